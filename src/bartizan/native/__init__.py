@@ -1,0 +1,1 @@
+"""What the Numba kernels stand on: compilation, its cache, records and SIMD vectors."""

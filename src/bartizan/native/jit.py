@@ -1,0 +1,50 @@
+"""The two decorators that turn Python functions into machine code."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from bartizan.native.cache import kernel_folder
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they need no reference counts (`_nrt`), and never divide by zero.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: _Function) -> _Function:
+    """Make a function callable from compiled code."""
+    return cast(_Function, register_jitable(**_OPTIONS)(function))
+
+
+def entry_point(function: _Function) -> _Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    folder = kernel_folder()
+    # Numba reads this setting while it decorates; the host program's own value is put back.
+    host_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        compiled = numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = host_folder
+    return cast(_Function, compiled)
+
+
+@contextmanager
+def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once if a kernel has to be compiled because it is not in the cache."""
+    pending = [announce]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,1 @@
+"""Request bytes -> fields -> decoded words -> graph -> verdict. No I/O."""

@@ -1,0 +1,163 @@
+"""Bytes by name, their traits, and searches over a span of them."""
+
+import string
+from typing import TypeAlias
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Bytes
+
+Span: TypeAlias = tuple[int, int]
+
+NUL, LF, CR, SPACE, QUOTE, HASH, PERCENT, AMPERSAND, APOSTROPHE = b"\0\n\r \"#%&'"
+OPEN_PAREN, CLOSE_PAREN, PLUS, DASH, DOT, SLASH, ZERO, COLON, SEMICOLON = b"()+-./0:;"
+LESS, EQUALS, GREATER, QUESTION, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET = b"<=>?[\\]"
+OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X = b"{}ux"
+
+# Traits are bits, so one pass of ORs describes a whole span.
+# The first six mark bytes that may start an escape, and also tell the decoder what to undo.
+PERCENT_ESCAPE = 1 << 0
+PLUS_ESCAPE = 1 << 1
+ENTITY_ESCAPE = 1 << 2
+BACKSLASH_ESCAPE = 1 << 3
+WIDE_FORM = 1 << 4  # may start a full-width or overlong spelling of an ASCII character
+NUL_PADDING = 1 << 5
+LETTER = 1 << 6
+DIGIT = 1 << 7
+JOINER = 1 << 8  # joins the parts of a name, number, host or list
+FOREIGN = 1 << 9
+BLANK = 1 << 10
+CONTROL = 1 << 11
+SLASHED = 1 << 12
+MARKUP = 1 << 13
+NOT_IN_URL = 1 << 14
+PUNCTUATION = 1 << 15
+
+ALPHANUMERIC = LETTER | DIGIT
+# Text made of these alone cannot leave a string, tag, path or command, so it needs no model.
+PLAIN = ALPHANUMERIC | JOINER | FOREIGN
+
+
+def _trait_table() -> Bytes:
+    members = {
+        PERCENT_ESCAPE: b"%",
+        PLUS_ESCAPE: b"+",
+        ENTITY_ESCAPE: b"&",
+        BACKSLASH_ESCAPE: b"\\",
+        WIDE_FORM: b"\xc0\xc1\xe0\xe2\xef",
+        NUL_PADDING: b"\0",
+        LETTER: string.ascii_letters.encode() + b"_",
+        DIGIT: string.digits.encode(),
+        JOINER: b"-.,:",
+        FOREIGN: bytes(range(0x80, 0x100)),
+        BLANK: b" \t\n\v\f\r",
+        CONTROL: bytes([*range(0x09), *range(0x0E, 0x20), 0x7F]),
+        SLASHED: b"/",
+        MARKUP: b"<",
+        NOT_IN_URL: bytes(range(0x21)) + b'"<>`',
+        PUNCTUATION: b"!\"#$%&'()*+;<=>?@[\\]^`{|}~",
+    }
+    table = np.zeros(256, np.uint16)
+    for trait, characters in members.items():
+        table[list(characters)] |= trait
+    return table
+
+
+def literal(text: bytes) -> Bytes:
+    """A constant that kernels can compare against."""
+    return np.frombuffer(text, np.uint8)
+
+
+TRAITS = _trait_table()
+LOWER = literal(bytes(range(256)).lower())
+NOT_A_DIGIT = 99
+DIGIT_VALUES = np.array(
+    [int(chr(byte), 16) if chr(byte) in string.hexdigits else NOT_A_DIGIT for byte in range(256)],
+    np.int8,
+)
+
+
+@kernel
+def traits_of(text: Bytes, start: int, end: int) -> int:
+    traits = 0
+    while start < end:
+        traits |= TRAITS[text[start]]
+        start += 1
+    return traits
+
+
+@kernel
+def peek(text: Bytes, at: int, end: int) -> int:
+    """The byte at `at`, or NUL past the end."""
+    byte = NUL
+    if at < end:
+        byte = text[at]
+    return byte
+
+
+@kernel
+def find(text: Bytes, at: int, end: int, byte: int) -> int:
+    """The position of the next `byte`, or `end`."""
+    while at < end and text[at] != byte:
+        at += 1
+    return at
+
+
+@kernel
+def skip(text: Bytes, at: int, end: int, traits: int) -> int:
+    """The position of the next byte that has none of `traits`, or `end`."""
+    while at < end and TRAITS[text[at]] & traits:
+        at += 1
+    return at
+
+
+@kernel
+def trim(text: Bytes, start: int, end: int) -> Span:
+    """The span without the white space around it."""
+    start = skip(text, start, end, BLANK)
+    while end > start and TRAITS[text[end - 1]] & BLANK:
+        end -= 1
+    return start, end
+
+
+@kernel
+def starts_with(text: Bytes, at: int, end: int, prefix: Bytes) -> bool:
+    """Compare without regard to case; `prefix` is in lower case."""
+    if end - at < len(prefix):
+        return False
+    matched = 0
+    while matched < len(prefix) and LOWER[text[at + matched]] == prefix[matched]:
+        matched += 1
+    return matched == len(prefix)
+
+
+@kernel
+def equals(text: Bytes, span: Span, word: Bytes) -> bool:
+    return span[1] - span[0] == len(word) and starts_with(text, span[0], span[1], word)
+
+
+@kernel
+def search(text: Bytes, at: int, end: int, word: Bytes) -> int:
+    """The position of the next `word` in any case, or `end`."""
+    while at < end and not starts_with(text, at, end, word):
+        at += 1
+    return at
+
+
+@kernel
+def find_closing_quote(text: Bytes, at: int, end: int) -> int:
+    """The position of the next double quote that no backslash escapes, or `end`."""
+    while at < end and text[at] != QUOTE:
+        at += 2 if text[at] == BACKSLASH else 1
+    return min(at, end)
+
+
+@kernel
+def read_number(text: Bytes, at: int, end: int, base: int) -> tuple[int, int]:
+    """Read digits, and return their value (capped at 2**31) and the position after them."""
+    value = 0
+    while at < end and DIGIT_VALUES[text[at]] < base:
+        value = min(value * base + DIGIT_VALUES[text[at]], 1 << 31)
+        at += 1
+    return value, at

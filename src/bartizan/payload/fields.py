@@ -1,0 +1,157 @@
+"""The tree of fields that one input is split into, and the limits on it.
+
+A field is a span of the tree's text. The input is copied to the start of that text, and decoded
+copies are appended after it. Fields are appended too, so the table is its own work queue.
+"""
+
+from enum import IntEnum
+from typing import Annotated
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
+from bartizan.payload.chars import PLAIN, Span, traits_of
+
+# Past these, text is left unread and the verdict is incomplete.
+MAX_INPUT = 4 << 20
+MAX_TEXT = 12 * MAX_INPUT  # the input and its decoded copies
+MAX_FIELDS = 1 << 19
+# Past these, a field is scored whole instead of being split further.
+MAX_LAYERS = 5  # URLs and JSON documents, one inside another
+MAX_DEPTH = 128  # objects, arrays and elements
+
+NO_PARENT = -1
+NO_NAME = (0, 0)
+
+
+class Kind(IntEnum):
+    """How a field is read. The kinds before GROUP are scored; those after it are split."""
+
+    TEXT = 0  # decoded and scored as it is
+    VALUE = 1  # text, unless it turns out to hold a URL or JSON
+    PATH = 2
+    GROUP = 3  # only lends its name to the fields under it
+    URL = 4
+    QUERY = 5
+    COOKIES = 6
+    REQUEST_LINE = 7
+    REQUEST = 8
+    FORM = 9
+    JSON = 10
+    XML = 11
+    CONTENT = 12  # a file, or a body of no known structure
+
+
+class Part(IntEnum):
+    """The part of a request that a field opens, for naming it."""
+
+    NONE = 0
+    PATH = 1
+    QUERY = 2
+    HEADER = 3
+    COOKIE = 4
+    BODY = 5
+
+
+class Field:
+    start: Int
+    end: Int
+    name_start: Int
+    name_end: Int
+    parent: Int
+    depth: Int
+    layers: Int
+    kind: Int
+    part: Int
+    escapes: Int  # what the enclosing syntax escaped, to be undone first
+    traits: Int
+    copied: Bool  # its text is its own, so it may be decoded in place
+    scored: Bool
+    repeats: Bool  # part of a header, and so likely to be seen again
+    # Set by the network, for scored fields:
+    logit: Float
+    attack: Int
+    evidence_start: Int  # counted from `start`
+    evidence_end: Int
+
+
+class Tree:
+    text: Annotated[Bytes, np.uint8, MAX_TEXT + 64]  # kernels may look a little past a span
+    fields: Annotated[Array, layout(Field), MAX_FIELDS + 1]  # the last row absorbs overflow
+    text_size: Long
+    size: Long
+    complete: Bool
+
+
+@kernel
+def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> int:
+    """Append a field, and return its index."""
+    index = tree.size
+    if index < MAX_FIELDS:
+        tree.size += 1
+    else:
+        tree.complete = False
+    field: Field = tree.fields[index]
+    field.start, field.end = span
+    field.name_start, field.name_end = NO_NAME
+    field.parent, field.kind, field.part, field.escapes = parent, kind, Part.NONE.value, escapes
+    field.copied = field.scored = field.repeats = False
+    field.depth = field.layers = 0
+    if parent != NO_PARENT:
+        above: Field = tree.fields[parent]
+        field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
+    return index
+
+
+@kernel
+def add_named(tree: Tree, parent: int, name: Span, span: Span, kind: int, escapes: int) -> int:
+    index = add_field(tree, parent, span, kind, escapes)
+    field: Field = tree.fields[index]
+    field.name_start, field.name_end = name
+    return index
+
+
+@kernel
+def add_part(tree: Tree, parent: int, part: int, span: Span, kind: int, escapes: int) -> int:
+    index = add_field(tree, parent, span, kind, escapes)
+    tree.fields[index].part = part
+    return index
+
+
+@kernel
+def add_group(tree: Tree, parent: int, name: Span) -> int:
+    return add_named(tree, parent, name, NO_NAME, Kind.GROUP.value, 0)
+
+
+@kernel
+def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> None:
+    """Append a value, unless it is plain. Most are, so most cost no row."""
+    if traits_of(tree.text, span[0], span[1]) & ~PLAIN:
+        add_named(tree, parent, name, span, Kind.VALUE.value, escapes)
+
+
+@kernel
+def add_text(tree: Tree, parent: int, span: Span) -> None:
+    """Append text to be scored whole, because splitting it may have cut a payload apart."""
+    add_field(tree, parent, span, Kind.TEXT.value, 0)
+
+
+@kernel
+def span_of(field: Field) -> Span:
+    # Widened, so that every kernel is compiled for one integer type only.
+    return field.start + 0, field.end + 0
+
+
+@kernel
+def claim_text(tree: Tree, field: Field) -> int:
+    """Return where `field` may be rewritten, no longer than it is, or -1 if there is no room."""
+    start, end = span_of(field)
+    if field.copied:
+        return start
+    if tree.text_size + end - start > MAX_TEXT:
+        tree.complete = False
+        return -1
+    field.copied = True
+    tree.text_size += end - start
+    return tree.text_size - (end - start)

@@ -1,0 +1,163 @@
+"""The forward pass: a field's words -> their graph -> two convolutions -> a read-out.
+
+`bartizan.learn.gcn` holds the same pass in JAX, and a test keeps the two equal. A long field is
+worked through in tiles that overlap by all that a node can see, so tiling changes no result.
+"""
+
+from typing import Annotated, TypeVar
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array
+from bartizan.native.vectors import load, relu, store
+from bartizan.payload.lookup import look_up
+from bartizan.payload.network import (
+    CLASSES,
+    MAX_VOCABULARY,
+    MAX_WIDTH,
+    MAX_WINDOW,
+    NEVER,
+    PMI_RELATION,
+    REACH,
+    RELATIONS,
+    Network,
+)
+from bartizan.payload.words import EDGE, GRAMS, Words
+
+_Ids = TypeVar("_Ids", int, Array)
+
+_TILE = 512
+_OVERLAP = 3 * MAX_WINDOW  # two convolutions, and the degrees of the farthest nodes
+_FIRST = MAX_WINDOW  # empty nodes lie on both sides of a tile, so loops need no edge cases
+_NODES = _TILE + 2 * _OVERLAP + 2 * MAX_WINDOW
+_ONE = np.float32(1)
+
+
+class Graph:
+    """One tile. A node is one occurrence of a word."""
+
+    hidden: Annotated[Array, np.float32, (_NODES, MAX_WIDTH)]
+    messages: Annotated[Array, np.float32, (_NODES, RELATIONS, CLASSES)]
+    silence: Annotated[Array, np.float32, (1, RELATIONS, CLASSES)]
+    logits: Annotated[Array, np.float32, (_NODES, CLASSES)]
+    edges: Annotated[Array, np.float32, (_NODES, MAX_WINDOW)]  # [n, d] joins n to n - d
+    scales: Annotated[Array, np.float32, _NODES]  # 1 / sqrt(degree)
+    ids: Annotated[Array, np.uint32, _NODES]
+    totals: Annotated[Array, np.float64, CLASSES]
+
+
+@kernel
+def pair_key(one: _Ids, other: _Ids) -> _Ids:
+    """The same number for both orders of two ids."""
+    return (one + other) * MAX_VOCABULARY + abs(one - other)
+
+
+@kernel
+def _place_words(network: Network, found: Words, first_word: int, end: int, graph: Graph) -> None:
+    for node in range(_FIRST, end):
+        word = found.words[first_word + node - _FIRST]
+        known = int(look_up(network.ids, word.key))
+        graph.ids[node] = known if known else word.shape
+    for node in range(end, end + max(REACH, network.window)):
+        graph.ids[node] = EDGE
+        store(graph.messages, (node,), load(graph.silence, (0,)))
+        for distance in range(1, network.window):
+            graph.edges[node, distance] = 0
+
+
+@kernel
+def _link(network: Network, end: int, graph: Graph) -> None:
+    """Join words by their positive PMI, add self-loops, and normalise symmetrically."""
+    for node in range(_FIRST, end):
+        for distance in range(1, network.window):
+            key = pair_key(np.int64(graph.ids[node]), np.int64(graph.ids[node - distance]))
+            graph.edges[node, distance] = look_up(network.pmi, key)
+    for node in range(_FIRST, end):
+        degree = _ONE
+        for distance in range(1, network.window):
+            degree += graph.edges[node, distance] + graph.edges[node + distance, distance]
+        scale = graph.scales[node] = _ONE / np.sqrt(degree)
+        graph.edges[node, 0] = scale * scale
+        for distance in range(1, network.window):
+            graph.edges[node, distance] *= scale * graph.scales[node - distance]
+
+
+@kernel
+def _convolve_words(network: Network, end: int, graph: Graph) -> None:
+    sent, ids, edges = network.messages, graph.ids, graph.edges
+    for node in range(_FIRST, end):
+        total = load(network.first_bias, (0,))
+        for relation in range(PMI_RELATION):
+            total += load(sent, (ids[node + relation - REACH], relation))
+        linked = load(sent, (ids[node], PMI_RELATION)) * edges[node, 0]
+        for distance in range(1, network.window):
+            before, after = node - distance, node + distance
+            total += load(sent, (ids[before], PMI_RELATION)) * edges[node, distance]
+            linked += load(sent, (ids[after], PMI_RELATION)) * edges[after, distance]
+        store(graph.hidden, (node,), relu(total + linked))
+
+
+@kernel
+def _send_hidden(network: Network, end: int, graph: Graph) -> None:
+    weights, hidden = network.second_weights, graph.hidden
+    for node in range(_FIRST, end):
+        even = odd = load(graph.silence, (0,))  # two sums, so that neither waits for the other
+        for unit in range(0, MAX_WIDTH, 2):
+            even += load(weights, (unit,)) * hidden[node, unit]
+            odd += load(weights, (unit + 1,)) * hidden[node, unit + 1]
+        store(graph.messages, (node,), even + odd)
+
+
+@kernel
+def _convolve_hidden(
+    network: Network, found: Words, first_word: int, end: int, graph: Graph
+) -> None:
+    sent, edges = graph.messages, graph.edges
+    for node in range(_FIRST, end):
+        total = load(network.second_bias, (0,))
+        for relation in range(PMI_RELATION):
+            total += load(sent, (node + relation - REACH, relation))
+        linked = load(sent, (node, PMI_RELATION)) * edges[node, 0]
+        for distance in range(1, network.window):
+            before, after = node - distance, node + distance
+            total += load(sent, (before, PMI_RELATION)) * edges[node, distance]
+            linked += load(sent, (after, PMI_RELATION)) * edges[after, distance]
+        grams = found.words[first_word + node - _FIRST].grams
+        for length in range(GRAMS):
+            linked += load(network.grams, (grams[length],))
+        store(graph.logits, (node,), total + linked)
+
+
+@kernel
+def _strongest_mean(graph: Graph, words: int) -> tuple[float, int]:
+    attack = 0
+    for other in range(1, CLASSES):
+        if graph.totals[other] > graph.totals[attack]:
+            attack = other
+    return graph.totals[attack] / words, attack
+
+
+@kernel
+def score_words(network: Network, found: Words, graph: Graph) -> tuple[float, int, int]:
+    """Return the field's logit, its class, and the word that speaks loudest for it."""
+    best, attack, peak = NEVER, 0, 0
+    for other in range(CLASSES):
+        graph.totals[other] = 0
+    for tile in range(0, found.size, _TILE):
+        first_word = max(tile - _OVERLAP, 0)
+        end = _FIRST + min(tile + _TILE + _OVERLAP, found.size) - first_word
+        _place_words(network, found, first_word, end, graph)
+        _link(network, end, graph)
+        _convolve_words(network, end, graph)
+        _send_hidden(network, end, graph)
+        _convolve_hidden(network, found, first_word, end, graph)
+        for word in range(tile, min(tile + _TILE, found.size)):
+            for other in range(CLASSES):
+                logit = graph.logits[_FIRST + word - first_word, other]
+                graph.totals[other] += logit
+                if logit > best:
+                    best, attack, peak = logit, other, word
+    if network.reads_out_mean and found.size:
+        best, attack = _strongest_mean(graph, found.size)
+    return best, attack, peak

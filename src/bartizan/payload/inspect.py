@@ -1,0 +1,107 @@
+"""The one kernel behind every check, scan and evaluation: inputs in, logits out."""
+
+from typing import Annotated
+
+import numpy as np
+
+from bartizan.native.jit import entry_point, kernel
+from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
+from bartizan.payload import memo
+from bartizan.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
+from bartizan.payload.graph import Graph, score_words
+from bartizan.payload.network import NEVER, REACH, Network
+from bartizan.payload.paper_words import read_paper_words
+from bartizan.payload.split.grow import decode_fully, grow, unwrap
+from bartizan.payload.words import Words, read_words
+
+_FIELD_OF_VIEW = 2 * REACH
+
+
+class Input:
+    """A span of a buffer to inspect, and then the result."""
+
+    start: Long
+    end: Long
+    kind: Int
+    escapes: Int
+    repeats: Bool
+    complete: Bool
+    attack: Int
+    logit: Float
+
+
+class Workspace:
+    """All the memory that inspection needs. It keeps the fields of the last input."""
+
+    graph: Annotated[Graph, layout(Graph)]
+    tree: Annotated[Tree, layout(Tree)]
+    words: Annotated[Words, layout(Words)]
+    memo: Annotated[memo.Memo, layout(memo.Memo)]
+
+
+@kernel
+def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
+    size = min(item.end - item.start, MAX_INPUT)
+    start = item.start
+    for offset in range(size):
+        tree.text[offset] = data[np.uint64(start + offset)]
+    tree.text_size, tree.size, tree.complete = size, 0, size == item.end - start
+    root: Field = tree.fields[add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)]
+    root.repeats = item.repeats
+    if as_paper:  # the whole input is one sample
+        unwrap(tree, root)
+        root.kind, root.scored = Kind.TEXT.value, True
+        decode_fully(tree, root)
+    else:
+        grow(tree)
+
+
+@kernel
+def read_field_words(text: Bytes, span: tuple[int, int], found: Words, as_paper: bool) -> None:
+    if as_paper:
+        read_paper_words(text, span, found)
+    else:
+        read_words(text, span, found)
+
+
+@kernel
+def _score_field(work: Workspace, network: Network, field: Field) -> None:
+    found = work.words
+    start, end = span_of(field)
+    read_field_words(work.tree.text, (start, end), found, network.reads_as_paper)
+    field.logit, field.attack, peak = score_words(network, found, work.graph)
+    first, after = peak - _FIELD_OF_VIEW, peak + _FIELD_OF_VIEW + 1
+    field.evidence_start = found.words[first].start - start if first > 0 else 0
+    field.evidence_end = (found.words[after].start if after < found.size else end) - start
+
+
+@kernel
+def _score_or_recall(work: Workspace, network: Network, field: Field) -> None:
+    if not memo.admits(work.memo, field):
+        _score_field(work, network, field)
+        return
+    entry = memo.entry_for(work.memo, work.tree.text, field)
+    if not memo.recall(entry, work.tree.text, field):
+        _score_field(work, network, field)
+        memo.remember(entry, work.tree.text, field)
+
+
+@entry_point
+def inspect(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> float:
+    """Give each input the result of its highest-scoring field; return the last input's logit,
+    which saves a single check from reading the record."""
+    work: Workspace = workspaces[0]
+    network: Network = networks[0]
+    logit = NEVER
+    for row in range(len(inputs)):
+        item: Input = inputs[row]
+        read_fields(work.tree, data, item, network.reads_as_paper)
+        logit, item.attack = NEVER, 0
+        for index in range(work.tree.size):
+            field: Field = work.tree.fields[index]
+            if field.scored:
+                _score_or_recall(work, network, field)
+                if field.logit > logit:
+                    logit, item.attack = field.logit, field.attack
+        item.logit, item.complete = logit, work.tree.complete
+    return logit

@@ -1,0 +1,52 @@
+"""A block of `Name: value` lines, as at the top of a request or of a multipart part."""
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Bytes
+from bartizan.payload import chars
+from bartizan.payload.chars import Span, equals, find, literal, peek, skip, trim
+from bartizan.payload.fields import NO_NAME, Kind, Part, Tree, add_part, add_value
+
+_COOKIE = literal(b"cookie")
+
+
+@kernel
+def read_header(tree: Tree, at: int, end: int) -> tuple[Span, Span, int]:
+    """Return a line's name and value, and where the next line starts.
+
+    A line that is no header is all value. The empty line that ends a block has neither.
+    """
+    line_end = find(tree.text, at, end, chars.LF)
+    colon = find(tree.text, at, line_end, chars.COLON)
+    named = colon > at and skip(tree.text, at, colon, chars.PLAIN) == colon
+    if named and peek(tree.text, colon, line_end) == chars.COLON:
+        return (at, colon), trim(tree.text, colon + 1, line_end), line_end + 1
+    return NO_NAME, trim(tree.text, at, line_end), line_end + 1
+
+
+@kernel
+def ends_headers(name: Span, value: Span) -> bool:
+    return name[0] == name[1] and value[0] == value[1]
+
+
+@kernel
+def add_header(tree: Tree, headers: int, name: Span, value: Span) -> None:
+    if equals(tree.text, name, _COOKIE):
+        request = tree.fields[headers].parent + 0
+        add_part(tree, request, Part.COOKIE.value, value, Kind.COOKIES.value, 0)
+    else:
+        add_value(tree, headers, name, value, 0)
+
+
+@kernel
+def find_parameter(tree: Tree, header: Span, name: Bytes) -> Span:
+    """The value of `; name=value` or `; name="value"` in a header; `name` ends with `=`."""
+    text = tree.text
+    at, end = header
+    while at < end and not chars.starts_with(text, at, end, name):
+        at = skip(text, find(text, at, end, chars.SEMICOLON) + 1, end, chars.BLANK)
+    if at >= end:
+        return NO_NAME
+    at += len(name)
+    if peek(text, at, end) == chars.QUOTE:
+        return at + 1, chars.find_closing_quote(text, at + 1, end)
+    return trim(text, at, find(text, at, end, chars.SEMICOLON))

@@ -1,0 +1,117 @@
+"""Raw HTTP/1.1 requests."""
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Bytes
+from bartizan.payload import chars
+from bartizan.payload.chars import BLANK, Span, equals, find, literal, search, skip
+from bartizan.payload.fields import (
+    NO_NAME,
+    Field,
+    Kind,
+    Part,
+    Tree,
+    add_field,
+    add_part,
+    claim_text,
+    span_of,
+)
+from bartizan.payload.split.headers import add_header, ends_headers, find_parameter, read_header
+from bartizan.payload.split.json import looks_like_json
+from bartizan.payload.split.multipart import split_multipart
+from bartizan.payload.split.urls import starts_with_pair
+
+_PROTOCOL = literal(b" http/")
+_CONTENT_TYPE, _CONTENT_ENCODING = literal(b"content-type"), literal(b"content-encoding")
+_TRANSFER_ENCODING, _IDENTITY = literal(b"transfer-encoding"), literal(b"identity")
+_BOUNDARY, _URLENCODED = literal(b"boundary="), literal(b"urlencoded")
+_XML, _XML_DECLARATION = literal(b"xml"), literal(b"<?xml")
+
+
+@kernel
+def find_target(text: Bytes, start: int, end: int) -> Span:
+    """The target in `METHOD target HTTP/1.1`. It may hold spaces, and either side may be missing."""
+    method_end = skip(text, start, end, chars.LETTER | chars.JOINER)
+    if chars.peek(text, method_end, end) == chars.SPACE:
+        start = method_end + 1
+    version = end
+    while version > start and chars.TRAITS[text[version - 1]] & (chars.DIGIT | chars.JOINER):
+        version -= 1
+    protocol = version - len(_PROTOCOL)
+    if protocol >= start and chars.starts_with(text, protocol, end, _PROTOCOL):
+        end = protocol
+    return start, end
+
+
+@kernel
+def _join_chunks(tree: Tree, body: Field) -> None:
+    """Undo chunked transfer coding, as far as it is well formed; the rest is kept as it is."""
+    text = tree.text
+    at, end = span_of(body)
+    start = written = claim_text(tree, body)
+    if start < 0:
+        return
+    while at < end:
+        size, digits_end = chars.read_number(text, at, end, 16)
+        data = find(text, digits_end, end, chars.LF) + 1
+        if digits_end == at or skip(text, digits_end, end, BLANK) < min(data, end):
+            size, data = end - at, at
+        data_end = min(data + size, end)
+        for position in range(data, data_end):
+            text[written] = text[position]
+            written += 1
+        at = skip(text, data_end, end, BLANK)
+    body.start, body.end = start, written
+
+
+@kernel
+def _body_kind(text: Bytes, body: Span, content_type: Span) -> int:
+    """Content decides where it can, since clients mislabel bodies."""
+    start, end = body
+    if looks_like_json(text, start, end):
+        return Kind.JSON.value
+    type_start, type_end = content_type
+    if search(text, type_start, type_end, _URLENCODED) < type_end:
+        return Kind.FORM.value
+    declared_xml = search(text, type_start, type_end, _XML) < type_end
+    is_text = not chars.traits_of(text, start, min(start + 8, end)) & chars.CONTROL
+    if (declared_xml and is_text) or chars.starts_with(text, start, end, _XML_DECLARATION):
+        return Kind.XML.value
+    return Kind.FORM.value if starts_with_pair(text, start, end) else Kind.CONTENT.value
+
+
+@kernel
+def _add_body(tree: Tree, request: int, span: Span, content_type: Span, chunked: bool) -> None:
+    index = add_part(tree, request, Part.BODY.value, span, Kind.GROUP.value, 0)
+    body: Field = tree.fields[index]
+    if chunked:
+        _join_chunks(tree, body)
+    body.copied = False  # fields under it will point into this text
+    boundary = find_parameter(tree, content_type, _BOUNDARY)
+    if boundary[0] < boundary[1]:
+        split_multipart(tree, index, span_of(body), boundary)
+    else:
+        body.kind = _body_kind(tree.text, span_of(body), content_type)
+
+
+@kernel
+def split_request(tree: Tree, index: int) -> None:
+    text = tree.text
+    at, end = span_of(tree.fields[index])
+    at = skip(text, at, end, BLANK)
+    line_end = find(text, at, end, chars.LF)
+    add_field(tree, index, chars.trim(text, at, line_end), Kind.REQUEST_LINE.value, 0)
+    headers = add_part(tree, index, Part.HEADER.value, NO_NAME, Kind.GROUP.value, 0)
+    tree.fields[headers].repeats = True
+    at, content_type, chunked, compressed = line_end + 1, NO_NAME, False, False
+    while at < end:
+        name, value, at = read_header(tree, at, end)
+        if ends_headers(name, value):
+            break
+        add_header(tree, headers, name, value)
+        if equals(text, name, _CONTENT_TYPE):
+            content_type = value
+        chunked |= equals(text, name, _TRANSFER_ENCODING)
+        compressed |= equals(text, name, _CONTENT_ENCODING) and not equals(text, value, _IDENTITY)
+    if skip(text, at, end, BLANK) < end:
+        _add_body(tree, index, (at, end), content_type, chunked)
+        tree.complete &= not compressed
