@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_PACKAGES = ("native", "payload", "logs")
+_KERNEL_PACKAGES = ("native", "payload", "logs")  # all that holds a `kernel`
 
 
 @cache

@@ -5,7 +5,7 @@ compile-time constants. That is what keeps many small kernel functions as fast a
 """
 
 from functools import cache
-from typing import Annotated, Any, TypeAlias, get_type_hints
+from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ Long: TypeAlias = Annotated[int, np.int64]
 Array: TypeAlias = NDArray[Any]
 Bytes: TypeAlias = NDArray[np.uint8]
 
+_Record = TypeVar("_Record")
 _CACHE_LINE = 64
 
 
@@ -28,6 +29,13 @@ def layout(record: type) -> np.dtype[Any]:
     members = get_type_hints(record, include_extras=True)
     fields = [(name, *hint.__metadata__) for name, hint in members.items()]
     return np.dtype(fields, align=True)
+
+
+def unpack(record: type[_Record], values: tuple[Any, ...]) -> _Record:
+    """Turn one record's `item()` into an object, whose members Python reads far faster."""
+    instance = record()
+    vars(instance).update(zip(record.__annotations__, values, strict=True))
+    return instance
 
 
 def allocate(record: type, count: int = 1) -> Array:

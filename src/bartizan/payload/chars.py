@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Array, Bytes
 
 Span: TypeAlias = tuple[int, int]
 
@@ -39,13 +39,13 @@ ALPHANUMERIC = LETTER | DIGIT
 PLAIN = ALPHANUMERIC | JOINER | FOREIGN
 
 
-def _trait_table() -> Bytes:
+def _trait_table() -> Array:
     members = {
         PERCENT_ESCAPE: b"%",
         PLUS_ESCAPE: b"+",
         ENTITY_ESCAPE: b"&",
         BACKSLASH_ESCAPE: b"\\",
-        WIDE_FORM: b"\xc0\xc1\xe0\xe2\xef",
+        WIDE_FORM: b"\xc0\xc1\xe0\xe2\xef\xf0\xf8\xfc",
         NUL_PADDING: b"\0",
         LETTER: string.ascii_letters.encode() + b"_",
         DIGIT: string.digits.encode(),

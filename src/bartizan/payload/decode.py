@@ -83,7 +83,9 @@ def _read_backslash(text: Bytes, at: int, end: int, quoted: bool) -> tuple[int, 
     if letter == chars.LETTER_U or letter == chars.LETTER_X:
         return _read_hex(text, at + 2, end, 4 if letter == chars.LETTER_U else 2)
     if quoted:
-        return (_QUOTED_CHARACTERS[letter] + 0, at + 2) if _QUOTED_CHARACTERS[letter] else _NO_ESCAPE
+        return (
+            (_QUOTED_CHARACTERS[letter] + 0, at + 2) if _QUOTED_CHARACTERS[letter] else _NO_ESCAPE
+        )
     value, after = read_number(text, at + 1, min(at + 4, end), 8)
     return (value, after) if chars.SPACE <= value < 0x7F else _NO_ESCAPE
 
@@ -119,19 +121,20 @@ def _read_named_entity(text: Bytes, at: int, end: int) -> tuple[int, int]:
 @kernel
 def _read_wide_form(text: Bytes, at: int, end: int) -> tuple[int, int]:
     """UTF-8 that some server or framework turns into ASCII. All other letters survive."""
-    lead, second, third = text[at], peek(text, at + 1, end), peek(text, at + 2, end)
-    if second >> 6 != 2:
-        return _NO_ESCAPE
-    if lead < 0xC2:  # overlong, in two bytes
-        return (lead & 1) << 6 | second & 0x3F, at + 2
-    if third >> 6 != 2:
-        return _NO_ESCAPE
-    point = (lead & 0x0F) << 12 | (second & 0x3F) << 6 | third & 0x3F
-    if point >= 0xFE00 and _WIDE_FORMS[point - 0xFE00]:
+    lead = text[at]
+    if lead == 0xC0 and chars.SPACE < peek(text, at + 1, end) < 0x40:
+        return text[at + 1] + 0, at + 2  # IIS did not check the second byte's high bits
+    length = 2 + (lead >= 0xE0) + (lead >= 0xF0) + (lead >= 0xF8) + (lead >= 0xFC)
+    point = lead & 0x7F >> length
+    for position in range(at + 1, at + length):
+        if peek(text, position, end) >> 6 != 2:
+            return _NO_ESCAPE
+        point = point << 6 | text[position] & 0x3F
+    if 0xFE00 <= point <= 0xFFFF and _WIDE_FORMS[point - 0xFE00]:
         point = _WIDE_FORMS[point - 0xFE00]
     elif point == 0x2215 or point == 0x2216:  # Windows reads these as its two slashes
         point = chars.SLASH if point == 0x2215 else chars.BACKSLASH
-    return (point, at + 3) if point < 0x80 else _NO_ESCAPE
+    return (point, at + length) if point < 0x80 else _NO_ESCAPE
 
 
 @kernel

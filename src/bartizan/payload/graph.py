@@ -4,7 +4,7 @@
 worked through in tiles that overlap by all that a node can see, so tiling changes no result.
 """
 
-from typing import Annotated, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from bartizan.payload.network import (
     Network,
 )
 from bartizan.payload.words import EDGE, GRAMS, Words
-
-_Ids = TypeVar("_Ids", int, Array)
 
 _TILE = 512
 _OVERLAP = 3 * MAX_WINDOW  # two convolutions, and the degrees of the farthest nodes
@@ -48,8 +46,8 @@ class Graph:
 
 
 @kernel
-def pair_key(one: _Ids, other: _Ids) -> _Ids:
-    """The same number for both orders of two ids."""
+def pair_key(one: Any, other: Any) -> Any:
+    """The same number for both orders of two ids, or of two arrays of them."""
     return (one + other) * MAX_VOCABULARY + abs(one - other)
 
 

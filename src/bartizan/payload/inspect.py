@@ -5,29 +5,17 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import entry_point, kernel
-from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
+from bartizan.native.records import Array, Bytes, layout
 from bartizan.payload import memo
 from bartizan.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
 from bartizan.payload.graph import Graph, score_words
+from bartizan.payload.inputs import Input
 from bartizan.payload.network import NEVER, REACH, Network
 from bartizan.payload.paper_words import read_paper_words
 from bartizan.payload.split.grow import decode_fully, grow, unwrap
 from bartizan.payload.words import Words, read_words
 
 _FIELD_OF_VIEW = 2 * REACH
-
-
-class Input:
-    """A span of a buffer to inspect, and then the result."""
-
-    start: Long
-    end: Long
-    kind: Int
-    escapes: Int
-    repeats: Bool
-    complete: Bool
-    attack: Int
-    logit: Float
 
 
 class Workspace:
@@ -46,7 +34,9 @@ def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
     for offset in range(size):
         tree.text[offset] = data[np.uint64(start + offset)]
     tree.text_size, tree.size, tree.complete = size, 0, size == item.end - start
-    root: Field = tree.fields[add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)]
+    root: Field = tree.fields[
+        add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
+    ]
     root.repeats = item.repeats
     if as_paper:  # the whole input is one sample
         unwrap(tree, root)

@@ -8,7 +8,7 @@ from bartizan.payload.split.binary import is_binary, split_binary
 from bartizan.payload.split.http import find_target, split_request
 from bartizan.payload.split.json import looks_like_json, split_json
 from bartizan.payload.split.urls import is_plain_path, looks_like_url, split_pairs, split_url
-from bartizan.payload.split.xml import split_xml
+from bartizan.payload.split.xml import declares_xml, split_xml
 
 
 @kernel
@@ -86,7 +86,8 @@ def _open(tree: Tree, index: int) -> None:
     else:  # never escaped, and no trait of theirs matters: spare them the pass
         field.traits = 0
     if field.kind == Kind.CONTENT.value and not is_binary(tree, field):
-        field.kind = Kind.VALUE.value
+        start, end = span_of(field)
+        field.kind = Kind.XML.value if declares_xml(tree.text, start, end) else Kind.VALUE.value
     if field.kind < Kind.GROUP.value:
         decode_fully(tree, field)
     if field.kind < Kind.GROUP.value:

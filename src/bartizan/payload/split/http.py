@@ -24,12 +24,12 @@ _PROTOCOL = literal(b" http/")
 _CONTENT_TYPE, _CONTENT_ENCODING = literal(b"content-type"), literal(b"content-encoding")
 _TRANSFER_ENCODING, _IDENTITY = literal(b"transfer-encoding"), literal(b"identity")
 _BOUNDARY, _URLENCODED = literal(b"boundary="), literal(b"urlencoded")
-_XML, _XML_DECLARATION = literal(b"xml"), literal(b"<?xml")
+_XML = literal(b"xml")
 
 
 @kernel
 def find_target(text: Bytes, start: int, end: int) -> Span:
-    """The target in `METHOD target HTTP/1.1`. It may hold spaces, and either side may be missing."""
+    """The target in `METHOD target HTTP/1.1`. It may hold spaces, and may stand alone."""
     method_end = skip(text, start, end, chars.LETTER | chars.JOINER)
     if chars.peek(text, method_end, end) == chars.SPACE:
         start = method_end + 1
@@ -67,14 +67,13 @@ def _join_chunks(tree: Tree, body: Field) -> None:
 def _body_kind(text: Bytes, body: Span, content_type: Span) -> int:
     """Content decides where it can, since clients mislabel bodies."""
     start, end = body
-    if looks_like_json(text, start, end):
+    is_text = not chars.traits_of(text, start, min(start + 8, end)) & chars.CONTROL
+    if is_text and looks_like_json(text, start, end):
         return Kind.JSON.value
     type_start, type_end = content_type
     if search(text, type_start, type_end, _URLENCODED) < type_end:
         return Kind.FORM.value
-    declared_xml = search(text, type_start, type_end, _XML) < type_end
-    is_text = not chars.traits_of(text, start, min(start + 8, end)) & chars.CONTROL
-    if (declared_xml and is_text) or chars.starts_with(text, start, end, _XML_DECLARATION):
+    if is_text and search(text, type_start, type_end, _XML) < type_end:
         return Kind.XML.value
     return Kind.FORM.value if starts_with_pair(text, start, end) else Kind.CONTENT.value
 

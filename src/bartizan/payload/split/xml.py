@@ -1,13 +1,20 @@
 """XML bodies: text, attribute values, comments and CDATA. Entities are never fetched."""
 
 from bartizan.native.jit import kernel
+from bartizan.native.records import Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import BLANK, PLAIN, find, literal, peek, search, skip, starts_with
 from bartizan.payload.fields import MAX_DEPTH, NO_NAME, Tree, add_group, add_value, span_of
 
 _CDATA, _CDATA_END = literal(b"<![cdata["), literal(b"]]>")
 _COMMENT, _COMMENT_END = literal(b"<!--"), literal(b"-->")
+_DECLARATION = literal(b"<?xml")
 _MALFORMED = -1
+
+
+@kernel
+def declares_xml(text: Bytes, start: int, end: int) -> bool:
+    return starts_with(text, start, end, _DECLARATION)
 
 
 @kernel
@@ -32,7 +39,7 @@ def _add_attributes(tree: Tree, element: int, at: int, end: int) -> int:
 
 @kernel
 def _add_section(tree: Tree, element: int, at: int, end: int) -> int:
-    """Add a CDATA section or comment, and return the position after it, or `at` if it is neither."""
+    """Add a CDATA section or comment, and return the position after it; else return `at`."""
     is_cdata = starts_with(tree.text, at, end, _CDATA)
     if not is_cdata and not starts_with(tree.text, at, end, _COMMENT):
         return at

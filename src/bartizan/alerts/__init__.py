@@ -1,0 +1,1 @@
+"""One alert record, its redaction, and its views."""

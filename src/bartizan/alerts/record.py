@@ -1,0 +1,66 @@
+"""The alert that every view shows. Secrets are masked before one exists."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from bartizan.logs.batches import Entry
+from bartizan.payload.secrets import Secrets
+from bartizan.payload.verdict import Finding, Verdict
+
+_ORIGIN = re.compile(r"https?://([\w.-]+)(?::\d+)?(?=[/?]|$)", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Alert:
+    """One flagged request. Its text is hostile: each view escapes it. Absent parts are empty."""
+
+    file: str
+    line: int
+    attack: str
+    score: float
+    complete: bool
+    findings: tuple[Finding, ...]
+    time: datetime | None
+    client: str
+    method: str
+    target: str
+    referer: str
+    agent: str
+    status: int | None
+    unparsed: str  # the whole line, if it had no known format
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0].removeprefix(self._origin[0]) or "/" * bool(
+            self.target
+        )
+
+    @property
+    def domain(self) -> str:
+        return self._origin[1]
+
+    @property
+    def _origin(self) -> tuple[str, str]:
+        origin = _ORIGIN.match(self.target)
+        return (origin[0], origin[1]) if origin else ("", "")
+
+
+def raise_alert(file: str, line: int, entry: Entry, verdict: Verdict, secrets: Secrets) -> Alert:
+    assert verdict.attack is not None
+    return Alert(
+        file=file,
+        line=line,
+        attack=verdict.attack,
+        score=verdict.score,
+        complete=verdict.complete,
+        findings=verdict.findings,
+        time=entry.time,
+        client=entry.client,
+        method=entry.method,
+        target=secrets.mask(entry.target),
+        referer=secrets.mask(entry.referer),
+        agent=secrets.mask(entry.agent),
+        status=entry.status,
+        unparsed="" if entry.parsed else secrets.mask(entry.raw),
+    )

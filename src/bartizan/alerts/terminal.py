@@ -1,0 +1,81 @@
+"""Alerts for a person to read.
+
+Everything is built as `rich.text.Text`, which reads no markup, and passes through `printable`.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from bartizan.alerts.escape import printable, shorten
+from bartizan.alerts.record import Alert
+from bartizan.alerts.tally import Ranking, Tally
+from bartizan.payload.verdict import Finding
+
+_MAX_TARGET = 200
+_TOP = 10
+_STATUS_STYLES = {2: "bold red", 5: "bold magenta"}  # served, or broke something: look first
+
+
+def _status(status: int) -> Text:
+    return Text(str(status), _STATUS_STYLES.get(status // 100, ""))
+
+
+def show_finding(finding: Finding) -> Text:
+    text = Text.assemble(
+        (f"{finding.attack} ", "bold red"),
+        (f"{finding.score:.3f}  ", "dim"),
+        (printable(finding.field), "cyan"),
+        "  ",
+    )
+    if finding.evidence is None or finding.highlight is None:
+        return text.append(f"(secret, {finding.length:,} bytes)", "italic dim")
+    evidence, (start, end) = finding.evidence, finding.highlight
+    text.append(printable(evidence[:start]))
+    text.append(printable(evidence[start:end]), "bold black on yellow")
+    return text.append(printable(evidence[end:]))
+
+
+def show_alert(alert: Alert) -> Text:
+    parts = (
+        Text(printable(f"{alert.file}:{alert.line}"), "bold"),
+        Text(f"{alert.time:%Y-%m-%d %H:%M:%S %z}".strip() if alert.time else "", "dim"),
+        Text(shorten(alert.client, _MAX_TARGET)),
+        _status(alert.status) if alert.status else Text(),
+    )
+    request = f"{alert.method} {alert.target}".strip() or alert.unparsed
+    lines = [Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]
+    return Text("\n  ").join([Text("  ").join(filter(None, parts)), *lines]).append("\n")
+
+
+def _statuses(statuses: Counter[int | None]) -> Text:
+    known = ((status, count) for status, count in statuses.most_common() if status)
+    return Text(", ").join(
+        _status(status).append(f" ×{count:,}", "not bold") for status, count in known
+    )
+
+
+def _ranking_table(title: str, ranking: Ranking) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold underline")
+    table.add_column(title, overflow="fold", min_width=16)
+    table.add_column("Alerts", justify="right")
+    table.add_column("Responses")
+    for key, statuses in ranking.top(_TOP):
+        table.add_row(Text(printable(key)), f"{statuses.total():,}", _statuses(statuses))
+    if len(ranking) > _TOP:
+        table.add_row(Text(f"and {len(ranking) - _TOP:,} more", "dim"))
+    return table
+
+
+def show_tally(tally: Tally) -> RenderableType:
+    def tables() -> Iterator[RenderableType]:
+        rankings = {"Class": tally.classes, "Client": tally.clients, "Path": tally.paths}
+        for title, ranking in rankings.items():
+            if ranking:
+                yield Padding(_ranking_table(title, ranking), (0, 0, 1, 0), expand=False)
+
+    return Group(*tables())

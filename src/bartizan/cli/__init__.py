@@ -1,0 +1,54 @@
+"""The command line. Commands import what they need when they run, so each starts quickly."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from bartizan import __version__
+from bartizan.cli import check, evaluate, scan, train, warm
+from bartizan.cli.console import BAD_INPUT, complain
+from bartizan.errors import BartizanError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (scan.scan, check.check, warm.warm, train.train, evaluate.evaluate):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bartizan {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find attacks on web services with small learned models.
+
+    Example: bartizan scan /var/log/nginx/access.log
+    """
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):  # end silently under `| head`, as Unix filters do
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="bartizan")
+    except (BartizanError, OSError) as error:
+        complain(error)
+        # Output that could not be written must not fail again, loudly, as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BAD_INPUT)

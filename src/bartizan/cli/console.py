@@ -1,0 +1,78 @@
+"""Results go to `out`; progress, warnings and errors go to `err`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+from rich.text import Text
+
+from bartizan.alerts.escape import printable
+from bartizan.errors import BartizanError
+
+FOUND_ATTACKS = 1
+BAD_INPUT = 2
+
+out = Console(highlight=False, markup=False, emoji=False)
+err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def complain(error: Exception) -> None:
+    err.print(Text.assemble(("error: ", "bold red"), printable(str(error))), soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    err.print(Text.assemble(("warning: ", "bold yellow"), printable(message)), soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def progress_bar() -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=err,
+        transient=True,
+        redirect_stdout=False,
+        disable=not err.is_terminal,
+    )
+
+
+@contextmanager
+def reporting_stages() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each stage of a long job, or one line each where there is no terminal."""
+    tasks: dict[str, TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bar.add_task(stage, total=None)
+            if bar.disable:
+                err.print(f"{stage}...")
+        if done:
+            bar.update(tasks[stage], completed=done, total=total)
+
+    with progress_bar() as bar:
+        yield report
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the command that mends it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise BartizanError(
+            f"this command needs {error.name}, from the `{extra}` extra: "
+            f"run pip install '.[{extra}]' in Bartizan's source folder"
+        ) from error

@@ -1,0 +1,44 @@
+"""`bartizan train`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from bartizan.cli import options
+from bartizan.cli.console import needing_extra, out, reporting_stages
+
+
+def train(
+    data: options.LabelledData,
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the model.")],
+    preset: Annotated[
+        Literal["default", "paper"], typer.Option(help="paper is GCNXSS as published.")
+    ] = "default",
+    seed: options.Seed = 0,
+    steps: Annotated[
+        int | None, typer.Option(min=50, help="Train for this many steps.  [default: by data size]")
+    ] = None,
+) -> None:
+    """Train a payload model.
+
+    Labels are benign, xss, sqli, traversal, cmdi, or attack for any class. Forms are value (the
+    default), url and request. Some rows are kept back for the thresholds and the figures shown.
+
+    Example: bartizan train labelled.csv --out my-model
+    """
+    from bartizan import store
+    from bartizan.cli.evaluation_view import show_evaluation
+    from bartizan.learn.payload.rows import read_rows
+
+    with needing_extra("train"):
+        from bartizan.learn.payload.train import train as train_model
+
+    store.check_writable(folder)
+    rows = read_rows(data)
+    with options.announcing_compilation(), reporting_stages() as report:
+        model, validation = train_model(rows, preset, seed, steps, report)
+    model.save(folder)
+    out.print("On the rows kept out of training, which also set the thresholds:\n")
+    out.print(show_evaluation(validation))
+    out.print(f"Wrote the model to {folder}", soft_wrap=True)

@@ -1,0 +1,35 @@
+"""The kernel with one workspace, for one thread at a time."""
+
+import numpy as np
+
+from bartizan.native.records import Array, Bytes, allocate
+from bartizan.payload.findings import FindingReader
+from bartizan.payload.inputs import Input
+from bartizan.payload.inspect import Workspace, inspect
+from bartizan.payload.network import ATTACKS
+from bartizan.payload.secrets import Secrets
+
+
+class Inspector:
+    def __init__(self, network: Array, secrets: Secrets, remember_headers: bool = True) -> None:
+        self._network, self._work = network, allocate(Workspace)
+        self._work["memo"]["enabled"] = remember_headers
+        self.findings = FindingReader(self._work["tree"], secrets)
+        self._single = allocate(Input)
+        # Views, because reaching into a record by name costs more than inspecting a short value.
+        self._end, self._kind = self._single["end"], self._single["kind"]
+        self._complete = self._single["complete"]
+
+    def inspect(self, data: Bytes, inputs: Array) -> None:
+        """Fill in the results of `Input` records."""
+        inspect(self._work, self._network, data, inputs)
+
+    def inspect_one(self, data: bytes, kind: int) -> tuple[float, bool]:
+        """Return the logit, and whether all of the text was read."""
+        self._end[0], self._kind[0] = len(data), kind
+        logit = inspect(self._work, self._network, np.frombuffer(data, np.uint8), self._single)
+        return logit, self._complete.item()
+
+    def last_attack(self) -> str:
+        """The likeliest class of the text that `inspect_one` last read."""
+        return ATTACKS[int(self._single["attack"][0])]

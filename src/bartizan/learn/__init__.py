@@ -1,0 +1,1 @@
+"""All training. Only the modules that fit a network import JAX."""

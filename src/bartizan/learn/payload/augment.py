@@ -1,0 +1,64 @@
+"""New samples made from old ones, so that neither context nor spacing decides a verdict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.samples import Sample, balance
+
+_CROP = 160  # bytes
+_MAX_PAYLOAD = 300
+_VARIANTS_PER_SAMPLE = 0.6
+_JOINTS = (b" ", b" ", b" ", b"", b"\n", b", ", b": ")
+_SPACES = {
+    "sqli": (b"/**/", b"\n", b"/*x*/", b"\xa0", b"\r\n", b" /*!*/ "),
+    "xss": (b"/", b"\n", b"\r\n"),
+    "cmdi": (b"${IFS}", b"$IFS$9", b" "),
+}
+_OPERATOR = re.compile(rb" ?([=,(;|]+|[)'\"]) ?")
+
+
+def crop_long_benign(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
+    """Cut long benign fields at random, so that length says nothing about the label."""
+    for sample in samples:
+        field = sample.fields[0]
+        if sample.label != BENIGN or len(field) <= _CROP:
+            yield sample
+            continue
+        at = 0
+        while at < len(field):
+            length = random.randint(_CROP // 3, _CROP)
+            yield sample._replace(fields=(field[at : at + length],))
+            at += length
+
+
+def _respace(text: bytes, label: str, random: Random) -> bytes:
+    if label in _SPACES and random.random() < 0.4:
+        return text.replace(b" ", random.choice(_SPACES[label]))
+    if label == "traversal":
+        return text.replace(b"/", random.choice((b"\\", b"//", b"/./")))
+    return _OPERATOR.sub(random.choice((rb"\1", rb" \1 ", rb"\1 ")), text)
+
+
+def _splice(text: bytes, before: bytes, after: bytes, random: Random) -> bytes:
+    left = before[-random.randint(1, 60) :] + random.choice(_JOINTS)
+    right = random.choice(_JOINTS[:3]) + after[: random.randint(1, 60)]
+    return random.choice((left + text, text + right, left + text + right))
+
+
+def variants(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
+    """Respace samples, and set them in benign text. Benign ones get the same treatment, or the
+    seams themselves would look like attacks."""
+    count = int(len(samples) * _VARIANTS_PER_SAMPLE)
+    drawn = random.choices(samples, balance(samples).tolist(), k=count)
+    context = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
+    for sample in drawn if context else ():
+        text = max(sample.fields, key=len)
+        if len(text) > _MAX_PAYLOAD or (sample.label == BENIGN and random.random() < 0.6):
+            continue
+        if random.random() < 0.4:
+            text = _respace(text, sample.label, random)
+        if random.random() < 0.7:
+            text = _splice(text, random.choice(context), random.choice(context), random)
+        yield Sample((text,), sample.label, "variants")

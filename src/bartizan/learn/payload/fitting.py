@@ -1,0 +1,86 @@
+"""Fit the network to samples."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import jax
+import numpy as np
+
+from bartizan.detector.inspector import Inspector
+from bartizan.learn.loop import Report, fit
+from bartizan.learn.payload import objective
+from bartizan.learn.payload.batches import Packer
+from bartizan.learn.payload.gcn import GCN
+from bartizan.learn.payload.presets import Preset
+from bartizan.learn.payload.reading import tokenise
+from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.samples import Sample, balance
+from bartizan.learn.payload.vocabulary import choose_vocabulary, count_pmi, word_ids
+from bartizan.learn.payload.word2vec import word2vec
+from bartizan.native.records import Array
+from bartizan.payload.fields import Kind
+from bartizan.payload.inputs import pack
+from bartizan.payload.network import REACH, Architecture, Tensors, assemble
+from bartizan.payload.secrets import Secrets
+from bartizan.payload.words import SHAPES
+
+_MIN_STEPS = 300
+_MAX_ENRICHED_NODES = 400
+_HARD_BOOST = 12
+_HARD_FROM = -4  # the logit from which a benign sample counts as nearly mistaken
+
+
+def _hardness(samples: Sequence[Sample], architecture: Architecture, tensors: Tensors) -> Array:
+    """How much more often to draw each sample. Few benign fields are hard, and they are the
+    ones that decide the false-alarm rate."""
+    data, inputs = pack([sample.fields[0] for sample in samples], Kind.TEXT.value)
+    Inspector(assemble(architecture, tensors), Secrets()).inspect(data, inputs)
+    is_benign = np.array([sample.label == BENIGN for sample in samples])
+    boost: Array = 1 + _HARD_BOOST * (is_benign & (inputs["logit"] > _HARD_FROM))
+    return boost
+
+
+def fit_network(
+    samples: Sequence[Sample], preset: Preset, seed: int, steps: int | None, report: Report
+) -> Tensors:
+    random, architecture = np.random.default_rng(seed), preset.architecture
+    report("Counting words", 0, 1)
+    fields = [field for sample in samples for field in sample.fields]
+    sentences = tokenise(fields, architecture.reading == "paper")
+    chances = balance(samples) if preset.enrich else np.full(len(samples), 1 / len(samples))
+    field_chances = np.repeat(chances, [len(sample.fields) for sample in samples])
+    vocabulary = choose_vocabulary(sentences, field_chances, preset.vocabulary, preset.min_count)
+    ids = word_ids(sentences, vocabulary)
+    edges = count_pmi(sentences, ids, architecture.window, preset.min_count, preset.max_edges)
+    shape = SHAPES + len(vocabulary), preset.features
+    if preset.embeddings == "word2vec":
+        embeddings = word2vec(sentences, ids, *shape, seed)
+    else:
+        embeddings = random.normal(0, 0.3, shape).astype(np.float32)
+    report("Counting words", 1, 1)
+
+    packer = Packer(samples, sentences, ids, edges, architecture.window)
+    longest = _MAX_ENRICHED_NODES if preset.enrich else preset.batch_nodes - REACH
+    chances *= (packer.nodes <= longest) & ~packer.is_empty
+    chances /= chances.sum()
+    nodes = chances @ packer.nodes
+    if steps is None:
+        steps = max(int(preset.epochs * len(samples) * nodes / preset.batch_nodes), _MIN_STEPS)
+    draws = int(steps / preset.epochs * preset.batch_nodes / nodes)
+
+    network = GCN(
+        embeddings, preset.width, preset.neighbours, preset.grams, key=jax.random.key(seed)
+    )
+    state, step = objective.prepare(network, preset, steps)
+    done = count(1)
+    for epoch in range(preset.epochs):
+        if preset.enrich:
+            tensors = state[0].export(vocabulary, edges)
+            weights = chances * (_hardness(samples, architecture, tensors) if epoch > 1 else 1)
+            order = random.choice(len(samples), draws, p=weights / weights.sum())
+        else:
+            order = np.resize(random.permutation(np.flatnonzero(chances)), draws)
+        batches = packer.batches(order, preset.batch_nodes, preset.word_dropout, random)
+        state, _ = fit(state, step, batches, lambda: report("Training", next(done), steps))
+    report("Training", steps, steps)
+    return state[0].export(vocabulary, edges)

@@ -1,0 +1,108 @@
+"""The graph network in JAX. `bartizan.payload.graph` is its twin for serving.
+
+A batch is one long row of nodes, with empty nodes between fields. Every edge joins two nodes a
+fixed distance apart, so a convolution is a sum of shifted copies and needs no scatter.
+"""
+
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from bartizan.learn.payload.vocabulary import Edges
+from bartizan.native.records import Array
+from bartizan.payload.network import CLASSES, NEVER, REACH, RELATIONS, Tensors
+from bartizan.payload.words import GRAM_BITS
+
+
+class Graphs(NamedTuple):
+    ids: ArrayLike  # (nodes,) EDGE between fields
+    grams: ArrayLike  # (nodes, GRAMS)
+    pmi: ArrayLike  # (window - 1, nodes); [d - 1, n] joins n to n - d
+    samples: ArrayLike  # (nodes,) which sample a node belongs to, or -1 between fields
+
+
+def _shift(nodes: jax.Array, distance: int) -> jax.Array:
+    """What node n sees at n - distance. The row starts and ends with empty nodes."""
+    return jnp.roll(nodes, distance, axis=0)
+
+
+def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
+    """Multiply by the PMI adjacency matrix, with self-loops and symmetric normalisation."""
+    degrees = 1 + sum(edges + _shift(edges, -d) for d, edges in enumerate(pmi, 1))
+    scales = jax.lax.rsqrt(degrees)[:, None]
+    total = nodes = nodes * scales
+    for distance, edges in enumerate(pmi[:, :, None], 1):
+        total += edges * _shift(nodes, distance) + _shift(edges * nodes, -distance)
+    return total * scales
+
+
+class Convolution(eqx.Module):
+    linked: jax.Array  # (inputs, outputs), along PMI edges
+    typed: jax.Array | None  # (2 * REACH + 1, inputs, outputs), one for each neighbour's place
+    bias: jax.Array
+
+    def __init__(self, inputs: int, outputs: int, neighbours: bool, *, key: jax.Array) -> None:
+        fan_in = inputs * (RELATIONS if neighbours else 1)
+        weights = jax.random.normal(key, (RELATIONS, inputs, outputs)) / fan_in**0.5
+        self.linked, self.typed = weights[-1], weights[:-1] if neighbours else None
+        self.bias = jnp.zeros(outputs)
+
+    def __call__(self, nodes: jax.Array, pmi: jax.Array) -> jax.Array:
+        total = self.bias + _spread(nodes @ self.linked, pmi)
+        for relation, weights in enumerate(() if self.typed is None else self.typed):
+            total += _shift(nodes @ weights, REACH - relation)
+        return total
+
+    def by_relation(self) -> Array:
+        """(inputs, RELATIONS, outputs)"""
+        typed = jnp.zeros((RELATIONS - 1, *self.linked.shape)) if self.typed is None else self.typed
+        return np.ascontiguousarray(jnp.concatenate([typed, self.linked[None]]).swapaxes(0, 1))
+
+
+class GCN(eqx.Module):
+    embeddings: jax.Array
+    first: Convolution
+    second: Convolution
+    grams: jax.Array | None
+
+    def __init__(
+        self, embeddings: ArrayLike, width: int, neighbours: bool, grams: bool, *, key: jax.Array
+    ) -> None:
+        first_key, second_key = jax.random.split(key)
+        self.embeddings = jnp.asarray(embeddings)
+        self.first = Convolution(self.embeddings.shape[1], width, neighbours, key=first_key)
+        self.second = Convolution(width, CLASSES, neighbours, key=second_key)
+        self.grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if grams else None
+
+    def __call__(self, graphs: Graphs) -> jax.Array:
+        """Return each node's logits, (nodes, CLASSES)."""
+        pmi, is_word = jnp.asarray(graphs.pmi), jnp.asarray(graphs.samples)[:, None] >= 0
+        hidden = jax.nn.relu(self.first(self.embeddings[graphs.ids], pmi)) * is_word
+        logits = self.second(hidden, pmi)
+        return logits if self.grams is None else logits + self.grams[graphs.grams].sum(axis=1)
+
+    def export(self, vocabulary: Array, edges: Edges) -> Tensors:
+        grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if self.grams is None else self.grams
+        return Tensors(
+            vocabulary=vocabulary,
+            pairs=edges.pairs,
+            pmi=edges.pmi,
+            embeddings=np.asarray(self.embeddings),
+            first_weights=self.first.by_relation(),
+            first_bias=np.asarray(self.first.bias),
+            second_weights=self.second.by_relation(),
+            second_bias=np.asarray(self.second.bias),
+            grams=np.asarray(grams),
+        )
+
+
+def read_out(logits: jax.Array, samples: ArrayLike, count: int, readout: str) -> jax.Array:
+    """Pool nodes into (count, CLASSES). The maximum over a row's fields is its strongest field."""
+    if readout == "max":
+        return jnp.maximum(jax.ops.segment_max(logits, samples, count), NEVER)
+    sizes = jax.ops.segment_sum(jnp.ones_like(logits), samples, count)
+    return jax.ops.segment_sum(logits, samples, count) / jnp.maximum(sizes, 1)

@@ -1,0 +1,31 @@
+"""Seeded training rows, for the kinds of text that public lists are short of.
+
+The grammars only make examples to learn from. Nothing at inference time reads them.
+"""
+
+from random import Random
+
+import polars as pl
+
+from bartizan.learn.payload.generate import benign, cmdi, sqli, traversal, xss
+from bartizan.learn.payload.generate.grammar import Grammar
+
+_SHARES = {"xss": 0.13, "sqli": 0.13, "cmdi": 0.13, "traversal": 0.05, "benign": 0.56}
+_RULES = {
+    "xss": xss.RULES,
+    "sqli": sqli.RULES,
+    "cmdi": cmdi.RULES,
+    "traversal": traversal.RULES,
+    "benign": benign.RULES,
+}
+
+
+def generate_rows(count: int, seed: int) -> pl.DataFrame:
+    """Return about `count` labelled values."""
+    grammar = Grammar(_RULES.values(), Random(seed))
+    rows = [
+        (grammar.expand(label), label, "value", "generated")
+        for label, share in _SHARES.items()
+        for _ in range(int(count * share))
+    ]
+    return pl.DataFrame(rows, ["text", "label", "form", "source"], orient="row")

@@ -1,0 +1,60 @@
+"""The two ways to train the one network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bartizan.payload.network import ATTACKS, Architecture
+
+
+@dataclass(frozen=True)
+class Preset:
+    architecture: Architecture
+    features: int
+    width: int
+    vocabulary: int
+    min_count: int  # a word must be in this many fields, and a pair in this many windows
+    max_edges: int
+    embeddings: Literal["learned", "word2vec"]
+    neighbours: bool  # typed edges to the words on each side
+    grams: bool  # the linear term over character n-grams
+    enrich: bool  # generated and spliced samples, crops, balanced classes, hard negatives
+    word_dropout: float
+    batch_nodes: int
+    epochs: int
+    learning_rate: float
+
+
+PRESETS = {
+    "default": Preset(
+        Architecture(reading="fields", readout="max", window=4, attacks=ATTACKS),
+        features=32,
+        width=32,
+        vocabulary=4000,
+        min_count=8,
+        max_edges=16_000,
+        embeddings="learned",
+        neighbours=True,
+        grams=True,
+        enrich=True,
+        word_dropout=0.1,
+        batch_nodes=8192,
+        epochs=10,
+        learning_rate=6e-3,
+    ),
+    "paper": Preset(
+        Architecture(reading="paper", readout="mean", window=20, attacks=("xss",)),
+        features=300,
+        width=20,
+        vocabulary=60_000,
+        min_count=5,
+        max_edges=1_000_000,
+        embeddings="word2vec",
+        neighbours=False,
+        grams=False,
+        enrich=False,
+        word_dropout=0,
+        batch_nodes=2048,
+        epochs=50,
+        learning_rate=1e-3,
+    ),
+}

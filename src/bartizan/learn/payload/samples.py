@@ -1,0 +1,70 @@
+"""From labelled rows to the samples that the network learns from."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from bartizan.learn.payload.reading import split_texts
+from bartizan.learn.payload.rows import ANY_ATTACK, BENIGN
+from bartizan.native.records import Array
+
+_BENIGN_SHARE = 0.65
+_UNCLASSED_WEIGHT = 0.05
+_WITHOUT_DIGITS = bytes.maketrans(b"123456789", b"000000000")
+
+
+class Sample(NamedTuple):
+    """An attack in at least one of the fields, or in none of them."""
+
+    fields: tuple[bytes, ...]
+    label: str
+    source: str
+
+
+def whole_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
+    for (form,), group in rows.group_by("form", maintain_order=True):
+        split = split_texts(group["text"].to_list(), form, as_paper)
+        for fields, label, source in zip(split, group["label"], group["source"], strict=True):
+            if fields:
+                yield Sample(tuple(fields), label, source)
+
+
+def _general(field: bytes) -> bytes:
+    return field.lower().translate(_WITHOUT_DIGITS)
+
+
+def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
+    """Give each benign field a sample of its own, once.
+
+    An attack is labelled as a whole. It keeps the fields that no benign row has, since one of
+    those holds the payload.
+    """
+    benign: dict[bytes, Sample] = {}
+    for sample in samples:
+        for field in sample.fields if sample.label == BENIGN else ():
+            benign.setdefault(_general(field), Sample((field,), BENIGN, sample.source))
+    attacks: dict[tuple[bytes, ...], Sample] = {}
+    for sample in samples:
+        if fields := tuple(field for field in sample.fields if _general(field) not in benign):
+            attacks.setdefault(tuple(map(_general, fields)), sample._replace(fields=fields))
+    return [*benign.values(), *attacks.values()]
+
+
+def balance(samples: Sequence[Sample]) -> Array:
+    """The chance of drawing each sample.
+
+    Attack classes share equally. Within a class, a source counts by the square root of its size,
+    so that one scanner's thousands of near-copies do not drown a short, varied list.
+    """
+    sizes = Counter((sample.label, sample.source) for sample in samples)
+    weights = np.array([sizes[sample.label, sample.source] ** -0.5 for sample in samples])
+    labels = np.array([sample.label for sample in samples])
+    attacks = set(labels) - {BENIGN}
+    shares = {label: _UNCLASSED_WEIGHT if label == ANY_ATTACK else 1 for label in sorted(attacks)}
+    scale = (1 - _BENIGN_SHARE) / sum(shares.values())
+    for label, share in [*shares.items(), (BENIGN, _BENIGN_SHARE / scale)]:
+        weights[labels == label] *= share * scale / weights[labels == label].sum()
+    return weights

@@ -1,0 +1,18 @@
+"""The paper's node features: Word2Vec CBOW, with gensim's other defaults."""
+
+import numpy as np
+
+from bartizan.learn.payload.reading import Sentences
+from bartizan.native.records import Array
+
+
+def word2vec(sentences: Sentences, ids: Array, count: int, features: int, seed: int) -> Array:
+    """Return (count, features). An id that never occurs gets zeros."""
+    from gensim.models import Word2Vec  # takes a second to import, and only one preset needs it
+
+    corpus = [sentence.tolist() for sentence in np.split(ids, sentences.starts[1:])]
+    # One worker, because more would make the result depend on their timing.
+    vectors = Word2Vec(corpus, vector_size=features, sg=0, min_count=1, workers=1, seed=seed).wv
+    embeddings = np.zeros((count, features), np.float32)
+    embeddings[vectors.index_to_key] = vectors.vectors
+    return embeddings

@@ -1,0 +1,102 @@
+"""Turn the fields that an inspection left behind into findings that are safe to show."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from bartizan.native.records import Array, unpack
+from bartizan.payload.fields import NO_PARENT, Field, Part
+from bartizan.payload.network import ATTACKS
+from bartizan.payload.secrets import MASK, Secrets
+from bartizan.payload.verdict import Finding
+
+MAX_FINDINGS = 16
+_CONTEXT = 48  # characters shown on each side of the highlight
+_MAX_HIGHLIGHT = 160
+_MAX_NAME = 256
+_SHOWN_NAME = re.compile(r"[\w.,:$@\[\]% -]{1,64}")
+_PART_NAMES = [part.name.lower() for part in Part]
+
+
+def to_score(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)  # the logistic function, without overflow
+
+
+def to_logit(score: float) -> float:
+    return math.log(score / (1 - score))
+
+
+def _show(text: memoryview) -> str:
+    return str(text, "utf-8", "replace")
+
+
+class FindingReader:
+    """Reads the `Tree` record of one workspace."""
+
+    def __init__(self, tree: Array, secrets: Secrets) -> None:
+        self._text, self._fields, self._size = tree["text"][0].data, tree["fields"][0], tree["size"]
+        self._secrets = secrets
+
+    def read(self, threshold: float, root: str, root_is_secret: bool = False) -> list[Finding]:
+        """Return the fields whose logit reaches `threshold`, strongest first."""
+        fields = self._fields[: self._size[0]]
+        flagged = fields[fields["scored"] & (fields["logit"] >= threshold)]
+        strongest = flagged[(-flagged["logit"]).argsort(kind="stable")[:MAX_FINDINGS]]
+        rows = (unpack(Field, values) for values in strongest.tolist())
+        return _most_specific(self._describe(row, root, root_is_secret) for row in rows)
+
+    def _names(self, row: Field) -> Iterator[tuple[str, bool]]:
+        """The names from the root down to `row`, and whether each is one of our own."""
+        if row.parent != NO_PARENT:
+            yield from self._names(unpack(Field, self._fields[row.parent].item()))
+        if row.part:
+            yield _PART_NAMES[row.part], True
+        if row.name_start < row.name_end:
+            start = max(row.name_start, row.name_end - _MAX_NAME)
+            yield _show(self._text[start : row.name_end]), False
+
+    def _locate(self, row: Field) -> tuple[list[str], bool]:
+        """The names to show, and whether the field is secret. Names inside a secret are secret."""
+        shown = []
+        for name, is_part in self._names(row):
+            if _SHOWN_NAME.fullmatch(name):  # any other may be part of a payload or a secret
+                shown.append(name)
+            if not is_part and (shown[:1] == ["cookie"] or self._secrets.is_secret(name)):
+                return shown, True
+        return shown, shown[:1] == ["cookie"]
+
+    def _describe(self, row: Field, root: str, root_is_secret: bool) -> Finding:
+        names, secret = ([], True) if root_is_secret else self._locate(row)
+        field = ".".join([root, *names] if root else names) or "input"
+        evidence, highlight = (None, None) if secret else self._evidence(row)
+        length = row.end - row.start
+        return Finding(field, ATTACKS[row.attack], to_score(row.logit), length, evidence, highlight)
+
+    def _evidence(self, row: Field) -> tuple[str, tuple[int, int]] | tuple[None, None]:
+        text = self._text[row.start : row.end]
+        before = _show(text[: row.evidence_start])
+        focus = _show(text[row.evidence_start : row.evidence_end])[:_MAX_HIGHLIGHT]
+        whole = before + _show(text[row.evidence_start :][: 4 * (_MAX_HIGHLIGHT + _CONTEXT)])
+        public = self._secrets.public_length(whole)
+        if public <= len(before):
+            return None, None
+        start, end = max(len(before) - _CONTEXT, 0), len(before) + len(focus) + _CONTEXT
+        masked = MASK if public < min(end, len(whole)) else ""
+        focus_end = min(len(before) + len(focus.rstrip()), public)
+        return whole[start : min(end, public)] + masked, (len(before) - start, focus_end - start)
+
+
+def _most_specific(findings: Iterable[Finding]) -> list[Finding]:
+    """Text is often scored both whole and in pieces. Keep one finding for it, on the piece."""
+    by_field: dict[str, Finding] = {}
+    for finding in findings:
+        by_field.setdefault(finding.field, finding)
+    return [
+        finding
+        for field, finding in by_field.items()
+        if not any(other != field and _is_inside(other, field) for other in by_field)
+    ]
+
+
+def _is_inside(inner: str, outer: str) -> bool:
+    return outer == "input" or inner.startswith(outer + ".")

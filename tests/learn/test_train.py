@@ -1,0 +1,58 @@
+import json
+
+import numpy as np
+import pytest
+
+from bartizan import Detector, InputError
+from bartizan.learn.payload.generate import generate_rows
+from bartizan.learn.payload.train import hold_out, train
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return generate_rows(3000, seed=1)
+
+
+def test_train_then_evaluate_on_new_rows(bartizan, rows, tmp_path):
+    rows.write_csv(tmp_path / "train.csv")
+    generate_rows(2000, seed=2).write_ndjson(tmp_path / "fresh.jsonl")
+    trained = bartizan("train", tmp_path / "train.csv", "--out", tmp_path / "model")
+    assert trained.returncode == 0, trained.stderr
+    assert "False alarms" in trained.stdout
+
+    done = bartizan("evaluate", tmp_path / "fresh.jsonl", "--model", tmp_path / "model", "--json")
+    evaluation = json.loads(done.stdout)
+    assert list(evaluation["recall"]) == ["xss", "sqli", "traversal", "cmdi"]
+    assert all(rate["flagged"] > 0.8 * rate["rows"] for rate in evaluation["recall"].values())
+    benign = evaluation["sources"]["fresh"]["benign"]
+    assert benign["flagged"] < 0.01 * benign["rows"]
+
+
+def test_the_paper_preset_learns_xss_only():
+    model, _ = train(generate_rows(20_000, seed=1), "paper", steps=600)
+    assert model.tensors.first_weights.shape[::2] == (300, 20)
+    assert not model.tensors.first_weights[:, :-1].any()  # PMI edges, and no others
+    detector = Detector(model)
+    assert detector.check_url("%3Cscript%3Ealert(1)%3C/script%3E").attack == "xss"
+    assert detector.check_value("please select the book from my list").attack is None
+
+
+def test_a_seed_fixes_the_model(rows):
+    first, again, other = (train(rows, seed=seed, steps=50)[0] for seed in (3, 3, 4))
+    assert first.card == again.card
+    np.testing.assert_array_equal(first.tensors.second_weights, again.tensors.second_weights)
+    assert not np.array_equal(first.tensors.second_weights, other.tensors.second_weights)
+
+
+def test_copies_do_not_cross_into_validation(rows):
+    copies = rows.with_columns(
+        text=rows["text"].str.replace_all("[0-9]", "77").str.replace_all("a", "A")
+    )
+    for part, copied in zip(hold_out(rows, 0), hold_out(copies, 0), strict=True):
+        assert part["label"].equals(copied["label"])
+        assert part.height > 300
+
+
+def test_one_kind_of_row_is_not_enough(rows):
+    with pytest.raises(InputError, match="and 0"):
+        train(rows.filter(label="benign"))

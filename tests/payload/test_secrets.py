@@ -1,0 +1,87 @@
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bartizan import Detector
+from bartizan.payload.secrets import Secrets
+
+XSS = "<svg onload=alert(2)>"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["password", "user[Password2]", "apiKey", "API_KEY", "csrftoken", "PHPSESSID", "pass%77d"],
+)
+def test_secret_names(name):
+    assert Secrets().is_secret(name)
+
+
+@pytest.mark.parametrize("name", ["q", "keyword", "author", "passenger", "sidebar", "design"])
+def test_ordinary_names(name):
+    assert not Secrets().is_secret(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("/a?q=1&token=abc&page=2", "/a?q=1&token=[redacted]&page=2"),
+        ("/a?password=ab&c d&page=2", "/a?password=[redacted]&page=2"),
+        ("/a;jsessionid=abc?q=1", "/a;jsessionid=[redacted]"),
+        ("/a#access_token=abc", "/a#access_token=[redacted]"),
+        ("/a?next=%2Fb%3Fkey%3Dabc&c=1", "/a?next=[redacted]&c=1"),
+        ("https://ann:abc@shop.example/", "https://[redacted]"),
+        ("/keyboards/key?q=a@b.example", "/keyboards/key?q=a@b.example"),
+    ],
+)
+def test_masking(text, masked):
+    assert Secrets().mask(text) == masked
+
+
+@given(st.lists(st.sampled_from(["url", "json"]), max_size=3), st.text("&=;\"' a", max_size=4))
+def test_a_nested_secret_never_shows(detector, wrappers, noise):
+    text = json.dumps({"q": XSS, "token": noise + "Hunter9"})
+    for wrapper in wrappers:
+        text = "/b?c=" + quote(text, safe="") if wrapper == "url" else json.dumps({"k": text})
+    url = "/a?v=" + quote(text, safe="")
+    verdict = detector.check_url(url)
+    assert verdict.attack == "xss"
+    assert "Hunter9" not in repr(verdict) + Secrets().mask(url)
+
+
+@pytest.mark.parametrize(
+    ("rest", "field"),
+    [
+        (f"\r\nuser=ann&password={XSS}Hunter9", "body.password"),
+        (f'\r\n{{"password": {{"Hunter9": "{XSS}Hunter9"}}}}', "body.password"),
+        (f"Cookie: theme={XSS}Hunter9\r\n", "cookie.theme"),
+        (f"Cookie: a=1; b={XSS}Hunter9; c=2\r\n", "cookie.b"),
+        (f"Authorization: Hunter9{XSS}\r\n", "header.Authorization"),
+        (
+            f"Referer: https://a.example/?api_key={quote(XSS)}Hunter9\r\n",
+            "header.Referer.query.api_key",
+        ),
+    ],
+)
+def test_a_secret_finding_has_a_length_and_no_text(detector, rest, field):
+    verdict = detector.check_request("POST / HTTP/1.1\r\n" + rest)
+    (finding,) = verdict.findings
+    assert (finding.field, finding.attack, finding.length) == (field, "xss", len(XSS) + 7)
+    assert finding.evidence is None
+    assert "Hunter9" not in repr(verdict)
+
+
+def test_evidence_stops_at_a_secret(detector):
+    (finding,) = detector.check_value(f"{XSS} password=Hunter9").findings
+    assert finding.evidence == f"{XSS} password=[redacted]"
+
+
+def test_the_list_can_be_replaced_but_cookies_stay_secret():
+    detector = Detector(secret_names=["iban"])
+    request = f"GET /?my_iban={quote(XSS)}&token={quote(XSS)} HTTP/1.1\r\nCookie: a={XSS}\r\n"
+    shown = {
+        finding.field: finding.evidence for finding in detector.check_request(request).findings
+    }
+    assert shown == {"query.my_iban": None, "query.token": XSS, "cookie.a": None}
