@@ -21,7 +21,7 @@ from bench.peers import ModSecurity, libinjection_flags
 from bench.regex_scan import count_alerts
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_python
 
-MODSECURITY_ROWS = 2000  # evenly spaced; it needs over a millisecond for each
+MODSECURITY_ROWS = 1000  # evenly spaced; it needs over a millisecond for each
 LINES = 1_000_000
 
 

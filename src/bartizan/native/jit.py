@@ -1,4 +1,4 @@
-"""The two decorators that turn Python functions into machine code."""
+"""The decorators that turn Python functions into machine code."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +19,15 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: _Function) -> _Function:
     """Make a function callable from compiled code."""
     return cast(_Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A `kernel` that is pasted into its caller.
+
+    Numba optimises each function again with all that it calls, so a thin layer over a large call
+    tree costs a second of compile time unless it is inlined.
+    """
+    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def entry_point(function: _Function) -> _Function:

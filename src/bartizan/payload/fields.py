@@ -68,6 +68,7 @@ class Field:
     traits: Int
     copied: Bool  # its text is its own, so it may be decoded in place
     scored: Bool
+    covered: Bool  # it lies within text that is also scored uncut
     repeats: Bool  # part of a header, and so likely to be seen again
     # Set by the network, for scored fields:
     logit: Float
@@ -96,11 +97,12 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
     field.start, field.end = span
     field.name_start, field.name_end = NO_NAME
     field.parent, field.kind, field.part, field.escapes = parent, kind, Part.NONE.value, escapes
-    field.copied = field.scored = field.repeats = False
+    field.copied = field.scored = field.covered = field.repeats = False
     field.depth = field.layers = 0
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
         field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
+        field.covered = above.covered
     return index
 
 
@@ -132,9 +134,16 @@ def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> 
 
 
 @kernel
-def add_text(tree: Tree, parent: int, span: Span) -> None:
-    """Append text to be scored whole, because splitting it may have cut a payload apart."""
-    add_field(tree, parent, span, Kind.TEXT.value, 0)
+def add_uncut(tree: Tree, parent: int, name: Span, span: Span, escapes: int, pieces: int) -> None:
+    """Append text to be scored whole, because splitting it may have cut a payload apart.
+
+    The fields from index `pieces` on are its pieces. They will not be scored uncut again, however
+    deep they nest, which bounds the work that a crafted input can cause.
+    """
+    if not tree.fields[parent].covered:
+        for index in range(pieces, tree.size):
+            tree.fields[index].covered = True
+        add_named(tree, parent, name, span, Kind.TEXT.value, escapes)
 
 
 @kernel

@@ -26,9 +26,9 @@ from bartizan.payload.network import (
 from bartizan.payload.words import EDGE, GRAMS, Words
 
 _TILE = 512
-_OVERLAP = 3 * MAX_WINDOW  # two convolutions, and the degrees of the farthest nodes
+_HOPS = 3  # that a node can see: two convolutions, and the degrees of the farthest nodes
 _FIRST = MAX_WINDOW  # empty nodes lie on both sides of a tile, so loops need no edge cases
-_NODES = _TILE + 2 * _OVERLAP + 2 * MAX_WINDOW
+_NODES = _TILE + 2 * (_HOPS + 1) * MAX_WINDOW
 _ONE = np.float32(1)
 
 
@@ -56,7 +56,7 @@ def _place_words(network: Network, found: Words, first_word: int, end: int, grap
     for node in range(_FIRST, end):
         word = found.words[first_word + node - _FIRST]
         known = int(look_up(network.ids, word.key))
-        graph.ids[node] = known if known else word.shape
+        graph.ids[node] = max(known, word.shape)  # every known id is above every shape
     for node in range(end, end + max(REACH, network.window)):
         graph.ids[node] = EDGE
         store(graph.messages, (node,), load(graph.silence, (0,)))
@@ -142,9 +142,10 @@ def score_words(network: Network, found: Words, graph: Graph) -> tuple[float, in
     best, attack, peak = NEVER, 0, 0
     for other in range(CLASSES):
         graph.totals[other] = 0
+    overlap = _HOPS * max(REACH, network.window - 1)
     for tile in range(0, found.size, _TILE):
-        first_word = max(tile - _OVERLAP, 0)
-        end = _FIRST + min(tile + _TILE + _OVERLAP, found.size) - first_word
+        first_word = max(tile - overlap, 0)
+        end = _FIRST + min(tile + _TILE + overlap, found.size) - first_word
         _place_words(network, found, first_word, end, graph)
         _link(network, end, graph)
         _convolve_words(network, end, graph)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from bartizan.native.jit import entry_point, kernel
+from bartizan.native.jit import entry_point, inlined, kernel
 from bartizan.native.records import Array, Bytes, layout
 from bartizan.payload import memo
 from bartizan.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
@@ -27,7 +27,7 @@ class Workspace:
     memo: Annotated[memo.Memo, layout(memo.Memo)]
 
 
-@kernel
+@inlined
 def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
     size = min(item.end - item.start, MAX_INPUT)
     start = item.start
@@ -65,7 +65,7 @@ def _score_field(work: Workspace, network: Network, field: Field) -> None:
     field.evidence_end = (found.words[after].start if after < found.size else end) - start
 
 
-@kernel
+@inlined
 def _score_or_recall(work: Workspace, network: Network, field: Field) -> None:
     if not memo.admits(work.memo, field):
         _score_field(work, network, field)

@@ -1,5 +1,9 @@
-"""A hash table from non-zero integers to numbers, for words and pairs of words."""
+"""A cuckoo hash table from non-zero integers to numbers, for words and pairs of words.
 
+A key lies in one of two slots, so a look-up has no branch to mispredict, whatever the input.
+"""
+
+from itertools import count
 from typing import Annotated
 
 import numpy as np
@@ -7,8 +11,9 @@ import numpy as np
 from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Float, Long, layout
 
-MAX_ENTRIES = 1 << 20
-_SLOTS_PER_ENTRY = 2
+MAX_ENTRIES = 1 << 19
+_SLOTS_PER_ENTRY = 2.5  # insertion starts to fail at 2
+_MAX_EVICTIONS = 500
 _MIXER = 0x1E3779B97F4A7C15
 
 
@@ -18,34 +23,49 @@ class _Slot:
 
 
 class Lookup:
-    slots: Annotated[Array, layout(_Slot), MAX_ENTRIES * _SLOTS_PER_ENTRY]
+    slots: Annotated[Array, layout(_Slot), 4 * MAX_ENTRIES]
     mask: Long  # only as many slots are used as the entries need, so they stay in the CPU's cache
+    mixer: Long
 
 
 @kernel
-def _find_slot(table: Lookup, key: int) -> _Slot:
-    position = key * _MIXER >> 40 & table.mask
-    while table.slots[position].key != key and table.slots[position].key != 0:
-        position = position + 1 & table.mask
-    slot: _Slot = table.slots[position]
-    return slot
+def _places(table: Lookup, key: int) -> tuple[int, int]:
+    mixed = key * table.mixer
+    mixed = (mixed ^ mixed >> 32) * _MIXER
+    return mixed >> 42 & table.mask & ~1, mixed >> 21 & table.mask | 1
 
 
 @kernel
 def look_up(table: Lookup, key: int) -> float:
-    """The key's value, or 0."""
-    return _find_slot(table, key).value
+    """The key's value, or 0. Its two slots differ: one is even and one odd."""
+    first, second = _places(table, key)
+    one: _Slot = table.slots[first]
+    other: _Slot = table.slots[second]
+    # Floats, because LLVM turns the same choice between integers back into a branch.
+    return one.value * (one.key == key) + other.value * (other.key == key)
 
 
 @entry_point
-def _insert(tables: Array, keys: Array, values: Array) -> None:
+def _insert(tables: Array, keys: Array, values: Array) -> bool:
+    table: Lookup = tables[0]
     for entry in range(len(keys)):
-        slot = _find_slot(tables[0], keys[entry])
-        slot.key, slot.value = keys[entry], values[entry]
+        key, value, place, evictions = keys[entry], values[entry], -1, 0
+        while key != 0:
+            if evictions == _MAX_EVICTIONS:
+                return False
+            first, second = _places(table, key)
+            place = second if place == first else first
+            slot: _Slot = table.slots[place]
+            key, value, slot.key, slot.value = slot.key, slot.value, key, value
+            evictions += 1
+    return True
 
 
 def fill(table: Array, keys: Array, values: Array) -> None:
-    """Fill an empty `Lookup` record."""
-    slots = 1 << (2 * _SLOTS_PER_ENTRY * len(keys)).bit_length()
-    table["mask"] = min(slots, MAX_ENTRIES * _SLOTS_PER_ENTRY) - 1
-    _insert(table, np.array(keys, np.int64), np.array(values, np.float32))
+    """Fill a `Lookup` record from distinct keys."""
+    slots = 1 << int(_SLOTS_PER_ENTRY * len(keys) + 1).bit_length()
+    for attempt in count():
+        table["slots"][0, :slots] = 0
+        table["mask"], table["mixer"] = slots - 1, _MIXER + 2 * attempt
+        if _insert(table, np.array(keys, np.int64), np.array(values, np.float32)):
+            return

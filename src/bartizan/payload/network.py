@@ -68,6 +68,9 @@ class Tensors:
                 raise ValueError(f"{name} has shape {tensor.shape}, not {expected[name]}")
             if not np.isfinite(tensor).all():
                 raise ValueError(f"{name} holds values that are not finite")
+        for keys in (self.vocabulary, self.pairs):
+            if keys.dtype != np.int64 or (keys[1:] <= keys[:-1]).any():
+                raise ValueError("vocabulary and pairs must be rising 64-bit integers")
 
 
 class Network:

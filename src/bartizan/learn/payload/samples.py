@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from bartizan.learn.payload.reading import split_texts
-from bartizan.learn.payload.rows import ANY_ATTACK, BENIGN
+from bartizan.learn.payload.rows import BENIGN
 from bartizan.native.records import Array
 
 _BENIGN_SHARE = 0.65
-_UNCLASSED_WEIGHT = 0.05
+_FULL_CLASS = 5000  # a class with fewer samples gets a smaller share, or they would be memorised
+_BOILERPLATE = 3
 _WITHOUT_DIGITS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -50,7 +51,19 @@ def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
     for sample in samples:
         if fields := tuple(field for field in sample.fields if _general(field) not in benign):
             attacks.setdefault(tuple(map(_general, fields)), sample._replace(fields=fields))
-    return [*benign.values(), *attacks.values()]
+    return [*benign.values(), *_without_boilerplate(attacks)]
+
+
+def _without_boilerplate(attacks: dict[tuple[bytes, ...], Sample]) -> Iterator[Sample]:
+    """Drop fields that ride along with many payloads, such as a scanner's User-Agent. They are
+    the easiest thing in their rows to learn."""
+    rows = Counter(field for fields in attacks for field in fields)
+    for fields, sample in attacks.items():
+        limit = max(_BOILERPLATE, min(rows[field] for field in fields) + 1)
+        kept = (
+            text for text, field in zip(sample.fields, fields, strict=True) if rows[field] < limit
+        )
+        yield sample._replace(fields=tuple(kept))
 
 
 def balance(samples: Sequence[Sample]) -> Array:
@@ -62,8 +75,8 @@ def balance(samples: Sequence[Sample]) -> Array:
     sizes = Counter((sample.label, sample.source) for sample in samples)
     weights = np.array([sizes[sample.label, sample.source] ** -0.5 for sample in samples])
     labels = np.array([sample.label for sample in samples])
-    attacks = set(labels) - {BENIGN}
-    shares = {label: _UNCLASSED_WEIGHT if label == ANY_ATTACK else 1 for label in sorted(attacks)}
+    classes = Counter(sample.label for sample in samples if sample.label != BENIGN)
+    shares = {label: min(size, _FULL_CLASS) for label, size in classes.items()}
     scale = (1 - _BENIGN_SHARE) / sum(shares.values())
     for label, share in [*shares.items(), (BENIGN, _BENIGN_SHARE / scale)]:
         weights[labels == label] *= share * scale / weights[labels == label].sum()

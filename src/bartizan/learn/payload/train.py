@@ -27,9 +27,9 @@ _MIN_GENERATED = 20_000
 _EVEN_ODDS = Thresholds(0.5, 0.5, 0.5)
 # For each sensitivity: the share of benign validation rows that may alert, and the lowest
 # threshold. The floor matters when those rows are few, or all easy.
-_TARGETS = {"low": (0.0001, 0.98), "default": (0.0005, 0.85), "high": (0.002, 0.5)}
+_TARGETS = {"low": (0.00005, 0.9), "default": (0.0002, 0.7), "high": (0.001, 0.5)}
 # This share of the sources has no say, or one with attacks among its benign rows would decide.
-_NOISY_SOURCES = 0.25
+_NOISY_SOURCES = 0.1
 _HIGHEST_THRESHOLD = 0.9999
 
 

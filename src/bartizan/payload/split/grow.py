@@ -1,9 +1,9 @@
 """Grow the tree of one input: split first, then decode, and split again what that reveals."""
 
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.payload import chars
 from bartizan.payload.decode import DISGUISES, MAX_PASSES, unescape
-from bartizan.payload.fields import MAX_LAYERS, Field, Kind, Tree, add_text, span_of
+from bartizan.payload.fields import MAX_LAYERS, NO_NAME, Field, Kind, Tree, add_uncut, span_of
 from bartizan.payload.split.binary import is_binary, split_binary
 from bartizan.payload.split.http import find_target, split_request
 from bartizan.payload.split.json import looks_like_json, split_json
@@ -41,7 +41,7 @@ def _needs_score(tree: Tree, field: Field) -> bool:
     return field.traits & ~(chars.PLAIN | chars.WIDE_FORM) != 0
 
 
-@kernel
+@inlined
 def _split(tree: Tree, index: int) -> bool:
     """Add the field's children, and return whether they show all that it could do."""
     field: Field = tree.fields[index]
@@ -78,9 +78,10 @@ def unwrap(tree: Tree, field: Field) -> None:
         field.kind, field.traits = Kind.URL.value, chars.traits_of(tree.text, start, end)
 
 
-@kernel
+@inlined
 def _open(tree: Tree, index: int) -> None:
     field: Field = tree.fields[index]
+    pieces = tree.size
     if field.kind != Kind.REQUEST.value and field.kind != Kind.QUERY.value:
         unwrap(tree, field)
     else:  # never escaped, and no trait of theirs matters: spare them the pass
@@ -93,10 +94,10 @@ def _open(tree: Tree, index: int) -> None:
     if field.kind < Kind.GROUP.value:
         field.scored = _needs_score(tree, field)
     elif not _split(tree, index):
-        add_text(tree, index, span_of(field))
+        add_uncut(tree, index, NO_NAME, span_of(field), 0, pieces)
 
 
-@kernel
+@inlined
 def grow(tree: Tree) -> None:
     """Open the root field and everything found in it."""
     index = 0

@@ -10,9 +10,8 @@ from bartizan.payload.fields import (
     Kind,
     Part,
     Tree,
-    add_named,
     add_part,
-    add_text,
+    add_uncut,
     add_value,
     span_of,
 )
@@ -71,7 +70,7 @@ def is_plain_path(text: Bytes, start: int, end: int) -> bool:
 @kernel
 def split_url(tree: Tree, index: int) -> None:
     """Split at the first `?`. A `#` stays in its field: it also starts a comment in SQL."""
-    text, field = tree.text, tree.fields[index]
+    text, field, pieces = tree.text, tree.fields[index], tree.size
     origin, end = span_of(field)
     start = skip_origin(text, origin, end)
     path_end = find(text, start, end, chars.QUESTION)
@@ -85,7 +84,7 @@ def split_url(tree: Tree, index: int) -> None:
     if query_start < end:
         add_part(tree, index, Part.QUERY.value, (query_start, end), Kind.QUERY.value, 0)
         if field.traits & chars.NOT_IN_URL:
-            add_text(tree, index, (start, end))
+            add_uncut(tree, index, NO_NAME, (start, end), 0, pieces)
 
 
 @kernel
@@ -110,25 +109,25 @@ def split_pairs(tree: Tree, index: int, separator: int) -> None:
     text = tree.text
     at, end = span_of(tree.fields[index])
     escapes = FORM_ESCAPES if separator == chars.AMPERSAND else chars.PERCENT_ESCAPE
-    name, run_start, run_end = NO_NAME, at, at
+    name, run_start, run_end, pieces = NO_NAME, at, at, tree.size
     while at < end:
         piece_end = find(text, at, end, separator)
         start = at + len(_AMP) if starts_with(text, at, piece_end, _AMP) else at
         start = skip(text, start, piece_end, chars.BLANK)
         equals = skip_name(text, start, piece_end)
         if equals > start and peek(text, equals, piece_end) == chars.EQUALS:
-            _add_run(tree, index, name, (run_start, run_end), escapes)
-            name, run_start, run_end = (start, equals), equals + 1, equals + 1
+            _add_run(tree, index, name, (run_start, run_end), escapes, pieces)
+            name, run_start, run_end, pieces = (start, equals), equals + 1, equals + 1, tree.size
             add_value(tree, index, name, (run_start, piece_end), escapes)
         elif start < piece_end:
             left_out = _add_irregular_piece(tree, index, name, (start, piece_end), escapes)
             if left_out or at > run_start:
                 run_end = piece_end
         at = piece_end + 1
-    _add_run(tree, index, name, (run_start, run_end), escapes)
+    _add_run(tree, index, name, (run_start, run_end), escapes, pieces)
 
 
 @kernel
-def _add_run(tree: Tree, index: int, name: Span, run: Span, escapes: int) -> None:
+def _add_run(tree: Tree, index: int, name: Span, run: Span, escapes: int, pieces: int) -> None:
     if traits_of(tree.text, run[0], run[1]) & ~PLAIN:
-        add_named(tree, index, name, run, Kind.TEXT.value, escapes)
+        add_uncut(tree, index, name, run, escapes, pieces)

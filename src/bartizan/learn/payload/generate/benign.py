@@ -179,7 +179,14 @@ RULES = {
         ruby¦python¦perl¦php¦java¦linux¦node¦go¦curl¦wget¦«platform»-«release»¦«platform» «release»
     """,
     "release": "«number».«number»¦«number».«number».«number»¦«number».«number»-«letter»«number»",
+    "system": """
+        compatible¦MSIE «release»¦Windows NT «release»¦Win64; x64¦WOW64¦Trident/«release»¦U¦«language»
+        .NET CLR «release»¦.«letters»«release»«letter»¦X11; Linux x86_64¦Macintosh; Intel Mac OS X «number»_«number»¦rv:«release»
+        Android «number»; «alphanumerics» Build/«alphanumerics»¦«alphanumerics»¦Touch¦Mobile¦wv
+        «system»; «system»¦«system»; «system»¦«system»; «system»; «system»
+    """,
     "agent": """
+        Mozilla/«release» («system»; «system»; «system»)¦Mozilla/5.0 («system»; «system») «component»
         «letters»/«release» («component»; «component»; «component»; +«link»)
         «component» («component»)
         «letters» «letters»/«release» («component»; «language»; «component») «component»
