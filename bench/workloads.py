@@ -78,6 +78,6 @@ def crafted_values(size: int = MEGABYTE) -> dict[str, bytes]:
             "deep JSON": b'{"a":' * size,
             "JSON of many attacks": b"[" + b'"<svg onload=f()>",' * size,
             "many parameters": b"/?" + b"a='&" * size,
-            "secret names": b"key" * (size // 3 - 10) + b"<svg onload=alert(1)>",
+            "secret names": b"PW" * (size // 2 - 30) + b" a b c d e f g <svg onload=alert(1)>",
         }.items()
     }

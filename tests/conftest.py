@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -45,3 +47,32 @@ def log_line():
         )
 
     return line
+
+
+@pytest.fixture(scope="session")
+def flows():
+    """Make flows in which a `scan` is a tiny UDP packet, and an `exfil` is a huge upload."""
+
+    def make(seed, benign=1200, scan=40, exfil=24):
+        random = np.random.default_rng(seed)
+        labels = random.permutation(np.repeat(["BENIGN", "scan", "exfil"], [benign, scan, exfil]))
+        count, packets = len(labels), random.integers(4, 60, len(labels))
+        size = random.integers(300, 900, count) * np.where(labels == "exfil", 400, 1)
+        return pl.DataFrame(
+            {
+                "Src IP": np.where(labels == "BENIGN", "10.0.0.5", "10.0.0.66"),
+                "Src Port": random.integers(1024, 65536, count),
+                "Dst IP": ["192.0.2.1"] * count,
+                "Dst Port": random.choice([53, 443], count),
+                "Timestamp": pl.Series(1_740_909_600_000 + np.arange(count) * 1000).cast(
+                    pl.Datetime("ms")
+                ),
+                "proto": np.where((labels == "scan") | (random.random(count) < 0.2), "udp", "tcp"),
+                "packets": np.where(labels == "scan", 1, packets),
+                "bytes": np.where(labels == "scan", 40, packets * size),
+                "idle": random.exponential(1, count).round(3),
+                "Label": labels,
+            }
+        )
+
+    return make

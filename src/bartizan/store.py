@@ -35,7 +35,7 @@ def _stored_name(name: str, content: bytes) -> str:
     return f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{suffix}"
 
 
-def _write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
@@ -72,8 +72,8 @@ def write_model(folder: Path, kind: str, card: msgspec.Struct, files: Mapping[st
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            _write_whole(folder / names[name], content)
-        _write_whole(folder / CARD_NAME, msgspec.json.format(document) + b"\n")
+            write_whole(folder / names[name], content)
+        write_whole(folder / CARD_NAME, msgspec.json.format(document) + b"\n")
     except OSError as error:
         raise ModelError(f"cannot write a model to {folder}: {error.strerror}") from error
     finally:

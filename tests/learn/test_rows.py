@@ -19,10 +19,11 @@ def read(tmp_path, content, name="rows.csv"):
     "content",
     [
         CSV,
-        "\ufeff" + CSV.replace("\n", "\r\n"),
+        "\ufeff" + CSV.replace("\n", "\r\n").replace("\r\nc", "\nc"),
         'Labelled in March\n\n Text ;LABEL;Form\n"a, ""b"";\nc"; Benign;\n;;\n\n007;XSS;URL\n',
         'form\tlabel\ttext\n\t0\t"a, ""b"";\nc"\nurl\txss\t007',
-        '{"text": "a, \\"b\\";\\nc", "label": "benign"}\n{"text": "007", "label": "xss", "form": "url"}',
+        '{"text": "a, \\"b\\";\\nc", "label": "benign"}\n'
+        '{"text": "007", "label": "xss", "form": "url"}',
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):

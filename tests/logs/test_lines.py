@@ -71,6 +71,8 @@ def test_any_bytes_give_lines_and_spans_within_them(chunk):
             "/a",
         ),
         ("https://shop.example/a?b=c\r\n", "", "", "https://shop.example/a?b=c"),
+        ("/var/log/a.log:" + HEAD + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
+        ("<30>1 web nginx 812 - - " + HEAD + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
         ("shop.example/a", "", "", "shop.example/a"),
         ("  /a?b=c", "", "", "/a?b=c"),
     ],
@@ -86,7 +88,15 @@ def test_known_lines(line, client, method, target):
 
 
 @pytest.mark.parametrize(
-    "line", [HEAD + "GET /a HTTP/1.", "hello", '{"path": "/a"}', "2025/03/02 [error] x"]
+    "line",
+    [
+        HEAD + "GET /a HTTP/1.",
+        "hello",
+        "/\x01\x02",
+        HEAD[:-1] + '[../a] "GET /" 200 5',
+        '{"path": "/a"}',
+        "2025/03/02 [error] x",
+    ],
 )
 def test_other_lines_are_not_taken_for_requests(line):
     assert not entry(line).parsed

@@ -33,6 +33,14 @@ def test_ordinary_names(name):
         ("/a#access_token=abc", "/a#access_token=[redacted]"),
         ("/a?next=%2Fb%3Fkey%3Dabc&c=1", "/a?next=[redacted]&c=1"),
         ("https://ann:abc@shop.example/", "https://[redacted]"),
+        (r"/a?d={\x22password\x22:\x22abc\x22}&q=1", "/a?d=[redacted]&q=1"),
+        ("/a?d=%26quot%3Bkey%26quot%3B+%3A+abc", "/a?d=[redacted]"),
+        (
+            "/a?c%24Password%24t=abc&password+again=abc",
+            "/a?c%24Password%24t=[redacted]&password+again=[redacted]",
+        ),
+        ('"cookie":"a=1&uid=abc"', '"cookie":[redacted]'),
+        ('200 5 "Bearer abc123"', '200 5 "Bearer [redacted]'),
         ("/keyboards/key?q=a@b.example", "/keyboards/key?q=a@b.example"),
     ],
 )
@@ -58,6 +66,8 @@ def test_a_nested_secret_never_shows(detector, wrappers, noise):
         (f'\r\n{{"password": {{"Hunter9": "{XSS}Hunter9"}}}}', "body.password"),
         (f"Cookie: theme={XSS}Hunter9\r\n", "cookie.theme"),
         (f"Cookie: a=1; b={XSS}Hunter9; c=2\r\n", "cookie.b"),
+        (f'\r\n{{"p\\u0061ssword": "{XSS}Hunter9"}}', "body"),
+        (f"Cookie: a=1;\r\n b={XSS}Hunter9\r\n", "cookie.b"),
         (f"Authorization: Hunter9{XSS}\r\n", "header.Authorization"),
         (
             f"Referer: https://a.example/?api_key={quote(XSS)}Hunter9\r\n",
@@ -76,6 +86,12 @@ def test_a_secret_finding_has_a_length_and_no_text(detector, rest, field):
 def test_evidence_stops_at_a_secret(detector):
     (finding,) = detector.check_value(f"{XSS} password=Hunter9").findings
     assert finding.evidence == f"{XSS} password=[redacted]"
+
+
+def test_a_urls_password_is_not_evidence(detector):
+    verdict = detector.check_url("https://ann:P@ss!Hunter9@a.example/../../../etc/passwd")
+    assert verdict.attack == "traversal"
+    assert "Hunter9" not in repr(verdict)
 
 
 def test_the_list_can_be_replaced_but_cookies_stay_secret():

@@ -93,7 +93,7 @@ def test_no_surroundings_make_text_vanish(form, frame, before, after):
     [
         ("/?host=a&&whoami", "url", "a&&whoami"),
         ("/?id=1'+or+1=1#", "url", "1' or 1=1#"),
-        ("/?<img%20src=x%20onerror=f()>", "url", "<img src=x onerror=f()>"),
+        ("/?%3Cimg%20src=x%20onerror=f()%3E", "url", "<img src=x onerror=f()>"),
         ("/?q=<a&b=1%20onclick=f()>", "url", "/?q=<a&b=1 onclick=f()>"),
         ("/?q=%3Ca%20href=&#106;avascript:f()%3E", "url", "<a href=javascript:f()>"),
         ("GET / HTTP/1.1\nCookie: id=1'; drop table t--; b=2\n", "request", "1'; drop table t--"),
@@ -122,6 +122,10 @@ def test_splitting_keeps_a_payload_whole(text, form, payload):
         (post(f"<item name={quoteattr(XSS)}/>", "text/xml"), "body.item.name"),
         (post(f"<a><![CDATA[{XSS}]]></a>", "application/soap+xml"), "body.a"),
         (post(XSS, "text/xml"), "body"),
+        (post('<script src="//a.example/x.js"></script>', "text/xml"), "body"),
+        (post('<?xml version="1.0"?><img src="x" onerror="location=name"/>'), "body"),
+        (post("<svg id=é onload=alert(2)>" + "\1" * 500), "body"),
+        (post("<svg id=é onload=alert(2)>" + "\1\2" * 500), "body"),
         (multipart(('name="a"', b"1"), ('name="note"', XSS.encode())), "body.note"),
         (multipart((f'name="f"; filename="{XSS}"', b"1")), "body.f.Content-Disposition"),
         (multipart(('name="f"; filename="a"', b"\1\2\3" * 99 + XSS.encode())), "body.f"),
@@ -146,7 +150,10 @@ def test_plain_text_needs_no_model():
     assert fields("https://shop.example:8443/a/b.html?id=12&tags=x,y&名=値", "url") == set()
 
 
-def test_a_compressed_body_is_not_reported_clean(detector):
-    assert not detector.check_request(
-        post(b"\x1f\x8b..", headers="Content-Encoding: gzip\r\n")
-    ).complete
+@pytest.mark.parametrize(
+    "header",
+    ["Content-Encoding: gzip", "Transfer-Encoding: gzip, chunked", "Transfer-Encoding: chunked"],
+)
+def test_a_body_that_cannot_be_read_is_not_reported_clean(detector, header):
+    request = post("2;x\r\nab\r\n0\r\n\r\n", headers=header + "\r\n")
+    assert not detector.check_request(request).complete

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import random
 
@@ -37,11 +38,12 @@ def test_line_numbers_hold_across_chunks(scan, log_line, jobs, pack):
     assert coverage == Coverage(lines=50_000, parsed=50_000)
 
 
-def test_windows_habits_change_nothing(scan, log_line):
+def test_line_ends_change_nothing(scan, log_line):
     text = log_line(ATTACK) + "\n" + log_line() + log_line(ATTACK).rstrip()
     alerts, coverage = scan(text)
     assert [alert.line for alert in alerts] == [1, 4]
     assert scan("\ufeff" + text.replace("\n", "\r\n")) == (alerts, coverage)
+    assert scan(text.replace("\n", "\r")) == (alerts, coverage)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_every_part_of_a_line_is_inspected(scan, log_line, part, text, field):
 def test_noise_is_counted_and_still_searched(scan, log_line):
     noise = (
         b"\x16\x03\x01\x00\xff\xfe\x00\n"
-        + b"?!\n".replace(b"?", b"~")
+        + b"~!\n"
         + b"oops <script>alert(2)</script> token=Hunter9\n"
     )
     alerts, coverage = scan(log_line().encode() + noise + log_line(ATTACK).encode())
@@ -88,6 +90,15 @@ def test_a_truncated_gzip_gives_its_alerts_and_then_fails(scan, log_line):
     with pytest.raises(InputError, match="truncated"):
         scan(gzip.compress(lines.encode())[:-2000], alerts=alerts)
     assert [alert.line for alert in alerts] == [1]
+
+
+def test_a_file_name_from_grep_is_no_attack(scan, log_line):
+    assert scan("/var/log/nginx/access.log:" + log_line())[0] == []
+
+
+def test_another_archive_is_not_scanned_as_noise(scan, log_line):
+    with pytest.raises(InputError, match="not with gzip"):
+        scan(bz2.compress(log_line(ATTACK).encode()))
 
 
 def test_an_empty_file_is_fine_but_an_unknown_format_is_not(scan):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from bartizan import __version__
+from bartizan.alerts.flow import Endpoint, FlowAlert, Reason
 from bartizan.alerts.record import Alert
 from bartizan.payload.verdict import Finding, Verdict
 
@@ -24,10 +25,10 @@ def _present(**fields: Any) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4096)
-def _source(client: str) -> dict[str, str]:
+def _host(client: str) -> dict[str, str]:
     try:
         return {"address": client, "ip": str(ipaddress.ip_address(client.partition("%")[0]))}
-    except ValueError:  # a host name, which `source.ip` must not hold
+    except ValueError:  # a host name, which `ip` must not hold
         return _present(address=client)
 
 
@@ -51,26 +52,55 @@ def verdict_document(verdict: Verdict | Alert) -> dict[str, Any]:
     return {"score": round(verdict.score, 6), "complete": verdict.complete, "findings": findings}
 
 
-def alert_document(alert: Alert) -> dict[str, Any]:
-    name = ATTACK_NAMES[alert.attack]
-    request = _present(method=alert.method, referrer=alert.referer)
-    event = {"kind": "alert", "category": ["intrusion_detection"], "type": ["info"]}
+def _envelope(alert: Alert | FlowAlert, name: str, place: str, **event: Any) -> dict[str, Any]:
     return {
         "@timestamp": (alert.time or datetime.now(UTC)).isoformat(),
         "ecs": {"version": ECS_VERSION},
-        "message": f"{name} in {alert.findings[0].field}",
-        "event": event | _present(risk_score=round(100 * alert.score, 2), original=alert.unparsed),
+        "message": f"{name} in {place}",
+        "event": {"kind": "alert", "category": ["intrusion_detection"], "type": ["info"]}
+        | _present(risk_score=round(100 * alert.score, 2), **event),
         "rule": {"category": alert.attack, "name": name, "ruleset": "bartizan"},
         "observer": {"type": "ids", "product": "Bartizan", "version": __version__},
         "log": {"file": {"path": alert.file}},
-        **_present(
-            source=_source(alert.client),
-            url=_url(alert),
-            http=_present(request=request, response=_present(status_code=alert.status)),
-            user_agent=_present(original=alert.agent),
-        ),
-        "bartizan": {"line": alert.line} | verdict_document(alert),
     }
+
+
+def _request_document(alert: Alert) -> dict[str, Any]:
+    request = _present(method=alert.method, referrer=alert.referer)
+    name = ATTACK_NAMES[alert.attack]
+    return _envelope(alert, name, alert.findings[0].field, original=alert.unparsed) | _present(
+        source=_host(alert.client),
+        url=_url(alert),
+        http=_present(request=request, response=_present(status_code=alert.status)),
+        user_agent=_present(original=alert.agent),
+        bartizan={"line": alert.line} | verdict_document(alert),
+    )
+
+
+def _endpoint(endpoint: Endpoint) -> dict[str, Any]:
+    return _host(endpoint.address or "") | _present(port=endpoint.port)
+
+
+def _reason_document(reason: Reason) -> dict[str, Any]:
+    return {
+        "field": reason.field,
+        "value": reason.value,
+        "contribution": round(reason.contribution, 4),
+    }
+
+
+def _flow_document(alert: FlowAlert) -> dict[str, Any]:
+    findings = list(map(_reason_document, alert.reasons))
+    own = {"row": alert.row, "score": round(alert.score, 6), "findings": findings}
+    return _envelope(alert, alert.attack, f"row {alert.row}") | _present(
+        source=_endpoint(alert.source),
+        destination=_endpoint(alert.destination),
+        bartizan=own | _present(flow=alert.identifiers),
+    )
+
+
+def alert_document(alert: Alert | FlowAlert) -> dict[str, Any]:
+    return _request_document(alert) if isinstance(alert, Alert) else _flow_document(alert)
 
 
 # ASCII only, since JSON often lands on a terminal and Unicode has control characters of its own.

@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-from bartizan.logs.batches import Entry
 from bartizan.payload.secrets import Secrets
 from bartizan.payload.verdict import Finding, Verdict
+
+if TYPE_CHECKING:  # importing it loads Numba, which flow commands do without
+    from bartizan.logs.batches import Entry
 
 _ORIGIN = re.compile(r"https?://([\w.-]+)(?::\d+)?(?=[/?]|$)", re.IGNORECASE)
 
@@ -30,6 +33,10 @@ class Alert:
     status: int | None
     unparsed: str  # the whole line, if it had no known format
 
+    def grouping(self) -> tuple[dict[str, str], int | None]:
+        """The keys that a summary counts it under, and its response status."""
+        return {"Class": self.attack, "Client": self.client, "Path": self.path}, self.status
+
     @property
     def path(self) -> str:
         return self.target.partition("?")[0].removeprefix(self._origin[0]) or "/" * bool(
@@ -46,7 +53,7 @@ class Alert:
         return (origin[0], origin[1]) if origin else ("", "")
 
 
-def raise_alert(file: str, line: int, entry: Entry, verdict: Verdict, secrets: Secrets) -> Alert:
+def raise_alert(file: str, line: int, entry: "Entry", verdict: Verdict, secrets: Secrets) -> Alert:
     assert verdict.attack is not None
     return Alert(
         file=file,

@@ -1,8 +1,7 @@
-"""Alerts counted by class, client and path, in bounded memory."""
+"""Alerts counted under several headings, in bounded memory."""
 
 from collections import Counter, defaultdict
-
-from bartizan.alerts.record import Alert
+from collections.abc import Mapping
 
 OTHERS = "(others)"
 _MAX_KEYS = 50_000
@@ -10,7 +9,7 @@ _MAX_KEY_LENGTH = 120
 
 
 class Ranking:
-    """For each key, how its alerts were answered. Past a limit, new keys count as `OTHERS`."""
+    """For each key, its alerts by response status. Past a limit, new keys count as `OTHERS`."""
 
     def __init__(self) -> None:
         self._statuses: defaultdict[str, Counter[int | None]] = defaultdict(Counter)
@@ -30,10 +29,9 @@ class Ranking:
 class Tally:
     def __init__(self) -> None:
         self.alerts = 0
-        self.classes, self.clients, self.paths = Ranking(), Ranking(), Ranking()
+        self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
-    def add(self, alert: Alert) -> None:
+    def add(self, keys: Mapping[str, str], status: int | None) -> None:
         self.alerts += 1
-        self.classes.add(alert.attack, alert.status)
-        self.clients.add(alert.client, alert.status)
-        self.paths.add(alert.path, alert.status)
+        for heading, key in keys.items():
+            self.rankings[heading].add(key, status)

@@ -5,6 +5,7 @@ Everything is built as `rich.text.Text`, which reads no markup, and passes throu
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -12,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bartizan.alerts.escape import printable, shorten
+from bartizan.alerts.flow import FlowAlert, Reason
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Ranking, Tally
 from bartizan.payload.verdict import Finding
@@ -40,16 +42,45 @@ def show_finding(finding: Finding) -> Text:
     return text.append(printable(evidence[end:]))
 
 
-def show_alert(alert: Alert) -> Text:
-    parts = (
-        Text(printable(f"{alert.file}:{alert.line}"), "bold"),
-        Text(f"{alert.time:%Y-%m-%d %H:%M:%S %z}".strip() if alert.time else "", "dim"),
+def _heading(place: str, time: datetime | None, *rest: Text) -> Text:
+    when = Text(f"{time:%Y-%m-%d %H:%M:%S %z}".strip() if time else "", "dim")
+    return Text("  ").join(filter(None, (Text(printable(place), "bold"), when, *rest)))
+
+
+def _request_lines(alert: Alert) -> list[Text]:
+    client, status = (
         Text(shorten(alert.client, _MAX_TARGET)),
         _status(alert.status) if alert.status else Text(),
     )
     request = f"{alert.method} {alert.target}".strip() or alert.unparsed
-    lines = [Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]
-    return Text("\n  ").join([Text("  ").join(filter(None, parts)), *lines]).append("\n")
+    heading = _heading(f"{alert.file}:{alert.line}", alert.time, client, status)
+    return [heading, Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]
+
+
+def _value(value: float | str | None) -> str:
+    if value is None:
+        return "missing"
+    return f"{value:.6g}" if isinstance(value, float) else shorten(str(value), _MAX_TARGET)
+
+
+def _show_reason(reason: Reason) -> Text:
+    return Text.assemble((printable(reason.field), "cyan"), f" = {_value(reason.value)}")
+
+
+def _flow_lines(alert: FlowAlert) -> list[Text]:
+    ends = " → ".join(filter(None, map(str, (alert.source, alert.destination))))
+    heading = _heading(
+        f"{alert.file}, row {alert.row}", alert.time, Text(shorten(ends, _MAX_TARGET))
+    )
+    verdict = Text.assemble(
+        (f"{printable(alert.attack)} ", "bold red"), (f"{alert.score:.3f}  ", "dim")
+    )
+    return [heading, verdict + Text(", ").join(map(_show_reason, alert.reasons))]
+
+
+def show_alert(alert: Alert | FlowAlert) -> Text:
+    lines = _request_lines(alert) if isinstance(alert, Alert) else _flow_lines(alert)
+    return Text("\n  ").join(lines).append("\n")
 
 
 def _statuses(statuses: Counter[int | None]) -> Text:
@@ -63,8 +94,9 @@ def _ranking_table(title: str, ranking: Ranking) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold underline")
     table.add_column(title, overflow="fold", min_width=16)
     table.add_column("Alerts", justify="right")
-    table.add_column("Responses")
-    for key, statuses in ranking.top(_TOP):
+    top = ranking.top(_TOP)
+    table.add_column("Responses" if any(any(statuses) for _, statuses in top) else "")
+    for key, statuses in top:
         table.add_row(Text(printable(key)), f"{statuses.total():,}", _statuses(statuses))
     if len(ranking) > _TOP:
         table.add_row(Text(f"and {len(ranking) - _TOP:,} more", "dim"))
@@ -73,8 +105,7 @@ def _ranking_table(title: str, ranking: Ranking) -> Table:
 
 def show_tally(tally: Tally) -> RenderableType:
     def tables() -> Iterator[RenderableType]:
-        rankings = {"Class": tally.classes, "Client": tally.clients, "Path": tally.paths}
-        for title, ranking in rankings.items():
+        for title, ranking in tally.rankings.items():
             if ranking:
                 yield Padding(_ranking_table(title, ranking), (0, 0, 1, 0), expand=False)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bartizan import __version__
-from bartizan.cli import check, evaluate, scan, train, warm
+from bartizan.cli import check, evaluate, flows, scan, train, warm
 from bartizan.cli.console import BAD_INPUT, complain
 from bartizan.errors import BartizanError
 
@@ -17,10 +17,13 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (scan.scan, check.check, warm.warm, train.train, evaluate.evaluate):
+app.command()(scan.scan)
+# A payload may well start with a dash, as in `-1 union select`.
+app.command(context_settings={"ignore_unknown_options": True})(check.check)
+for command in (warm.warm, train.train, evaluate.evaluate):
     app.command()(command)
+app.add_typer(flows.app, name="flows")
 
 
 def _show_version(wanted: bool) -> None:

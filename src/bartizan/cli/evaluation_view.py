@@ -1,35 +1,32 @@
 """An evaluation as tables."""
 
 from rich.console import Group, RenderableType
-from rich.table import Column, Table
-from rich.text import Text
 
-from bartizan.alerts.escape import printable
+from bartizan.alerts.grid import Grid
 from bartizan.learn.payload.evaluate import Evaluation, Rate
 from bartizan.learn.payload.rows import BENIGN
 
 
-def _table(*titles: str) -> Table:
-    *names, figure = titles
-    numbers = (Column(title, justify="right") for title in ("Rows", "Flagged", figure))
-    return Table(*names, *numbers, box=None, pad_edge=False, header_style="bold underline")
+def _row(name: str, rate: Rate, decimals: int) -> list[str]:
+    return [name, f"{rate.rows:,}", f"{rate.flagged:,}", f"{rate.share:.{decimals}%}"]
 
 
-def _cells(rate: Rate, decimals: int) -> tuple[str, str, str]:
-    return f"{rate.rows:,}", f"{rate.flagged:,}", f"{rate.share:.{decimals}%}"
+def _rows(evaluation: Evaluation, label: str, total: Rate, decimals: int) -> list[list[str]]:
+    sources = ((name, rates[label]) for name, rates in evaluation.sources.items() if label in rates)
+    return [
+        _row(label, total, decimals),
+        *(_row(f"  {name}", rate, decimals) for name, rate in sources),
+    ]
 
 
 def show_evaluation(evaluation: Evaluation) -> RenderableType:
-    recall, alarms = _table("Class", "Source", "Recall"), _table("Benign source", "False alarms")
-    sources = [(Text(printable(name)), rates) for name, rates in evaluation.sources.items()]
-    for label, total in evaluation.recall.items():
-        recall.add_row(label, "all", *_cells(total, 1), style="bold")
-        for name, rates in sources:
-            if label in rates and len(sources) > 1:
-                recall.add_row("", name, *_cells(rates[label], 1))
-    if evaluation.false_alarms:
-        alarms.add_row("all", *_cells(evaluation.false_alarms, 3), style="bold")
-    for name, rates in sources:
-        if BENIGN in rates:
-            alarms.add_row(name, *_cells(rates[BENIGN], 3))
-    return Group(*(part for table in (recall, alarms) if table.rows for part in (table, "")))
+    recall = [row for item in evaluation.recall.items() for row in _rows(evaluation, *item, 1)]
+    alarms = (
+        _rows(evaluation, BENIGN, evaluation.false_alarms, 3) if evaluation.false_alarms else []
+    )
+    grids = (
+        Grid(("Class and source", "Rows", "Flagged", figure), rows)
+        for figure, rows in (("Recall", recall), ("False alarms", alarms))
+        if rows
+    )
+    return Group(*(part for grid in grids for part in (grid, "")))

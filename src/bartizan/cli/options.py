@@ -31,6 +31,10 @@ LabelledData = Annotated[
         metavar="DATA...", help="CSV, Parquet or JSON Lines with text, label and optionally form."
     ),
 ]
+Show = Annotated[
+    int, typer.Option(min=0, help="List this many alerts. The summary and --json have all.")
+]
+OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the model.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
 
 

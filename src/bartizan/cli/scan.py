@@ -27,9 +27,7 @@ def scan(
     model: options.ModelFolder = None,
     sensitivity: options.Sensitivity = "default",
     secret: options.Secret = None,
-    show: Annotated[
-        int, typer.Option(min=0, help="List this many alerts. The summary and --json have all.")
-    ] = 100,
+    show: options.Show = 100,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=_MAX_JOBS, help="Threads.  [default: one a core]")
     ] = None,
@@ -39,14 +37,15 @@ def scan(
 
     Example: bartizan scan /var/log/nginx/access.log*
     """
-    from bartizan.cli.scan_view import JsonView, TerminalView, run_scan
+    from bartizan.cli.alert_views import choose_view
+    from bartizan.cli.scan_view import run_scan
     from bartizan.logs.chunks import LogFile
 
     logs = [LogFile(name) for name in files]  # a misspelt name fails before any work
-    view = JsonView() if as_json else TerminalView(show)
+    view = choose_view(as_json, show)
     with options.open_detector(model, sensitivity, secret) as detector:
         outcome = run_scan(detector, logs, jobs or _cores(), view)
     if outcome.failures:
         raise typer.Exit(BAD_INPUT)
-    if fail_on_alert and outcome.alerts:
+    if fail_on_alert and view.tally.alerts:
         raise typer.Exit(FOUND_ATTACKS)

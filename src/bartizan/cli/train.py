@@ -1,6 +1,5 @@
 """`bartizan train`"""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -11,7 +10,7 @@ from bartizan.cli.console import needing_extra, out, reporting_stages
 
 def train(
     data: options.LabelledData,
-    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the model.")],
+    folder: options.OutFolder,
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="paper is GCNXSS as published.")
     ] = "default",

@@ -54,6 +54,8 @@ class Detector:
     ) -> None:
         if sensitivity not in get_args(Sensitivity):
             raise InputError(f"sensitivity must be low, default or high, not {sensitivity!r}")
+        if not isinstance(model, Model | None):
+            raise InputError("to open a model's folder, call Detector.load(folder)")
         self.model = model or Model.load(SHIPPED)
         self.secrets = Secrets([secret_names] if isinstance(secret_names, str) else secret_names)
         # Rounded as the kernel's logits are, so that every interface draws the same line.
@@ -156,7 +158,9 @@ def _batches(texts: Iterable[Text | None]) -> Iterator[list[Text | None]]:
     """Yield at least one batch, so that no input still gives a frame with the right columns."""
     import polars as pl
 
-    if hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__"):
+    if hasattr(texts, "notna"):  # pandas, whose gaps are NaN or NA
+        texts = texts.astype(object).where(texts.notna(), None)  # type: ignore[attr-defined]
+    elif hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__"):
         texts = pl.Series(texts)
     remaining = iter(texts)
     yield (batch := list(islice(remaining, _BATCH)))

@@ -20,15 +20,20 @@ def fit(
     state: State,
     step: Callable[[State, Batch], tuple[State, jax.Array]],
     batches: Iterable[Batch],
-    advance: Callable[[], None],
+    advance: Callable[[], None] = lambda: None,
 ) -> tuple[State, Array]:
     """Apply `step` to each batch; return the last state and every step's losses."""
     losses: list[jax.Array] = []
     for batch in batches:
         state, loss = step(state, batch)
         # Waiting for the step before lets the next batch be built while this step runs.
-        if losses and not np.isfinite(losses[-1]).all():
-            raise BartizanError(f"training diverged at step {len(losses)}")
+        _require_finite(losses[-1:])
         losses.append(loss)
         advance()
+    _require_finite([*losses[-1:], *jax.tree.leaves(state)])
     return state, np.array(losses)
+
+
+def _require_finite(arrays: Iterable[jax.Array]) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise BartizanError("training diverged, so there is no model: try another seed")

@@ -1,8 +1,9 @@
 """A chunk as batches of parsed lines, and one line as a record."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from bartizan.payload.inputs import Input
 
 _LINES = 8192
 _MAX_SHOWN = 8192  # bytes of any one part of a line
+_DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
@@ -34,13 +36,15 @@ class Entry:
 
 @lru_cache(maxsize=1024)
 def _parse_time(text: str) -> datetime | None:
-    """`02/Mar/2025:10:00:00 +0100`, without `strptime`, whose months follow the locale; or ISO."""
+    """`02/Mar/2025:10:00:00 +0100`, ISO or Unix time. `strptime` would follow the locale."""
     try:
         if text[2:3] == "/":
             month = _MONTHS.index(text[3:6].title()) + 1
             text = f"{text[7:11]}-{month:02}-{text[:2]}T{text[12:].replace(' ', '')}"
+        if text.replace(".", "", 1).isdigit():
+            return datetime.fromtimestamp(float(text), UTC)
         return datetime.fromisoformat(text)
-    except ValueError:
+    except (ValueError, OverflowError, OSError):
         return None
 
 
@@ -61,6 +65,8 @@ class Batch:
         raw, client, time, method, target, referer, agent = map(self._text, spans)
         parsed = line_format != Format.UNPARSED
         when = _parse_time(time)
+        if address := _DECORATED_ADDRESS.fullmatch(client):
+            client = address[1]
         return Entry(parsed, raw, client, when, method, target, referer, agent, status or None)
 
     def _text(self, span: Array) -> str:

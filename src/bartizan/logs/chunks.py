@@ -5,7 +5,6 @@ import gzip
 import io
 import os
 import stat
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -19,6 +18,8 @@ CHUNK_SIZE = 1 << 20
 MAX_LINE = MAX_INPUT  # of a longer line, at least this much is kept
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_OTHER_ARCHIVES = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
+_STDIN_DESCRIPTOR = 0
 
 
 def _unreadable(name: str, error: OSError) -> InputError:
@@ -32,7 +33,7 @@ class LogFile:
         self.name = name
         self.position = 0  # in the file as it is stored
         try:
-            status = os.fstat(sys.stdin.fileno()) if name == STDIN else Path(name).stat()
+            status = os.fstat(_STDIN_DESCRIPTOR) if name == STDIN else Path(name).stat()
         except OSError as error:
             raise _unreadable(name, error) from error
         if stat.S_ISDIR(status.st_mode):
@@ -73,18 +74,21 @@ class LogFile:
 
     def _pieces(self) -> Iterator[bytes]:
         with ExitStack() as stack:
-            source = sys.stdin.fileno() if self.name == STDIN else self.name
+            source = _STDIN_DESCRIPTOR if self.name == STDIN else self.name
             file = stack.enter_context(open(source, "rb", closefd=self.name != STDIN))
             stream: io.BufferedIOBase = file
+            if file.peek().startswith(_OTHER_ARCHIVES):
+                raise InputError(f"{self.name} is compressed, but not with gzip: unpack it first")
             if file.peek().startswith(_GZIP_MAGIC):
                 stream = stack.enter_context(gzip.GzipFile(fileobj=file))
             # Unlike `read`, `read1` hands over everything before a cut.
             piece = stream.read1(CHUNK_SIZE)
-            yield piece.removeprefix(codecs.BOM_UTF8)
-            while piece := stream.read1(CHUNK_SIZE):
+            ends_lines_with_cr = b"\n" not in piece and b"\r" in piece.rstrip()
+            piece = piece.removeprefix(codecs.BOM_UTF8) or stream.read1(CHUNK_SIZE)
+            while piece:
                 self.position = file.tell() if self.size else self.position + len(piece)
-                yield piece
-            self.position = self.size or self.position
+                yield piece.replace(b"\r", b"\n") if ends_lines_with_cr else piece
+                piece = stream.read1(CHUNK_SIZE)
 
     def _explain(self, error: Exception) -> InputError:
         if isinstance(error, EOFError):

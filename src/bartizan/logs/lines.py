@@ -18,10 +18,11 @@ from bartizan.payload.decode import STRING_ESCAPES
 from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import Input
 from bartizan.payload.split.http import find_target
-from bartizan.payload.split.urls import skip_origin
+from bartizan.payload.split.urls import is_plain_path, skip_origin
 
 _TIME_START, _TIME_END, _IDENT = literal(b" ["), literal(b'] "'), literal(b" - ")
-_MAX_TIME = 40
+_NOBODY, _NEXT_QUOTED = literal(b" - -"), literal(b'" "')
+_MIN_TIME, _MAX_TIME = 10, 40
 _MAX_QUOTED_EXTRAS = 8
 MAX_INPUTS_PER_LINE = 6 + 2 * _MAX_QUOTED_EXTRAS
 
@@ -101,10 +102,19 @@ def _find_time(text: Bytes, start: int, end: int) -> Span:
 
 
 @kernel
+def _is_time(text: Bytes, span: Span) -> bool:
+    start, end = span
+    is_tame = skip(text, start, end, PLAIN | BLANK | chars.SLASHED | chars.PLUS_ESCAPE) == end
+    return is_tame and end - start >= _MIN_TIME and skip(text, start, end, chars.DIGIT) > start
+
+
+@kernel
 def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """The client is the word before ` - `. A virtual host or a syslog prefix may precede it."""
+    """The client is the word before ` - `. A virtual host or other prefix may precede it."""
     start, end = head
-    client_end = chars.search(text, start, end, _IDENT)
+    client_end = end - len(_NOBODY)
+    if client_end < start or not starts_with(text, client_end, end, _NOBODY):
+        client_end = chars.search(text, start, end, _IDENT)
     user = client_end + len(_IDENT)
     if client_end == end:
         user = client_end = find(text, start, end, chars.SPACE)
@@ -112,7 +122,10 @@ def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cur
     while client > start and text[client - 1] != chars.SPACE:
         client -= 1
     _note(line.client, (client, client_end))
-    if skip(text, start, client_end, PLAIN) < client_end:
+    first_end = find(text, start, client_end, chars.SPACE)
+    if is_plain_path(text, start, first_end):  # the client, or grep's `file:` before it
+        start = first_end
+    if start < client_end:
         _add(inputs, cursor, (start, client_end), Role.EXTRA.value, Kind.TEXT.value, STRING_ESCAPES)
     _add(inputs, cursor, (user, end), Role.USER.value, Kind.VALUE.value, STRING_ESCAPES)
 
@@ -128,8 +141,10 @@ def _read_tail(text: Bytes, tail: Span, line: Line, inputs: Array, cursor: Curso
         if opening == end:
             return
         quoted = opening + 1, chars.find_closing_quote(text, opening + 1, end)
-        role = Role.REFERER.value + place if place < 2 else Role.EXTRA.value
-        if place < 2:
+        # One quoted field alone is not the combined format, and may be anything.
+        is_combined = place == 1 or (place == 0 and starts_with(text, quoted[1], end, _NEXT_QUOTED))
+        role = Role.REFERER.value + place if is_combined else Role.EXTRA.value
+        if is_combined:
             _note(line.agent if place else line.referer, quoted)
         _add(inputs, cursor, quoted, role, Kind.VALUE.value, STRING_ESCAPES)
         at = min(quoted[1] + 1, end)
@@ -153,7 +168,7 @@ def _read_access(text: Bytes, whole: Span, line: Line, inputs: Array, cursor: Cu
     time = _find_time(text, start, end)
     request = min(time[1] + len(_TIME_END), end)
     request_end = _find_request_end(text, request, end)
-    if request_end == end or chars.traits_of(text, time[0], time[1]) & chars.MARKUP:
+    if request_end == end or not _is_time(text, time):
         return False
     target = find_target(text, request, request_end)
     _note(line.time, time)
@@ -173,7 +188,8 @@ def _is_url(text: Bytes, start: int, end: int) -> bool:
     following = peek(text, host_end, end)
     is_host = host_end == start or find(text, start, host_end, chars.DOT) < host_end
     is_path = is_host and (following == chars.SLASH or following == chars.QUESTION)
-    return is_path or skip_origin(text, start, end) > start
+    is_text = not chars.traits_of(text, start, end) & chars.CONTROL
+    return is_text and (is_path or skip_origin(text, start, end) > start)
 
 
 @kernel

@@ -10,7 +10,7 @@ from bartizan.native.records import Array, Bytes
 
 Span: TypeAlias = tuple[int, int]
 
-NUL, LF, CR, SPACE, QUOTE, HASH, PERCENT, AMPERSAND, APOSTROPHE = b"\0\n\r \"#%&'"
+NUL, TAB, LF, CR, SPACE, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\0\t\n\r \"#$%&'"
 OPEN_PAREN, CLOSE_PAREN, PLUS, DASH, DOT, SLASH, ZERO, COLON, SEMICOLON = b"()+-./0:;"
 LESS, EQUALS, GREATER, QUESTION, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET = b"<=>?[\\]"
 OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X = b"{}ux"

@@ -14,6 +14,7 @@ MAX_FINDINGS = 16
 _CONTEXT = 48  # characters shown on each side of the highlight
 _MAX_HIGHLIGHT = 160
 _MAX_NAME = 256
+_LONGEST_SECRET = 16 << 10  # how far before the evidence a secret's name is looked for
 _SHOWN_NAME = re.compile(r"[\w.,:$@\[\]% -]{1,64}")
 _PART_NAMES = [part.name.lower() for part in Part]
 
@@ -74,7 +75,7 @@ class FindingReader:
 
     def _evidence(self, row: Field) -> tuple[str, tuple[int, int]] | tuple[None, None]:
         text = self._text[row.start : row.end]
-        before = _show(text[: row.evidence_start])
+        before = _show(text[max(row.evidence_start - _LONGEST_SECRET, 0) : row.evidence_start])
         focus = _show(text[row.evidence_start : row.evidence_end])[:_MAX_HIGHLIGHT]
         whole = before + _show(text[row.evidence_start :][: 4 * (_MAX_HIGHLIGHT + _CONTEXT)])
         public = self._secrets.public_length(whole)

@@ -5,17 +5,20 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from bartizan.errors import InputError
 from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
 from bartizan.payload.fields import Kind
 
 Form: TypeAlias = Literal["value", "url", "request"]
 Text: TypeAlias = str | bytes
 
-KINDS: dict[Form, int] = {
-    "value": Kind.VALUE.value,
-    "url": Kind.URL.value,
-    "request": Kind.REQUEST.value,
-}
+
+class _Kinds(dict[str, int]):
+    def __missing__(self, form: str) -> int:
+        raise InputError(f"form must be value, url or request, not {form!r}")
+
+
+KINDS = _Kinds(value=Kind.VALUE.value, url=Kind.URL.value, request=Kind.REQUEST.value)
 
 
 class Input:

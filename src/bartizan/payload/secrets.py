@@ -1,8 +1,9 @@
 """Which names are secret, and how their values are masked."""
 
+import html
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote
+from urllib.parse import unquote_plus
 
 SECRET_NAMES = (
     "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "code",
@@ -15,16 +16,21 @@ MASK = "[redacted]"
 _ALWAYS_SECRET = ("authorization", "cookie")
 _SHORT_NAME = 4
 _DECODING_PASSES = 4
+_IN_NAME = r"[\w.$\[\]-]"
 # What stands between a name and its value: in a query, JSON, a header, XML or a multipart part.
-_ASSIGNMENT = r"""[\w.\[\]-]{0,64}(?:(?:\\{0,8}["'])?\s{0,8}[=:>]|"\r?\n)"""
-_USER_INFO = r"://(?=[^/?#@\s]{1,512}@)"
-_NEXT_PAIR = re.compile(r"(&(?=[\w.%\[\]-]{1,128}=))")
-_PAIR_NAME = re.compile(r"[\w.%\[\]-]{1,128}=")
+_ASSIGNMENT = r"""(?:(?:\\{0,8}["'])?\s{0,8}[=:>]|"\r?\n)"""
+_UNNAMED = r"://(?=[^/?#\s]{1,512}@)|\b(?:Bearer|Basic) (?=[\w+/.=-]{6})"
+_PAIR_NAME = r"[\w.$%+\[\]-]{1,128}="
+_NEXT_PAIR = re.compile(f"(?=&{_PAIR_NAME})")
+_ESCAPE = re.compile(r"[%+\\]|(?!^)&|$")
+_BACKSLASH_ESCAPE = re.compile(r"\\(?:x|u00)(?=[0-9a-fA-F]{2})")
 
 
 def _decoded(text: str) -> str:
-    for _ in range(_DECODING_PASSES if "%" in text else 0):
-        text = unquote(text)
+    for _ in range(_DECODING_PASSES):
+        text, earlier = html.unescape(unquote_plus(_BACKSLASH_ESCAPE.sub("%", text))), text
+        if text == earlier:
+            break
     return text
 
 
@@ -42,9 +48,12 @@ class Secrets:
             for word in words
         )
         self._name = re.compile("|".join(patterns))
-        self._opening = re.compile(f"(?:{self._name.pattern}){_ASSIGNMENT}|{_USER_INFO}")
+        # Anchored at a name's start and possessive, so that the search stays linear.
+        name = f"(?<!{_IN_NAME})(?={_IN_NAME}*?(?:{self._name.pattern})){_IN_NAME}++"
+        self._opening = re.compile(f"{name}(?: {_IN_NAME}++)?{_ASSIGNMENT}|{_UNNAMED}")
         # Without case folding and look-aheads, this is many times faster at finding nothing.
-        self._hint = re.compile("|".join([*(re.escape(word.lower()) for word in words), "@"]))
+        hints = [*(re.escape(word.lower()) for word in words), "@", "bearer ", "basic "]
+        self._hint = re.compile("|".join(hints))
 
     def is_secret(self, name: str) -> bool:
         return self._name.search(_decoded(name)) is not None
@@ -61,13 +70,21 @@ class Secrets:
         """Mask the secrets in text that is still encoded, such as a URL or a log line."""
         if not self._hint.search(_decoded(text).lower()):
             return text
-        return "".join(map(self._mask_pair, _NEXT_PAIR.split(text)))
+        shown = ""
+        for pair in _NEXT_PAIR.split(text):
+            public = self._public_length_encoded(pair)
+            shown += pair if public == len(pair) else pair[:public] + MASK
+            # Only a parameter's value is sure to end at the next parameter.
+            if public < len(pair) and not pair[:public].endswith("="):
+                break
+        return shown
 
-    def _mask_pair(self, pair: str) -> str:
+    def _public_length_encoded(self, pair: str) -> int:
         public = self.public_length(pair)
-        shown = _decoded(pair[:public])
-        if self.public_length(shown) < len(shown):  # under an encoding: hide the whole value
-            name = _PAIR_NAME.search(pair, 0, public)
-            encoded = pair.index("%")
-            public = name.end() if name and name.start() <= encoded else encoded
-        return pair if public == len(pair) else pair[:public] + MASK
+        decoded = _decoded(pair[:public])
+        if self.public_length(decoded) == len(decoded):
+            return public
+        # The name is under an encoding: hide from the first escape, or all of the value.
+        escape = next(_ESCAPE.finditer(pair)).start()
+        names = (name.end() for name in re.finditer(_PAIR_NAME, pair) if name.start() <= escape)
+        return next(names, escape)

@@ -1,6 +1,7 @@
 """New samples made from old ones, so that neither context nor spacing decides a verdict."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -16,6 +17,9 @@ _SPACES = {
     "xss": (b"/", b"\n", b"\r\n"),
     "cmdi": (b"${IFS}", b"$IFS$9", b" "),
 }
+_MENTIONED_WORDS = 1000
+_WORD = re.compile(rb"[a-z]{3,}")
+_WORD_IN_PROSE = re.compile(rb"(?:^|(?<=\w ))[A-Za-z]+(?= \w|$)")
 _OPERATOR = re.compile(rb" ?([=,(;|]+|[)'\"]) ?")
 
 
@@ -47,15 +51,37 @@ def _splice(text: bytes, before: bytes, after: bytes, random: Random) -> bytes:
     return random.choice((left + text, text + right, left + text + right))
 
 
+def _mention(text: bytes, words: Sequence[bytes], random: Random) -> bytes:
+    """Swap one word of running text for a word that attacks use: no word alone is an attack."""
+    places = list(_WORD_IN_PROSE.finditer(text))
+    if not places:
+        return text
+    start, end = random.choice(places).span()
+    return text[:start] + random.choice(words) + text[end:]
+
+
+def _attack_words(samples: Sequence[Sample]) -> list[bytes]:
+    attacks = (
+        field.lower() for sample in samples if sample.label != BENIGN for field in sample.fields
+    )
+    counts = Counter(word for field in attacks for word in _WORD.findall(field))
+    return [word for word, _ in counts.most_common(_MENTIONED_WORDS)]
+
+
 def variants(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
     """Respace samples, and set them in benign text. Benign ones get the same treatment, or the
     seams themselves would look like attacks."""
     count = int(len(samples) * _VARIANTS_PER_SAMPLE)
     drawn = random.choices(samples, balance(samples).tolist(), k=count)
     context = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
+    words = _attack_words(drawn)
     for sample in drawn if context else ():
-        text = max(sample.fields, key=len)
-        if len(text) > _MAX_PAYLOAD or (sample.label == BENIGN and random.random() < 0.6):
+        text, *others = sample.fields
+        if others or len(text) > _MAX_PAYLOAD:  # with others, the payload may be in any of them
+            continue
+        if sample.label == BENIGN and random.random() < 0.6:
+            if words and (mention := _mention(text, words, random)) != text:
+                yield Sample((mention,), BENIGN, "mentions")
             continue
         if random.random() < 0.4:
             text = _respace(text, sample.label, random)

@@ -26,18 +26,31 @@ from bartizan.payload.words import SHAPES
 
 _MIN_STEPS = 300
 _MAX_ENRICHED_NODES = 400
+_WARM_EPOCHS = 2
+_WAITING = 0.02
 _HARD_BOOST = 12
 _HARD_FROM = -4  # the logit from which a benign sample counts as nearly mistaken
 
 
-def _hardness(samples: Sequence[Sample], architecture: Architecture, tensors: Tensors) -> Array:
-    """How much more often to draw each sample. Few benign fields are hard, and they are the
-    ones that decide the false-alarm rate."""
-    data, inputs = pack([sample.fields[0] for sample in samples], Kind.TEXT.value)
-    Inspector(assemble(architecture, tensors), Secrets()).inspect(data, inputs)
-    is_benign = np.array([sample.label == BENIGN for sample in samples])
-    boost: Array = 1 + _HARD_BOOST * (is_benign & (inputs["logit"] > _HARD_FROM))
-    return boost
+def _emphasis(
+    samples: Sequence[Sample], architecture: Architecture, tensors: Tensors | None
+) -> Array:
+    """How much more or less often to draw each sample, given the network so far.
+
+    Few benign fields are hard, and they decide the false-alarm rate. An attack of several fields
+    waits until one of them looks the part, or a harmless one, such as the scanner's User-Agent,
+    would be learned in its place.
+    """
+    counts = np.array([len(sample.fields) for sample in samples])
+    logits = np.full(len(samples), -np.inf)
+    if tensors:
+        data, inputs = pack(
+            [field for sample in samples for field in sample.fields], Kind.TEXT.value
+        )
+        Inspector(assemble(architecture, tensors), Secrets()).inspect(data, inputs)
+        logits = np.maximum.reduceat(inputs["logit"], counts.cumsum() - counts)
+    is_hard = np.array([sample.label == BENIGN for sample in samples]) & (logits > _HARD_FROM)
+    return np.select([is_hard, (counts > 1) & (logits < 0)], [_HARD_BOOST, _WAITING], 1.0)
 
 
 def fit_network(
@@ -75,8 +88,8 @@ def fit_network(
     done = count(1)
     for epoch in range(preset.epochs):
         if preset.enrich:
-            tensors = state[0].export(vocabulary, edges)
-            weights = chances * (_hardness(samples, architecture, tensors) if epoch > 1 else 1)
+            tensors = state[0].export(vocabulary, edges) if epoch >= _WARM_EPOCHS else None
+            weights = chances * _emphasis(samples, architecture, tensors)
             order = random.choice(len(samples), draws, p=weights / weights.sum())
         else:
             order = np.resize(random.permutation(np.flatnonzero(chances)), draws)

@@ -8,16 +8,17 @@ import polars as pl
 from bartizan.errors import InputError
 from bartizan.payload.inputs import KINDS
 from bartizan.payload.network import ATTACKS
-from bartizan.tables import read_table
+from bartizan.tables import TableFile
 
 BENIGN = "benign"
 ANY_ATTACK = "attack"
 LABELS = (*ATTACKS, ANY_ATTACK, BENIGN)
+_COLUMNS = ("text", "label", "form")
 _SYNONYMS = {"0": BENIGN, "false": BENIGN, "normal": BENIGN, "1": ANY_ATTACK, "true": ANY_ATTACK}
 
 
 def _word(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.String).str.strip_chars().str.to_lowercase().replace("", None)
+    return pl.col(name).str.strip_chars().str.to_lowercase().replace("", None)
 
 
 def _require(rows: pl.DataFrame, column: str, allowed: Iterable[str], path: Path) -> None:
@@ -28,18 +29,19 @@ def _require(rows: pl.DataFrame, column: str, allowed: Iterable[str], path: Path
 
 
 def _read(path: Path) -> pl.DataFrame:
-    table = read_table(path, required=("text", "label"))
-    try:
-        rows = table.select(
-            pl.col("text").cast(pl.String).fill_null(""),
-            _word("label").replace(_SYNONYMS),
-            (_word("form") if "form" in table else pl.lit("value"))
-            .fill_null("value")
-            .alias("form"),
-            source=pl.lit(path.name.split(".")[0]),
-        )
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path}: text, label and form must be text columns") from error
+    file = TableFile(str(path))
+    names = [name.lower() for name in file.header]
+    for required in ("text", "label"):
+        if required not in names:
+            raise InputError(f"{path} has no column {required!r}; its columns are {file.header}")
+    columns = {names.index(name): name for name in _COLUMNS if name in names}
+    empty = pl.DataFrame(schema=dict.fromkeys(_COLUMNS, pl.String))
+    rows = pl.concat([empty, *file.batches(columns)], how="diagonal").select(
+        pl.col("text").fill_null(""),
+        _word("label").replace(_SYNONYMS),
+        _word("form").fill_null("value"),
+        source=pl.lit(path.name.split(".")[0]),
+    )
     is_blank = pl.col("label").is_null() & (pl.col("text").str.strip_chars() == "")
     rows = rows.with_row_index("row", offset=1).filter(~is_blank)
     _require(rows, "label", LABELS, path)

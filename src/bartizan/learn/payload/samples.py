@@ -13,7 +13,6 @@ from bartizan.native.records import Array
 
 _BENIGN_SHARE = 0.65
 _FULL_CLASS = 5000  # a class with fewer samples gets a smaller share, or they would be memorised
-_BOILERPLATE = 3
 _WITHOUT_DIGITS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -51,19 +50,13 @@ def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
     for sample in samples:
         if fields := tuple(field for field in sample.fields if _general(field) not in benign):
             attacks.setdefault(tuple(map(_general, fields)), sample._replace(fields=fields))
-    return [*benign.values(), *_without_boilerplate(attacks)]
-
-
-def _without_boilerplate(attacks: dict[tuple[bytes, ...], Sample]) -> Iterator[Sample]:
-    """Drop fields that ride along with many payloads, such as a scanner's User-Agent. They are
-    the easiest thing in their rows to learn."""
-    rows = Counter(field for fields in attacks for field in fields)
-    for fields, sample in attacks.items():
-        limit = max(_BOILERPLATE, min(rows[field] for field in fields) + 1)
-        kept = (
-            text for text, field in zip(sample.fields, fields, strict=True) if rows[field] < limit
-        )
-        yield sample._replace(fields=tuple(kept))
+    # A row whose payload also stands alone in another has nothing more to teach.
+    news = (
+        sample
+        for fields, sample in attacks.items()
+        if len(fields) == 1 or not any((field,) in attacks for field in fields)
+    )
+    return [*benign.values(), *news]
 
 
 def balance(samples: Sequence[Sample]) -> Array:

@@ -6,6 +6,7 @@ from random import Random
 import msgspec
 import numpy as np
 import polars as pl
+from scipy.special import expit, logit
 
 from bartizan import __version__
 from bartizan.detector import Detector
@@ -23,13 +24,15 @@ from bartizan.learn.payload.samples import Sample, distinct_fields, whole_rows
 _VALIDATION_SHARE = 0.15
 _MIN_ROWS = 20
 _GENERATED_PER_ROW = 0.5
+_COMMON_WORDS = 2000
 _MIN_GENERATED = 20_000
 _EVEN_ODDS = Thresholds(0.5, 0.5, 0.5)
 # For each sensitivity: the share of benign validation rows that may alert, and the lowest
 # threshold. The floor matters when those rows are few, or all easy.
-_TARGETS = {"low": (0.00005, 0.9), "default": (0.0002, 0.7), "high": (0.001, 0.5)}
+_TARGETS = {"low": (0.00005, 0.95), "default": (0.00015, 0.8), "high": (0.0005, 0.5)}
 # This share of the sources has no say, or one with attacks among its benign rows would decide.
 _NOISY_SOURCES = 0.1
+_NEARBY = np.geomspace(0.5, 2, 9)  # so high a quantile rests on few rows; averaging steadies it
 _HIGHEST_THRESHOLD = 0.9999
 
 
@@ -51,12 +54,18 @@ def _require_both_kinds(rows: pl.DataFrame) -> None:
         )
 
 
+def _common_words(rows: pl.DataFrame) -> list[str]:
+    texts = rows.filter(label=BENIGN)["text"].str.slice(0, 500).str.to_lowercase()
+    words = texts.str.extract_all(r"\b[a-z]{2,12}\b").list.unique().explode().drop_nulls()
+    return words.value_counts().top_k(_COMMON_WORDS, by=["count", "text"])["text"].sort().to_list()
+
+
 def _samples(rows: pl.DataFrame, preset: Preset, seed: int) -> list[Sample]:
     as_paper = preset.architecture.reading == "paper"
     if not preset.enrich:
         return list(whole_rows(rows, as_paper))
     count = max(int(rows.height * _GENERATED_PER_ROW), _MIN_GENERATED)
-    rows = pl.concat([rows, generate_rows(count, seed).select(rows.columns)])
+    rows = pl.concat([rows, generate_rows(count, seed, _common_words(rows)).select(rows.columns)])
     random = Random(seed)
     samples = list(crop_long_benign(distinct_fields(list(whole_rows(rows, as_paper))), random))
     return [*samples, *variants(samples, random)]
@@ -70,8 +79,9 @@ def _choose_thresholds(model: Model, validation: pl.DataFrame) -> Thresholds:
     noise = checked.group_by("source").agg(pl.col("attack").is_not_null().mean())
     noisiest = noise.top_k(int(noise.height * _NOISY_SOURCES), by=["attack", "source"])
     scores = checked.join(noisiest, on="source", how="anti")["score"].to_numpy()
+    logits = logit(scores.clip(1 - _HIGHEST_THRESHOLD, _HIGHEST_THRESHOLD))
     chosen = {
-        sensitivity: float(np.clip(np.quantile(scores, 1 - rate), floor, _HIGHEST_THRESHOLD))
+        sensitivity: max(float(expit(np.quantile(logits, 1 - rate * _NEARBY).mean())), floor)
         for sensitivity, (rate, floor) in _TARGETS.items()
     }
     return Thresholds(**chosen)

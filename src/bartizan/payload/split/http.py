@@ -23,8 +23,8 @@ from bartizan.payload.split.urls import starts_with_pair
 _PROTOCOL = literal(b" http/")
 _CONTENT_TYPE, _CONTENT_ENCODING = literal(b"content-type"), literal(b"content-encoding")
 _TRANSFER_ENCODING, _IDENTITY = literal(b"transfer-encoding"), literal(b"identity")
-_BOUNDARY, _URLENCODED = literal(b"boundary="), literal(b"urlencoded")
-_XML = literal(b"xml")
+_BOUNDARY, _URLENCODED = literal(b"boundary"), literal(b"urlencoded")
+_CHUNKED, _XML = literal(b"chunked"), literal(b"xml")
 
 
 @kernel
@@ -54,6 +54,8 @@ def _join_chunks(tree: Tree, body: Field) -> None:
         size, digits_end = chars.read_number(text, at, end, 16)
         data = find(text, digits_end, end, chars.LF) + 1
         if digits_end == at or skip(text, digits_end, end, BLANK) < min(data, end):
+            # A chunk extension is legal, so the server may join what is left apart here.
+            tree.complete &= chars.peek(text, digits_end, end) != chars.SEMICOLON
             size, data = end - at, at
         data_end = min(data + size, end)
         for position in range(data, data_end):
@@ -109,8 +111,10 @@ def split_request(tree: Tree, index: int) -> None:
         add_header(tree, headers, name, value)
         if equals(text, name, _CONTENT_TYPE):
             content_type = value
-        chunked |= equals(text, name, _TRANSFER_ENCODING)
-        compressed |= equals(text, name, _CONTENT_ENCODING) and not equals(text, value, _IDENTITY)
+        if equals(text, name, _TRANSFER_ENCODING) and equals(text, value, _CHUNKED):
+            chunked = True
+        elif equals(text, name, _TRANSFER_ENCODING) or equals(text, name, _CONTENT_ENCODING):
+            compressed |= not equals(text, value, _IDENTITY)
     if skip(text, at, end, BLANK) < end:
         _add_body(tree, index, (at, end), content_type, chunked)
         tree.complete &= not compressed

@@ -9,7 +9,7 @@ from bartizan.payload.split.headers import ends_headers, find_parameter, read_he
 
 _DASHES = literal(b"--")
 _DISPOSITION = literal(b"content-disposition")
-_NAME, _FILENAME = literal(b"name="), literal(b"filename=")
+_NAME, _FILENAME = literal(b"name"), literal(b"filename")
 
 
 @kernel

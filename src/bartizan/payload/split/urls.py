@@ -30,13 +30,13 @@ def skip_origin(text: Bytes, start: int, end: int) -> int:
 
 @kernel
 def skip_name(text: Bytes, at: int, end: int) -> int:
-    """The position after an ordinary parameter name, such as `user[0].id` or `ids%5B%5D`."""
+    """The end of an ordinary name, such as `user[0].id`, `ids%5B%5D` or `a$b`."""
     while True:
         at = skip(text, at, end, PLAIN)
         byte, after = peek(text, at, end), at + 1
         if byte == chars.PERCENT:
             byte, after = chars.read_number(text, at + 1, min(at + 3, end), 16)
-        if byte != chars.OPEN_BRACKET and byte != chars.CLOSE_BRACKET:
+        if byte != chars.OPEN_BRACKET and byte != chars.CLOSE_BRACKET and byte != chars.DOLLAR:
             return at
         at = after
 
@@ -73,6 +73,8 @@ def split_url(tree: Tree, index: int) -> None:
     text, field, pieces = tree.text, tree.fields[index], tree.size
     origin, end = span_of(field)
     start = skip_origin(text, origin, end)
+    if start < end and text[start] != chars.SLASH and text[start] != chars.QUESTION:
+        start = origin  # no plain host, but perhaps a password, which evidence can then recognise
     path_end = find(text, start, end, chars.QUESTION)
     query_start = path_end + 1
     if start == origin and starts_with_pair(text, start, end):  # a bare query string

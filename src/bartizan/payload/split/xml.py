@@ -9,7 +9,8 @@ from bartizan.payload.fields import MAX_DEPTH, NO_NAME, Tree, add_group, add_val
 _CDATA, _CDATA_END = literal(b"<![cdata["), literal(b"]]>")
 _COMMENT, _COMMENT_END = literal(b"<!--"), literal(b"-->")
 _DECLARATION = literal(b"<?xml")
-_MALFORMED = -1
+_SCRIPT, _HANDLER = literal(b"script"), literal(b"on")
+_NOT_DATA = -1
 
 
 @kernel
@@ -19,20 +20,21 @@ def declares_xml(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def _add_attributes(tree: Tree, element: int, at: int, end: int) -> int:
-    """Return the position of the tag's `>`, or `_MALFORMED`."""
+    """Return the position of the tag's `>`, or `_NOT_DATA`."""
     text = tree.text
     while True:
         name_start = skip(text, at, end, BLANK | chars.SLASHED)
         name_end = skip(text, name_start, end, PLAIN)
         if name_end == name_start:
             at = name_end + (peek(text, name_end, end) == chars.QUESTION)
-            return at if peek(text, at, end) == chars.GREATER else _MALFORMED
+            return at if peek(text, at, end) == chars.GREATER else _NOT_DATA
         equals = skip(text, name_end, end, BLANK)
         opening = skip(text, equals + 1, end, BLANK)
         quote = peek(text, opening, end)
         quoted = quote == chars.QUOTE or quote == chars.APOSTROPHE
-        if peek(text, equals, end) != chars.EQUALS or not quoted:
-            return _MALFORMED
+        is_handler = starts_with(text, name_start, name_end, _HANDLER)
+        if peek(text, equals, end) != chars.EQUALS or not quoted or is_handler:
+            return _NOT_DATA
         at = find(text, opening + 1, end, quote) + 1
         add_value(tree, element, (name_start, name_end), (opening + 1, at - 1), chars.ENTITY_ESCAPE)
 
@@ -51,7 +53,8 @@ def _add_section(tree: Tree, element: int, at: int, end: int) -> int:
 
 @kernel
 def split_xml(tree: Tree, index: int) -> bool:
-    """Return False on meeting anything but well-formed tags, a DOCTYPE included."""
+    """Return False where the markup itself needs scoring: it is malformed, has a DOCTYPE, or has
+    an element or attribute that a browser would run."""
     text = tree.text
     at, end = span_of(tree.fields[index])
     element = index
@@ -64,10 +67,12 @@ def split_xml(tree: Tree, index: int) -> bool:
         marker = peek(text, tag + 1, end)
         name_start = tag + 1 + (marker == chars.SLASH or marker == chars.QUESTION)
         name_end = skip(text, name_start, end, PLAIN)
+        if chars.equals(text, (name_start, name_end), _SCRIPT):
+            return False
         if marker != chars.SLASH:
             element = add_group(tree, element, (name_start, name_end))
         at = _add_attributes(tree, element, name_end, end)
-        if at == _MALFORMED or element == index or tree.fields[element].depth > MAX_DEPTH:
+        if at == _NOT_DATA or element == index or tree.fields[element].depth > MAX_DEPTH:
             return False
         if name_start > tag + 1 or text[at - 1] == chars.SLASH:
             element = tree.fields[element].parent

@@ -3,6 +3,7 @@
 The grammars only make examples to learn from. Nothing at inference time reads them.
 """
 
+from collections.abc import Sequence
 from random import Random
 
 import polars as pl
@@ -20,9 +21,12 @@ _RULES = {
 }
 
 
-def generate_rows(count: int, seed: int) -> pl.DataFrame:
-    """Return about `count` labelled values."""
-    grammar = Grammar(_RULES.values(), Random(seed))
+def generate_rows(count: int, seed: int, words: Sequence[str] = ()) -> pl.DataFrame:
+    """Return about `count` labelled values.
+
+    `words` from benign traffic serve as names in attacks too, so that no word can vouch for one.
+    """
+    grammar = Grammar(_RULES.values(), Random(seed), words)
     rows = [
         (grammar.expand(label), label, "value", "generated")
         for label, share in _SHARES.items()

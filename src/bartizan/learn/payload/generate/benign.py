@@ -72,7 +72,11 @@ RULES = {
         |«term»|«comparison»«term»¦$«term»«arithmetic»«term»$¦\\frac{«term»}{«term»}
         «letter»<«letter»
     """,
+    "piece": "«number»¦«hex»¦«alphanumerics»¦«letters»¦«number»«letter»¦«letter»¦-«number»",
+    "dotted": "«piece».«piece»¦«piece».«dotted»¦«piece»«dot»«dotted»¦«piece»«dot»«dotted»",
+    "dot": ".¦.¦.¦..¦...¦@¦~¦:¦|¦!¦*¦_¦/¦=¦^¦#",
     "opaque": """
+        «dotted»«dot»«dotted»¦«dotted»«dot»«dotted»¦«dot»«dotted»«dot?»¦«dotted»~«dotted»
         «base64»¦«base64»¦on«base64»¦«alphanumerics» on«alphanumerics»==¦«printable»¦«printable»
         «alphanumerics»+On«alphanumerics»=¦«hex»|«number»|«hex»¦s:«alphanumerics».«base64»¦{«uuid»}
         Bearer «alphanumerics».«alphanumerics».«alphanumerics»¦Basic «base64»¦W/"«hex»"
@@ -181,7 +185,7 @@ RULES = {
     "release": "«number».«number»¦«number».«number».«number»¦«number».«number»-«letter»«number»",
     "system": """
         compatible¦MSIE «release»¦Windows NT «release»¦Win64; x64¦WOW64¦Trident/«release»¦U¦«language»
-        .NET CLR «release»¦.«letters»«release»«letter»¦X11; Linux x86_64¦Macintosh; Intel Mac OS X «number»_«number»¦rv:«release»
+        .NET CLR «release»¦.NET«release»«letter»¦.«letters»«release»«letter»¦X11; Linux x86_64¦Macintosh; Intel Mac OS X «number»_«number»¦rv:«release»
         Android «number»; «alphanumerics» Build/«alphanumerics»¦«alphanumerics»¦Touch¦Mobile¦wv
         «system»; «system»¦«system»; «system»¦«system»; «system»; «system»
     """,

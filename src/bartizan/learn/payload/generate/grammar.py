@@ -9,14 +9,14 @@ import base64
 import re
 import string
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 _CALL = re.compile(r"«(\w+)(\??)»")
 _SYMBOLS = str.maketrans("␣↵", " \n")
 
 _COMMON = {
-    "word": "«noun»¦«noun»¦«letters»",
+    "word": "«noun»¦«seen»¦«letters»",
     "noun": """
         account¦address¦admin¦api¦app¦archive¦article¦assets¦author¦backup¦blog¦book¦cache¦cart
         category¦city¦client¦code¦color¦comment¦config¦content¦customer¦data¦date¦default¦demo
@@ -35,7 +35,7 @@ _COMMON = {
 }
 
 
-def _leaves(random: Random) -> dict[str, Callable[[], str]]:
+def _leaves(random: Random, words: Sequence[str]) -> dict[str, Callable[[], str]]:
     def drawn(alphabet: str, shortest: int, longest: int) -> str:
         return "".join(random.choices(alphabet, k=random.randint(shortest, longest)))
 
@@ -44,6 +44,7 @@ def _leaves(random: Random) -> dict[str, Callable[[], str]]:
 
     return {
         "number": lambda: str(random.randrange(10 ** random.randint(1, 4))),
+        "seen": lambda: random.choice(words or ["word"]),
         "letter": lambda: random.choice(string.ascii_lowercase),
         "letters": lambda: drawn(string.ascii_lowercase, 3, 10),
         "alphanumerics": lambda: drawn(string.ascii_letters + string.digits, 2, 24),
@@ -58,8 +59,10 @@ def _leaves(random: Random) -> dict[str, Callable[[], str]]:
 
 
 class Grammar:
-    def __init__(self, rule_sets: Iterable[Mapping[str, str]], random: Random) -> None:
-        self._random, self._leaves = random, _leaves(random)
+    def __init__(
+        self, rule_sets: Iterable[Mapping[str, str]], random: Random, words: Sequence[str]
+    ) -> None:
+        self._random, self._leaves = random, _leaves(random, words)
         self._rules = {
             name: [option.strip() for option in re.split("[¦\n]", rule.strip())]
             for rules in (_COMMON, *rule_sets)

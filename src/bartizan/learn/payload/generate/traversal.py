@@ -3,7 +3,7 @@
 RULES = {
     "traversal": """
         «folder?»«climb»«target_file»«cut_off?»¦«folder?»«climb»«target_file»¦«climb»«target_file»
-        «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»
+        «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»¦«step»«sensitive_file»
         «absolute_file»«cut_off?»¦«wrapper»
     """,
     "folder": "/¦/«word»/¦«word»/¦/«word»/«word»/¦/var/www/«word»/¦./¦«word».jpg/",
@@ -27,7 +27,7 @@ RULES = {
     """,
     "sensitive_file": """
         .env¦.git/config¦.htaccess¦.htpasswd¦WEB-INF/web.xml¦web.config¦«word».php
-        «word»-«word».php¦«word»/«word».php¦«word».ini¦«word».conf¦«word».yml¦«word».properties
+        «word»-«word».php¦«word»-config.php¦«word»/«word».php¦«word».ini¦«word».conf¦«word».yml¦«word».properties
         «word».sql¦«word».py
     """,
     "target_file": "«unix_file»¦«unix_file»¦«windows_file»¦«sensitive_file»",

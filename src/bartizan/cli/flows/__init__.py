@@ -1,0 +1,9 @@
+"""`bartizan flows`"""
+
+import typer
+
+from bartizan.cli.flows import detect, train
+
+app = typer.Typer(no_args_is_help=True, help="Learn from network flow tables, and find attacks.")
+for command in (train.train, detect.detect):
+    app.command()(command)

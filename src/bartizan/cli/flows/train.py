@@ -1,0 +1,58 @@
+"""`bartizan flows train`"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from bartizan.cli import options
+from bartizan.cli.console import needing_extra, out, reporting_stages
+from bartizan.cli.flows import options as flow_options
+
+
+def train(
+    tables: flow_options.Tables,
+    folder: options.OutFolder,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The label column, if its name is unusual.")
+    ] = None,
+    benign: flow_options.Benign = None,
+    binary: Annotated[bool, typer.Option("--binary", help="Merge all attack classes.")] = False,
+    keep: flow_options.Keep = None,
+    drop: flow_options.Drop = None,
+    preset: flow_options.Preset = "default",
+    gan: Annotated[
+        Literal["cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"], typer.Option(help="Which GAN.")
+    ] = "cwgan-gp",
+    seed: options.Seed = 0,
+    html: flow_options.Html = None,
+) -> None:
+    """Train a detector on labelled flows in which attacks are rare.
+
+    Example: bartizan flows train flows.csv --label Label --out model --html report.html
+    """
+    import polars as pl
+
+    from bartizan import store
+    from bartizan.flows.dataset import Dataset, find_label
+    from bartizan.flows.labels import read_classes
+    from bartizan.flows.table import FlowTable
+
+    store.check_writable(folder)
+    opened = [FlowTable(name) for name in tables]
+    label = find_label(opened[0], label)
+    dataset = Dataset.open(opened, label, keep or (), drop or ())
+    rows = pl.concat(batch[[*dataset.roles.features, label]] for batch in dataset.batches([label]))
+    classes = read_classes(rows.drop_in_place(label), benign, binary)
+    flow_options.say_left_out(dataset.roles.left_out)
+
+    with needing_extra("train"):
+        from bartizan.cli.flows import training_view
+        from bartizan.learn.flows.classify import split_rows, train_on_folds
+    with reporting_stages() as report:
+        folds = split_rows(rows, classes, seed)
+        outcome = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)
+    outcome.chosen.model.save(folder)
+    training_view.show(outcome)
+    out.print(f"Wrote the model to {folder}", soft_wrap=True)
+    if html:
+        training_view.write_page(outcome, html)

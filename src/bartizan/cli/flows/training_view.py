@@ -1,0 +1,133 @@
+"""What `flows train` found, for the terminal and as a report."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from bartizan.alerts.escape import printable
+from bartizan.alerts.grid import Grid
+from bartizan.alerts.html import Section, write_report
+from bartizan.alerts.html.plots import Plot, histogram, line_plot
+from bartizan.cli.console import out
+from bartizan.flows.scaler import signed_exp, signed_log
+from bartizan.learn.flows.classify import Outcome, Trial
+from bartizan.learn.flows.remedies import Workshop
+from bartizan.native.records import Array
+
+_NAMES = {"none": "No oversampling", "weights": "Class weights", "smote": "SMOTE", "gan": "GAN"}
+_FEATURES_SHOWN = 6
+_GENERATED_ROWS = 2000
+_BINS = 30
+
+
+def _row(trial: Trial) -> list[str]:
+    quality = trial.quality
+    shares = (quality.precision, quality.recall, quality.f1, quality.average_precision)
+    alarms = f"{quality.false_alarms:,} ({quality.false_alarm_rate:.2%})"
+    return [
+        _NAMES[trial.remedy.method],
+        f"{trial.added:,}",
+        *(f"{share:.3f}" for share in shares),
+        alarms,
+    ]
+
+
+def _grids(outcome: Outcome) -> list[Grid]:
+    header = ("Remedy", "Added", "Precision", "Recall", "F1", "AP", "False alarms")
+    chosen = next(place for place, trial in enumerate(outcome.trials) if trial is outcome.chosen)
+    grids = [Grid(header, list(map(_row, outcome.trials)), chosen)]
+    if len(outcome.chosen.named) > 1:
+        rows = [
+            [name, *(f"{n:,}" for n in counts)] for name, counts in outcome.chosen.named.items()
+        ]
+        grids.append(Grid(("Class", "Test rows", "Flagged", "Named rightly"), rows))
+    return grids
+
+
+def _setting(outcome: Outcome) -> str:
+    quality, benign = outcome.chosen.quality, outcome.chosen.model.card.classes[0]
+    return (
+        f"On untouched test rows ({quality.attacks:,} attacks, {quality.benign:,} of {benign!r}), "
+        "where AP is average precision:"
+    )
+
+
+def _decision(outcome: Outcome) -> str:
+    chosen, last = outcome.chosen, outcome.trials[-1]
+    if chosen.remedy.method == "gan":
+        reason = f"Validation favours {chosen.added:,} rows from the GAN sampler"
+    elif last.remedy.method == "gan":
+        reason = (
+            f"The GAN did not help on validation rows ({last.merit:.4f} against {chosen.merit:.4f})"
+        )
+    else:
+        reason = "No class is rare, so the GAN was not tried"
+    kept, threshold = _NAMES[chosen.remedy.method], chosen.model.card.threshold
+    return f"{reason}. Kept: {kept}, with threshold {threshold:.3g}."
+
+
+def show(outcome: Outcome) -> None:
+    out.print(printable(_setting(outcome)), end="\n\n", soft_wrap=True)
+    for grid in _grids(outcome):
+        out.print(grid, "")
+    out.print(_decision(outcome), soft_wrap=True)
+
+
+def _compare(name: str, is_category: bool, real: Array, generated: Array) -> Plot:
+    both = {"real": real, "generated": generated}
+    both = {kind: signed_log(values[~np.isnan(values)]) for kind, values in both.items()}
+    edges = np.histogram_bin_edges(np.concatenate(list(both.values())), _BINS)
+    shares = {
+        kind: np.histogram(values, edges)[0] / max(len(values), 1) for kind, values in both.items()
+    }
+    axes = "category, commonest first" if is_category else "value, on a log scale", "share of rows"
+    return histogram(name, axes, edges, shares, lambda x: f"{signed_exp(np.array(x)):.3g}")
+
+
+def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
+    features, gains = (
+        workshop.encoder.features,
+        outcome.chosen.model.trees.get_score(importance_type="total_gain"),
+    )
+    useful = sorted(range(len(features)), key=lambda place: gains.get(f"f{place}", 0), reverse=True)
+    for label in workshop.shortfall(1):
+        losses, steps = (
+            workshop.sampler.losses(label),
+            np.arange(len(workshop.sampler.losses(label))),
+        )
+        lines = {"generator": (steps, losses[:, 0]), "critic": (steps, losses[:, 1])}
+        real, generated = (
+            workshop.matrix[workshop.labels == label],
+            workshop.sampler.generate(label, _GENERATED_ROWS),
+        )
+        plots = [line_plot("Loss of the GAN that generates it", ("step", "loss"), lines)] + [
+            _compare(
+                features[at].name,
+                features[at].categories is not None,
+                real[:, at],
+                generated[:, at],
+            )
+            for at in useful[: _FEATURES_SHOWN - 1]
+        ]
+        text = f"Its {len(real):,} training rows beside generated ones, in the most used features."
+        yield Section(f"Class {outcome.chosen.model.card.classes[label]}", text, plots=plots)
+
+
+def write_page(outcome: Outcome, path: Path) -> None:
+    curves = {
+        _NAMES[trial.remedy.method]: (
+            np.append(0, trial.curve.recall[rises]),
+            np.append(1, trial.curve.precision[rises]),
+        )
+        for trial in outcome.trials
+        for rises in [np.diff(trial.curve.found, prepend=0) > 0]
+    }
+    plot = line_plot("Precision against recall", ("recall", "precision"), curves)
+    results = Section("Results", _setting(outcome), _grids(outcome), [plot])
+    write_report(
+        path,
+        "Flow detector",
+        _decision(outcome),
+        [results, *_gan_sections(outcome, outcome.workshop)],
+    )

@@ -1,0 +1,60 @@
+"""NumPy, pandas and Polars input as one kind of table."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+
+def is_pandas(table: Any) -> bool:
+    return hasattr(table, "iloc")
+
+
+def _from_objects(cells: Any) -> pl.Series:
+    """Numbers if every cell is one, and otherwise text."""
+    present = [None if cell is None or cell != cell else cell for cell in cells.tolist()]
+    if any(isinstance(cell, str) for cell in present):
+        return pl.Series([None if cell is None else str(cell) for cell in present], dtype=pl.String)
+    return pl.Series([None if cell is None else float(cell) for cell in present], dtype=pl.Float64)
+
+
+def _from_numpy(cells: Any) -> pl.Series:
+    return (
+        pl.Series(cells.astype(np.float64)) if cells.dtype.kind in "biuf" else _from_objects(cells)
+    )
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy(np.float64, na_value=np.nan))
+    cells = column.astype(object).where(column.notna(), None)
+    is_text = column.dtype != object  # categories, even of numbers; strings; dates
+    return _from_objects(cells.map(str, na_action="ignore") if is_text else cells)
+
+
+def _from_polars(column: pl.Series) -> pl.Series:
+    is_number = column.dtype.is_numeric() or column.dtype == pl.Boolean
+    return column.cast(pl.Float64 if is_number else pl.String)
+
+
+def read_input(estimator: BaseEstimator, table: Any, reset: bool) -> pl.DataFrame:
+    """Validate as scikit-learn does, and return float and text columns named by their places."""
+    if isinstance(table, pl.DataFrame) or is_pandas(table):
+        validate_data(estimator, table, reset=reset, skip_check_array=True)
+        if isinstance(table, pl.DataFrame):
+            columns = list(map(_from_polars, table))
+        else:
+            columns = [_from_pandas(column) for _, column in table.items()]
+    else:
+        if isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U":
+            table = np.array(table, object)  # or its numbers would become text too
+        array = validate_data(estimator, table, reset=reset, dtype=None, ensure_all_finite=False)
+        columns = list(map(_from_numpy, array.T))
+    return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -1,0 +1,180 @@
+"""The GAN family as an imbalanced-learn sampler."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from imblearn.over_sampling.base import BaseOverSampler
+from imblearn.utils import check_sampling_strategy, check_target_type
+from sklearn.preprocessing import label_binarize
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from bartizan.estimators.containers import draw_seed, is_pandas, read_input
+from bartizan.flows.encoder import Encoder
+from bartizan.learn.gan.presets import PRESETS, VARIANTS
+from bartizan.learn.gan.sampler import MIN_ROWS, Sampler
+from bartizan.native.records import Array
+
+
+class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
+    """Oversample rare classes with a conditional Wasserstein GAN with gradient penalty.
+
+    New rows lie within their class's range, are whole where the column is whole, and hold only
+    categories and gaps that their class has. Infinite values count as gaps.
+
+    With the default preset, half of the added rows are generated and half repeat real ones, since
+    generated rows alone measure worse. With the `paper` preset, all are generated.
+
+    Parameters
+    ----------
+    sampling_strategy : float, str, dict or callable, default="auto"
+        As for every imbalanced-learn oversampler.
+    preset : {"default", "paper"}, default="default"
+    variant : {"cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"}, default="cwgan-gp"
+    steps : int, default=None
+        Generator steps; by default, the preset's.
+    random_state : int or RandomState, default=None
+
+    Attributes
+    ----------
+    sampling_strategy_ : dict
+        The number of rows added to each class.
+    losses_ : dict of ndarray of shape (steps, 2)
+        For each class that got rows, the generator's and the critic's losses.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(300, weights=[0.9], flip_y=0, random_state=0)
+    >>> X_more, y_more = WGANOverSampler(random_state=0).fit_resample(X, y)
+    >>> np.bincount(y_more).tolist()
+    [270, 270]
+    """
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        preset: str = "default",
+        variant: str = "cwgan-gp",
+        steps: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy)
+        self.preset = preset
+        self.variant = variant
+        self.steps = steps
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.sparse = False
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Check the input and work out `sampling_strategy_`. Training is in `fit_resample`."""
+        self._prepare(X, y)
+        return self
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Return the given rows, unchanged, and then the new ones, in the containers given."""
+        # The base class would turn a frame into one array, and so lose its columns' types.
+        table, labels, one_hot = self._prepare(X, y)
+        new_rows, new_labels = self._fit_resample(table, labels)
+        if one_hot:
+            new_labels = label_binarize(new_labels, classes=np.unique(labels))
+        return _append_rows(X, table, new_rows), _append_labels(y, new_labels)
+
+    def _prepare(self, X: Any, y: Any) -> tuple[pl.DataFrame, Array, bool]:
+        for name, choices in (("preset", PRESETS), ("variant", VARIANTS)):
+            if (given := getattr(self, name)) not in choices:
+                raise ValueError(f"{name} must be one of {list(choices)}, not {given!r}")
+        if self.steps is not None and self.steps < 1:
+            raise ValueError(f"steps must be at least 1, not {self.steps!r}")
+        if y is None:
+            raise ValueError("WGANOverSampler requires y to be passed, but the target y is None")
+        table = read_input(self, X, reset=True)
+        check_classification_targets(y)
+        labels, one_hot = check_target_type(np.asarray(y), indicate_one_vs_all=True)
+        check_consistent_length(table, labels := column_or_1d(labels))
+        self.sampling_strategy_ = check_sampling_strategy(
+            self.sampling_strategy, labels, "over-sampling"
+        )
+        return table, labels, one_hot
+
+    def _fit_resample(self, X: pl.DataFrame, y: Array) -> tuple[pl.DataFrame, Array]:
+        """Return the new rows alone."""
+        classes, places, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        counts = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
+        rare = np.flatnonzero(counts).tolist()
+        for place in rare:
+            if sizes[place] < MIN_ROWS:
+                raise ValueError(
+                    f"class {classes.tolist()[place]!r} has {sizes[place]} row, and oversampling "
+                    f"needs at least {MIN_ROWS}: leave it out of sampling_strategy"
+                )
+        encoder, preset = Encoder.fit(X, favoured=np.isin(places, rare)), PRESETS[self.preset]
+        matrix, preset = (
+            encoder.encode(X, np.float64),
+            replace(preset, steps=self.steps or preset.steps),
+        )
+        sampler = Sampler(
+            encoder,
+            matrix,
+            places,
+            rare,
+            VARIANTS[self.variant],
+            preset,
+            draw_seed(self.random_state),
+        )
+        self.losses_ = {classes.tolist()[place]: sampler.losses(place) for place in rare}
+        new = np.concatenate(
+            [matrix[:0], *(sampler.sample(place, counts[place]) for place in rare)]
+        )
+        return encoder.decode(new), np.repeat(classes, counts)
+
+
+def _as_given(given: Any, read: pl.Series, new: pl.Series) -> Any:
+    """New cells as an array of the objects that the given column holds."""
+    if new.dtype != pl.String:
+        return new.to_numpy()
+    originals = dict(zip(read, given.tolist(), strict=True))
+    return np.array([originals.get(cell) for cell in new], object)
+
+
+def _append_rows(given: Any, read: pl.DataFrame, new: pl.DataFrame) -> Any:
+    if isinstance(given, pl.DataFrame):
+        new.columns = given.columns
+        return pl.concat([given, new.cast(given.schema)])
+    if is_pandas(given):
+        import pandas as pd
+
+        columns = {
+            place: pd.Series(_as_given(column, read[:, place], new[:, place])).astype(column.dtype)
+            for place, (_, column) in enumerate(given.items())
+        }
+        return pd.concat(
+            [given, pd.DataFrame(columns).set_axis(given.columns, axis=1)], ignore_index=True
+        )
+    array = np.array(given, object) if isinstance(given, list) else np.asarray(given)
+    cells = [_as_given(*columns) for columns in zip(array.T, read, new, strict=True)]
+    rows = np.concatenate(
+        [array, np.stack([column.astype(array.dtype) for column in cells], axis=1)]
+    )
+    return rows.tolist() if isinstance(given, list) else rows
+
+
+def _append_labels(given: Any, new: Array) -> Any:
+    if isinstance(given, pl.Series):
+        return pl.concat([given, pl.Series(new.tolist()).cast(given.dtype)])
+    labels = np.asarray(given)
+    labels = np.concatenate([labels, new.reshape(-1, *labels.shape[1:]).astype(labels.dtype)])
+    if isinstance(given, pl.DataFrame):
+        return pl.DataFrame(labels.tolist(), given.schema, orient="row")
+    if is_pandas(given):
+        names = {"name": given.name} if given.ndim == 1 else {"columns": given.columns}
+        return type(given)(labels, **names).astype(given.dtypes)
+    return labels.tolist() if isinstance(given, list) else labels

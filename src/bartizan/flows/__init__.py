@@ -1,0 +1,1 @@
+"""Tables -> feature matrix -> scores. No JAX."""

@@ -1,0 +1,58 @@
+"""Tables, pooled and typed, for training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.flows.roles import LABEL, Roles, assign_roles, role_by_name
+from bartizan.flows.table import FlowTable, list_names
+
+
+def fold_categories(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """`TCP` and `tcp` are one category."""
+    return rows.with_columns(
+        pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in names
+    )
+
+
+def find_label(table: FlowTable, label: str | None) -> str:
+    if label is not None:
+        return table.find(label)
+    candidates = [column for column in table.columns if role_by_name(column) == LABEL]
+    if len(candidates) != 1:
+        choices = list_names(candidates or table.columns)
+        raise InputError(f"name the label column of {table.name} with --label, such as {choices}")
+    return candidates[0]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The first table decides the columns, and the others must have them too."""
+
+    tables: Sequence[FlowTable]
+    roles: Roles
+
+    @classmethod
+    def open(
+        cls,
+        tables: Sequence[FlowTable],
+        label: str | None,
+        keep: Sequence[str],
+        drop: Sequence[str],
+    ) -> "Dataset":
+        first = tables[0]
+        roles = assign_roles(
+            first.sample(), label, [*map(first.find, keep)], [*map(first.find, drop)]
+        )
+        for table in tables:
+            table.require([*roles.features, *filter(None, [label])])
+        return cls(tables, roles)
+
+    def batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Yield the features, and the `extra` columns as text."""
+        categories = [name for name in self.roles.features if name not in self.roles.numeric]
+        for table in self.tables:
+            for batch in table.batches([*self.roles.features, *extra], self.roles.numeric):
+                yield fold_categories(batch, categories)

@@ -1,0 +1,81 @@
+"""A table as one matrix: numbers as they are, categories as codes, NaN for what is missing."""
+
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from bartizan.native.records import Array
+
+MAX_CATEGORIES = 100
+OTHER = -1  # the code of a category that training did not have, or had too rarely to keep
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Feature(Struct, frozen=True, omit_defaults=True):
+    name: str
+    categories: tuple[str, ...] | None = None  # None for a number
+    whole: bool = False
+    gaps: bool = False  # some training rows lacked a value
+
+
+def _numbers(name: str) -> pl.Expr:
+    """An infinite rate comes from dividing by zero, and so counts as missing."""
+    numbers = pl.col(name).cast(pl.Float64)
+    return pl.when(numbers.abs() <= _LARGEST).then(numbers)
+
+
+def _commonest(column: pl.Series) -> list[str]:
+    counts = column.cast(pl.String).rename("value").drop_nulls().value_counts()
+    ranked = counts.sort(["count", "value"], descending=[True, False])
+    return ranked["value"][:MAX_CATEGORIES].to_list()
+
+
+def _describe(column: pl.Series, favoured: Array | None) -> Feature:
+    if column.dtype.is_numeric():
+        numbers = column.to_frame().select(_numbers(column.name)).to_series()
+        whole = (numbers == numbers.floor()).all()
+        return Feature(column.name, whole=whole, gaps=numbers.has_nulls())
+    first = [] if favoured is None else _commonest(column.filter(favoured))
+    categories = tuple(dict.fromkeys([*first, *_commonest(column)]))[:MAX_CATEGORIES]
+    return Feature(column.name, categories, gaps=column.has_nulls())
+
+
+class Encoder(Struct, frozen=True):
+    features: tuple[Feature, ...]
+
+    @classmethod
+    def fit(cls, rows: pl.DataFrame, favoured: Array | None = None) -> Self:
+        """The categories of `favoured` rows, such as those of a rare class, are kept first."""
+        return cls(tuple(_describe(column, favoured) for column in rows))
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def encode(self, rows: pl.DataFrame, dtype: type[np.floating[Any]] = np.float32) -> Array:
+        """Return (rows, features). Columns are found by name, and others are ignored."""
+        matrix = np.empty((rows.height, len(self.features)), dtype, order="F")
+        with np.errstate(over="ignore"):
+            for place, feature in enumerate(self.features):
+                matrix[:, place] = _encode(rows[feature.name], feature).to_numpy()
+        matrix[np.abs(matrix) > _LARGEST] = np.nan
+        return matrix
+
+    def decode(self, matrix: Array) -> pl.DataFrame:
+        columns = []
+        for values, feature in zip(matrix.T, self.features, strict=True):
+            column = pl.Series(feature.name, values, nan_to_null=True)
+            if feature.categories is not None:
+                codes = column.cast(pl.Int64).replace(OTHER, None)
+                column = pl.Series(feature.name, feature.categories, pl.String).gather(codes)
+            columns.append(column)
+        return pl.DataFrame(columns)
+
+
+def _encode(column: pl.Series, feature: Feature) -> pl.Series:
+    if feature.categories is None:
+        return column if column.dtype.is_float() else column.cast(pl.Float64)
+    codes = {None: None} | {name: code for code, name in enumerate(feature.categories)}
+    return column.cast(pl.String).replace_strict(codes, default=OTHER, return_dtype=pl.Float32)

@@ -1,0 +1,56 @@
+"""Label columns: one spelling for each class, and which class is benign."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.native.records import Array
+
+BENIGN_WORDS = ("benign", "normal", "normal traffic", "benign traffic", "legitimate")
+_BENIGN_LABELS = (*BENIGN_WORDS, "0", "false", "no", "clean", "good", "ok")
+BENIGN = 0  # its place among the classes
+ANY_ATTACK = "attack"
+
+
+def tidy(labels: pl.Series) -> pl.Series:
+    """CICIDS2017's dash survives in four encodings, and KDD-99 ends each label with a dot."""
+    return (
+        labels.str.replace_all(r"\s*(Â?\x96|–|—|\ufffd+|ï¿½)\s*", " - ")
+        .str.normalize("NFKC")
+        .str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+        .str.strip_chars_end(".")
+        .str.strip_chars()
+    )
+
+
+def is_benign(labels: pl.Series, benign: str | None) -> pl.Series:
+    names = _BENIGN_LABELS if benign is None else tidy(pl.Series([benign.lower()])).to_list()
+    return tidy(labels).str.to_lowercase().is_in(names)
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: list[str]  # benign first
+    of_rows: Array  # places in `names`
+
+
+def read_classes(labels: pl.Series, benign: str | None, binary: bool) -> Classes:
+    if labels.has_nulls():
+        row = labels.is_null().arg_true()[0] + 1
+        raise InputError(f"column {labels.name!r} is empty in row {row:,}: label it or remove it")
+    rows = pl.DataFrame({"name": tidy(labels), "benign": is_benign(labels, benign)})
+    rows = rows.with_columns(key=pl.col("name").str.to_lowercase())
+    classes = rows.group_by("key").agg(pl.col("name").mode().min(), pl.first("benign"), pl.len())
+    classes = classes.sort("benign", "len", "key", descending=[True, True, False])
+    names = classes["name"].to_list()
+    if len(names) == 1:
+        raise InputError(f"column {labels.name!r} has one class, {names[0]!r}; training needs two")
+    if classes["benign"].sum() != 1:
+        found = "cannot tell which label is benign" if benign is None else f"no label is {benign!r}"
+        raise InputError(f"{found}: pass --benign with one of {names[:20]}")
+    places = rows["key"].replace_strict(classes["key"], np.arange(len(names))).to_numpy()
+    if binary and len(names) > 2:
+        return Classes([names[BENIGN], ANY_ATTACK], np.minimum(places, 1))
+    return Classes(names, places)

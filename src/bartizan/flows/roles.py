@@ -1,0 +1,85 @@
+"""Which columns are features. An identifier would let a model learn who, not what."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.flows.labels import BENIGN_WORDS
+from bartizan.flows.schemas import words
+from bartizan.tables.numbers import looks_numeric
+
+ROW_ID, ADDRESS, SOURCE_PORT, TIME, LABEL = (
+    "row or flow id",
+    "address",
+    "source port",
+    "time",
+    "label",
+)
+
+_NAMES = {
+    ROW_ID: r"(\w+ )*u?u?id|index|idx|row( number| num)?|no|unnamed \d+|flowid|pkseqid",
+    ADDRESS: r"(\w+ )*(ip|ipv[46]|addr|address|mac)|(src|dst|dest)(ip|addr|mac)|[sd](addr|mac)"
+    r"|id (orig|resp) h",
+    SOURCE_PORT: r"(\w+ )?(source|src) port|srcport|sport|id orig p",
+    TIME: r"(\w+ )*(timestamp|datetime|date)|ts|time|[sl]time|(start|end|first|last) ?(time|seen)",
+    LABEL: r"(\w+ )*(label|labels)|(detailed|sub)?(label|category)|class|target|is attack"
+    r"|attack( ?(cat|category|type|name|class))?",
+    "NSL-KDD's difficulty": r"difficulty( level| score)?",
+}
+_CONTENTS = {
+    ADDRESS: r"^(\d{1,3}(\.\d{1,3}){3}|[0-9a-f]{0,4}(:[0-9a-f]{0,4}){3,7}|[0-9a-f:]*::[0-9a-f:]*)$",
+    TIME: r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}($|[ t])|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|\d\d?:\d\d)",
+}
+_MIN_ROWS_TO_JUDGE = 20
+_JUDGED_ROWS = 5000
+
+
+def role_by_name(column: str) -> str | None:
+    name = " ".join(words(column))
+    return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
+
+
+def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
+    cells = cells.drop_nulls().str.to_lowercase()
+    for role, pattern in _CONTENTS.items():
+        if 2 * cells.str.contains(pattern).sum() > len(cells):
+            return role
+    if not numeric and cells.str.strip_chars_end(".").is_in(BENIGN_WORDS).any():
+        return LABEL
+    if len(cells) < _MIN_ROWS_TO_JUDGE or cells.n_unique() < len(cells):
+        return None
+    counts_up = (cells.cast(pl.Int64, strict=False).diff().drop_nulls() == 1).sum() == len(
+        cells
+    ) - 1
+    return ROW_ID if counts_up or not numeric else None
+
+
+@dataclass(frozen=True)
+class Roles:
+    features: list[str]  # sorted, so that the order of a file's columns never matters
+    numeric: list[str]
+    left_out: dict[str, str]  # and why
+
+
+def assign_roles(
+    sample: pl.DataFrame, label: str | None, keep: Collection[str], drop: Collection[str]
+) -> Roles:
+    features, numeric, left_out = [], [], {}
+    for column in sorted(set(sample.columns) - {label}, key=lambda name: words(name or "")):
+        assert column is not None
+        cells = sample[column][:_JUDGED_ROWS]
+        is_numeric = looks_numeric(sample[column].drop_nulls()[:_JUDGED_ROWS])
+        role = (
+            None if column in keep else role_by_name(column) or _role_by_content(cells, is_numeric)
+        )
+        if role or column in drop:
+            left_out[column] = role or "asked for"
+        else:
+            features.append(column)
+            numeric += [column] * is_numeric
+    if not features:
+        raise InputError("no column is left to learn from: name some with --keep")
+    return Roles(features, numeric, left_out)

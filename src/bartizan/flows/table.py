@@ -1,0 +1,75 @@
+"""A flow table: a table file whose columns are found by name."""
+
+from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
+
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.flows.schemas import CIC_COLUMNS, headerless_names, name_key, standard_name
+from bartizan.tables import TableFile
+from bartizan.tables.numbers import looks_numeric
+
+_MAX_NAMED = 5
+
+
+def _name_columns(file: TableFile) -> list[str]:
+    if names := headerless_names(file.header):
+        file.has_header = False
+        return names
+    is_numbered = file.header[:2] == ["0", "1"] and file.header[2:3] != ["1"]  # pandas' default
+    if looks_numeric(pl.Series(file.header)) and not is_numbered:
+        raise InputError(f"{file.name} has no header: add a first row that names the columns")
+    return [standard_name(name) or f"Unnamed: {place}" for place, name in enumerate(file.header)]
+
+
+def list_names(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(map(repr, names[:_MAX_NAMED])) + more
+
+
+class FlowTable:
+    def __init__(self, name: str) -> None:
+        self.name, self.file = name, TableFile(name)
+        self.columns: list[str] = []
+        self._places: dict[str, int] = {}
+        for place, column in enumerate(_name_columns(self.file)):
+            if self._places.setdefault(name_key(column), place) == place:
+                self.columns.append(column)
+            elif column not in CIC_COLUMNS:  # CICFlowMeter writes one column twice
+                raise InputError(f"{name} has two columns named {column!r}: rename or remove one")
+
+    @property
+    def is_cic(self) -> bool:
+        return sum(column in CIC_COLUMNS for column in self.columns) > len(CIC_COLUMNS) / 2
+
+    def has(self, column: str) -> bool:
+        return name_key(column) in self._places
+
+    def find(self, column: str) -> str:
+        """This table's spelling of a name that the user gave."""
+        self.require([column])
+        return next(own for own in self.columns if name_key(own) == name_key(column))
+
+    def require(self, columns: Sequence[str]) -> None:
+        if missing := [column for column in columns if not self.has(column)]:
+            unused = sorted(set(self.columns) - set(columns))
+            similar = get_close_matches(missing[0], unused, n=1)
+            hint = (
+                f"did you mean {similar[0]!r}?" if similar else f"it has {list_names(self.columns)}"
+            )
+            raise InputError(f"{self.name} has no column {list_names(missing)}; {hint}")
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pl.DataFrame]:
+        """Yield the columns under the names asked for. Text is trimmed, and null if empty."""
+        self.require(columns)
+        places = {self._places[name_key(column)]: column for column in columns}
+        for batch in self.file.batches(places, numeric):
+            yield batch.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+    def sample(self) -> pl.DataFrame:
+        """The first rows, as text."""
+        first = next((batch for batch in self.batches(self.columns, ()) if batch.height), None)
+        if first is None:
+            raise InputError(f"{self.name} has no rows")
+        return first

@@ -1,0 +1,33 @@
+"""What every adversarial network here shares: the penalty, and how a player takes a step."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+
+PENALTY_WEIGHT = 10
+
+
+class Player(NamedTuple):
+    weights: Any
+    optimiser_state: optax.OptState
+
+
+def descend(
+    player: Player, loss: Callable[[Any], jax.Array], optimiser: optax.GradientTransformation
+) -> tuple[Player, jax.Array]:
+    value, gradients = jax.value_and_grad(loss)(player.weights)
+    updates, state = optimiser.update(gradients, player.optimiser_state, player.weights)
+    return Player(optax.apply_updates(player.weights, updates), state), value
+
+
+def gradient_penalty(
+    critic: Callable[[jax.Array], jax.Array], real: jax.Array, fake: jax.Array, key: jax.Array
+) -> jax.Array:
+    """Hold the critic's slope to 1 on the lines between real and generated rows."""
+    between = fake + jax.random.uniform(key, (len(real), 1)) * (real - fake)
+    slopes = jax.grad(lambda rows: critic(rows).sum())(between)
+    norms = jnp.sqrt((slopes**2).sum(axis=1) + 1e-12)
+    return PENALTY_WEIGHT * ((norms - 1) ** 2).mean()

@@ -1,0 +1,1 @@
+"""Training of detectors for flow tables."""

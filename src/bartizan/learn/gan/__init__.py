@@ -1,0 +1,1 @@
+"""The GAN family, as an oversampler."""

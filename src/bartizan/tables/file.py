@@ -1,0 +1,128 @@
+"""One table file: CSV and its kin, JSON Lines or Parquet, compressed or not."""
+
+import codecs
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import fsspec
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.tables.delimited import read_delimited
+from bartizan.tables.dialect import HEAD, Dialect, find_dialect
+from bartizan.tables.numbers import to_numbers
+
+STDIN = "-"
+_TYPED_ROWS = 1 << 17
+_FAULTS = (
+    InputError,
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pl.exceptions.PolarsError,
+)
+
+
+class TableFile:
+    """Columns are known by their places, since names may be absent or repeated.
+
+    Attributes:
+        header: The names, trimmed; or the first row, if the caller then clears `has_header`.
+        progress: The share of the file read so far.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name, self.has_header, self.progress = name, True, 0.0
+        self._codec = fsspec.utils.infer_compression(name)
+        self._dialect: Dialect | None = None
+        with self._explaining():
+            self._piped = self._drain_pipe()
+            with self._open() as (stream, _):
+                head = stream.read(HEAD)
+            self._is_parquet = head.startswith(b"PAR1")
+            text = str(head, "utf-8-sig", "replace")
+            if self._is_parquet or text.lstrip().startswith("{"):
+                self.header = [name.strip() for name in self._scan().collect_schema()]
+            else:
+                self._dialect = find_dialect(text)
+                self.header = self._dialect.names
+
+    def batches(
+        self, columns: Mapping[int, str], numeric: Collection[str] = ()
+    ) -> Iterator[pl.DataFrame]:
+        """Yield the columns at the given places, under the given names.
+
+        Those in `numeric` are floats, and the others text. Empty rows and repeated headers are
+        left out, and are not counted in row numbers.
+        """
+        rows, mark = 0, self._dialect.decimal_mark if self._dialect else None
+        with self._explaining():
+            for batch in self._raw_batches(columns, numeric):
+                yield pl.DataFrame(
+                    to_numbers(cells, mark, rows)
+                    if cells.name in numeric
+                    else cells.cast(pl.String)
+                    for cells in batch
+                )
+                rows += batch.height
+
+    def _raw_batches(
+        self, columns: Mapping[int, str], numeric: Collection[str]
+    ) -> Iterator[pl.DataFrame]:
+        chosen = [pl.nth(place).alias(name) for place, name in columns.items()]
+        if self._dialect:
+            plain = numeric if self._dialect.decimal_mark != "," else ()
+            floats = {place for place, name in columns.items() if name in plain}
+            size = len(self._piped) if self._piped else Path(self.name).stat().st_size
+            with self._open() as (stream, stored):
+                for batch in read_delimited(stream, self._dialect, self.has_header, floats):
+                    self.progress = stored.tell() / size
+                    yield batch.select(chosen)
+            return
+        table = self._scan().select(chosen)
+        height = table.select(pl.len()).collect().item()
+        for start in range(0, height, _TYPED_ROWS):
+            self.progress = start / height
+            yield table.slice(start, _TYPED_ROWS).collect()
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAULTS as error:
+            cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+            raise InputError(f"cannot read {self.name}: {cause}") from error
+
+    def _drain_pipe(self) -> bytes | None:
+        """A table is opened more than once, which a pipe does not allow."""
+        if self.name != STDIN and not Path(self.name).is_fifo():
+            return None
+        with open(0 if self.name == STDIN else self.name, "rb", closefd=self.name != STDIN) as pipe:
+            return pipe.read()
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+        """The content, and the file as it is stored."""
+        with (
+            Path(self.name).open("rb") if self._piped is None else io.BytesIO(self._piped) as stored
+        ):
+            yield fsspec.compression.compr[self._codec](stored, mode="rb"), stored
+
+    def _scan(self) -> pl.LazyFrame:
+        if self._is_parquet and self._piped is None and not self._codec:
+            return pl.scan_parquet(Path(self.name), glob=False)
+        with self._open() as (stream, _):
+            content = stream.read()
+        if self._is_parquet:
+            return pl.scan_parquet(content)
+        return pl.read_ndjson(
+            content.removeprefix(codecs.BOM_UTF8), infer_schema_length=None
+        ).lazy()

@@ -1,0 +1,138 @@
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+
+@pytest.fixture(scope="module")
+def trained(bartizan, flows, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("flows")
+    flows(0).with_columns(pl.col("Label").replace("scan", "<b>scan")).write_csv(folder / "a.csv")
+    done = bartizan(
+        "flows", "train", folder / "a.csv", "--out", folder / "m", "--html", folder / "a.html"
+    )
+    assert done.returncode == 0, done.stderr
+    return folder, done.stdout
+
+
+def alerts_of(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_training_compares_remedies_and_says_what_it_did(trained):
+    _, said = trained
+    for words in (
+        "Source IP (address)",
+        "No oversampling",
+        "Class weights",
+        "SMOTE",
+        "GAN",
+        "Kept:",
+    ):
+        assert words in said
+    assert "16 attacks, 300 of 'BENIGN'" in said
+
+
+def test_the_report_has_its_plots_and_keeps_labels_as_text(trained):
+    page = (trained[0] / "a.html").read_text()
+    for words in (
+        "Precision against recall",
+        "Loss of the GAN",
+        "generated",
+        "Class &lt;b&gt;scan",
+    ):
+        assert words in page
+    assert "<b>" not in page
+
+
+def test_detect_names_the_flow_and_the_features(bartizan, flows, trained, tmp_path):
+    table = flows(1, benign=300, scan=3, exfil=3)
+    table.write_parquet(tmp_path / "b.parquet")
+    done = bartizan(
+        "flows", "detect", trained[0] / "m", tmp_path / "b.parquet", "--json", "--fail-on-alert"
+    )
+    attacks = table.with_row_index("row", 1).filter(pl.col("Label") != "BENIGN")
+    assert done.returncode == 1
+    for alert, row in zip(alerts_of(done), attacks.iter_rows(named=True), strict=True):
+        assert (alert["bartizan"]["row"], alert["rule"]["category"].removeprefix("<b>")) == (
+            row["row"],
+            row["Label"],
+        )
+        assert alert["source"] == {
+            "address": "10.0.0.66",
+            "ip": "10.0.0.66",
+            "port": row["Src Port"],
+        }
+        assert alert["@timestamp"] == row["Timestamp"].isoformat() + "+00:00"
+        strongest = alert["bartizan"]["findings"][0]
+        assert strongest["field"] in ("bytes", "packets")
+        assert strongest["value"] == row[strongest["field"]]
+
+
+def test_column_order_case_and_separator_do_not_matter(bartizan, flows, trained):
+    table = flows(1, benign=100)
+    other = table[:, ::-1].rename(str.upper).with_columns(pl.col("PROTO").str.to_uppercase())
+    texts = table.write_csv(), other.write_csv(separator=";", decimal_comma=True)
+    first, second = (
+        [(alert["bartizan"]["row"], alert["bartizan"]["score"]) for alert in alerts_of(done)]
+        for text in texts
+        for done in [
+            bartizan("flows", "detect", trained[0] / "m", "-", "--json", stdin=text.encode())
+        ]
+    )
+    assert first == second
+    assert len(first) > 50
+
+
+def test_detect_needs_no_jax(trained):
+    folder = trained[0]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "bartizan",
+        "flows",
+        "detect",
+        folder / "m",
+        folder / "a.csv",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"jax", "numba", "xgboost"} == {"xgboost"}
+    assert "192.0.2.1:443" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda table: table.drop("Label"), "name the label column"),
+        (lambda table: table.filter(Label="BENIGN"), "one class, 'BENIGN'"),
+        (lambda table: table.with_columns(pl.col("Label").replace("BENIGN", "fine")), "--benign"),
+        (
+            lambda table: pl.concat([table, table[:1].with_columns(Label=pl.lit("rare"))]),
+            "class 'rare' has 1",
+        ),
+        (
+            lambda table: pl.concat(
+                [table, table[:1].with_columns(bytes=pl.lit("lots"))], how="vertical_relaxed"
+            ),
+            "column 'bytes' holds numbers, but row 1,265",
+        ),
+    ],
+)
+def test_a_bad_table_is_named_and_leaves_no_model(bartizan, flows, tmp_path, change, cause):
+    done = bartizan(
+        "flows", "train", "-", "--out", tmp_path / "m", stdin=change(flows(0)).write_csv().encode()
+    )
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert cause in done.stderr
+
+
+def test_columns_that_do_not_match_the_model_are_named(bartizan, flows, trained):
+    text = flows(1).rename({"packets": "packet"}).write_csv()
+    done = bartizan("flows", "detect", trained[0] / "m", "-", stdin=text.encode())
+    assert done.returncode == 2
+    assert "no column 'packets'; did you mean 'packet'?" in done.stderr
