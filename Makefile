@@ -1,10 +1,11 @@
 PYTHON ?= python3
 CORPUS ?= corpus
+FLOWS ?= flows
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 HELD_OUT := onebook deepxss libinjection har_browsing ntrex_prose
 
-.PHONY: demo test lint model held-out-model bench corpus
+.PHONY: demo test lint model held-out-model bench bench-flows corpus
 
 demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
@@ -32,6 +33,12 @@ bench: held-out-model
 	$(INSTALL) --requirement bench/requirements.txt
 	$(BIN)/python -m bench.payload_speed $(CORPUS)
 	$(BIN)/python -m bench.payload_accuracy $(CORPUS) build/held-out
+
+bench-flows: .venv/dev
+	$(INSTALL) --requirement bench/requirements.txt
+	$(BIN)/python -m bench.oversampling $(FLOWS)
+	$(BIN)/python -m bench.flow_speed $(FLOWS)
+	$(BIN)/python -m bench.anomalies $(FLOWS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

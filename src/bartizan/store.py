@@ -106,6 +106,10 @@ def _read_envelope(folder: Path) -> _Envelope:
     return _decode_card(folder, _Envelope)
 
 
+def read_kind(folder: Path) -> str:
+    return _read_envelope(folder).kind
+
+
 def read_card(folder: Path, kind: str, card_type: type[_Card]) -> _Card:
     envelope = _read_envelope(folder)
     if envelope.format_version > FORMAT_VERSION:

@@ -28,6 +28,9 @@ def test_quality_agrees_with_scikit_learn():
     assert quality.f1 == pytest.approx(f1_score(is_attack, scores >= 0.8))
 
 
-def test_the_threshold_lies_in_the_middle_of_a_gap():
-    curve = trace_curve(np.array([0.001, 0.01, 0.99, 0.999]), np.array([False, False, True, True]))
-    assert choose_threshold(curve) == pytest.approx(0.5)
+@pytest.mark.parametrize(
+    ("scores", "threshold"), [([0.001, 0.1, 0.6], 0.5), ([0, 0.0001, 0.01], 0.001)]
+)
+def test_the_threshold_is_even_odds_or_the_middle_of_the_gap(scores, threshold):
+    curve = trace_curve(np.array(scores), np.array([False, False, True]))
+    assert choose_threshold(curve) == pytest.approx(threshold, rel=0.01)

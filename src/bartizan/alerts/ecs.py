@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from bartizan import __version__
-from bartizan.alerts.flow import Endpoint, FlowAlert, Reason
+from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
 from bartizan.alerts.record import Alert
 from bartizan.payload.verdict import Finding, Verdict
 
@@ -82,11 +82,9 @@ def _endpoint(endpoint: Endpoint) -> dict[str, Any]:
 
 
 def _reason_document(reason: Reason) -> dict[str, Any]:
-    return {
-        "field": reason.field,
-        "value": reason.value,
-        "contribution": round(reason.contribution, 4),
-    }
+    expected = {"expected": reason.expected} if isinstance(reason, Deviation) else {}
+    contribution = round(reason.contribution, 4)
+    return {"field": reason.field, "value": reason.value, **expected, "contribution": contribution}
 
 
 def _flow_document(alert: FlowAlert) -> dict[str, Any]:

@@ -14,6 +14,13 @@ class Reason:
 
 
 @dataclass(slots=True)
+class Deviation(Reason):
+    """A reason from a model that knows what is usual."""
+
+    expected: float | str | None
+
+
+@dataclass(slots=True)
 class Endpoint:
     address: str | None
     port: int | None
@@ -35,7 +42,7 @@ class FlowAlert:
     time: datetime | None
     source: Endpoint
     destination: Endpoint
-    identifiers: dict[str, str]  # the row's other names, as the table spells them
+    identifiers: dict[str, str | None] | None  # the row's other names, as the table spells them
 
     def grouping(self) -> tuple[dict[str, str], None]:
         """The keys that a summary counts it under. A flow has no response status."""

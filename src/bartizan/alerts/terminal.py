@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bartizan.alerts.escape import printable, shorten
-from bartizan.alerts.flow import FlowAlert, Reason
+from bartizan.alerts.flow import Deviation, FlowAlert, Reason
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Ranking, Tally
 from bartizan.payload.verdict import Finding
@@ -64,7 +64,10 @@ def _value(value: float | str | None) -> str:
 
 
 def _show_reason(reason: Reason) -> Text:
-    return Text.assemble((printable(reason.field), "cyan"), f" = {_value(reason.value)}")
+    expected = f" (expected {_value(reason.expected)})" if isinstance(reason, Deviation) else ""
+    return Text.assemble(
+        (printable(reason.field), "cyan"), f" = {_value(reason.value)}", (expected, "dim")
+    )
 
 
 def _flow_lines(alert: FlowAlert) -> list[Text]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 
@@ -54,7 +53,3 @@ def read_input(estimator: BaseEstimator, table: Any, reset: bool) -> pl.DataFram
         array = validate_data(estimator, table, reset=reset, dtype=None, ensure_all_finite=False)
         columns = list(map(_from_numpy, array.T))
     return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
-
-
-def draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -1,6 +1,5 @@
 """The GAN family as an imbalanced-learn sampler."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,8 @@ from sklearn.preprocessing import label_binarize
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from bartizan.estimators.containers import draw_seed, is_pandas, read_input
+from bartizan.estimators.containers import is_pandas, read_input
+from bartizan.estimators.settings import choose, choose_preset, draw_seed
 from bartizan.flows.encoder import Encoder
 from bartizan.learn.gan.presets import PRESETS, VARIANTS
 from bartizan.learn.gan.sampler import MIN_ROWS, Sampler
@@ -89,11 +89,6 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
         return _append_rows(X, table, new_rows), _append_labels(y, new_labels)
 
     def _prepare(self, X: Any, y: Any) -> tuple[pl.DataFrame, Array, bool]:
-        for name, choices in (("preset", PRESETS), ("variant", VARIANTS)):
-            if (given := getattr(self, name)) not in choices:
-                raise ValueError(f"{name} must be one of {list(choices)}, not {given!r}")
-        if self.steps is not None and self.steps < 1:
-            raise ValueError(f"steps must be at least 1, not {self.steps!r}")
         if y is None:
             raise ValueError("WGANOverSampler requires y to be passed, but the target y is None")
         table = read_input(self, X, reset=True)
@@ -116,20 +111,11 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
                     f"class {classes.tolist()[place]!r} has {sizes[place]} row, and oversampling "
                     f"needs at least {MIN_ROWS}: leave it out of sampling_strategy"
                 )
-        encoder, preset = Encoder.fit(X, favoured=np.isin(places, rare)), PRESETS[self.preset]
-        matrix, preset = (
-            encoder.encode(X, np.float64),
-            replace(preset, steps=self.steps or preset.steps),
-        )
-        sampler = Sampler(
-            encoder,
-            matrix,
-            places,
-            rare,
-            VARIANTS[self.variant],
-            preset,
-            draw_seed(self.random_state),
-        )
+        encoder = Encoder.fit(X, favoured=np.isin(places, rare))
+        matrix, seed = encoder.encode(X, np.float64), draw_seed(self.random_state)
+        variant = choose("variant", self.variant, VARIANTS)
+        preset = choose_preset(PRESETS, self.preset, self.steps)
+        sampler = Sampler(encoder, matrix, places, rare, variant, preset, seed)
         self.losses_ = {classes.tolist()[place]: sampler.losses(place) for place in rare}
         new = np.concatenate(
             [matrix[:0], *(sampler.sample(place, counts[place]) for place in rare)]

@@ -25,6 +25,14 @@ class Card(msgspec.Struct, frozen=True):
     training: dict[str, Any] = {}
     quality: dict[str, Any] = {}
 
+    @property
+    def benign(self) -> str:
+        return self.classes[BENIGN]
+
+    @property
+    def false_alarm_rate(self) -> None:
+        """It promises no rate, so many alerts are no sign of drift."""
+
 
 def for_trees(encoder: Encoder, matrix: Array) -> Array:
     """Trees cannot have learned anything of an unknown category, so it counts as missing."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from bartizan.errors import InputError
+from bartizan.flows.labels import is_benign
 from bartizan.flows.roles import LABEL, Roles, assign_roles, role_by_name
 from bartizan.flows.table import FlowTable, list_names
 
@@ -27,6 +28,17 @@ def find_label(table: FlowTable, label: str | None) -> str:
     return candidates[0]
 
 
+def find_usable_label(tables: Sequence[FlowTable], benign: str | None) -> str | None:
+    """A label column that all tables have, if one is known by its name. Names such as `category`
+    and `class` may mean something else, so those count only if a benign label shows in them."""
+    for column in tables[0].columns:
+        if role_by_name(column) == LABEL and all(table.has(column) for table in tables):
+            first = next(tables[0].batches([column], ()), None)
+            if column == "Label" or (first is not None and is_benign(first[column], benign).any()):
+                return column
+    return None
+
+
 @dataclass(frozen=True)
 class Dataset:
     """The first table decides the columns, and the others must have them too."""
@@ -46,9 +58,11 @@ class Dataset:
         roles = assign_roles(
             first.sample(), label, [*map(first.find, keep)], [*map(first.find, drop)]
         )
-        for table in tables:
-            table.require([*roles.features, *filter(None, [label])])
         return cls(tables, roles)
+
+    def __post_init__(self) -> None:
+        for table in self.tables:
+            table.require(self.roles.features)
 
     def batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Yield the features, and the `extra` columns as text."""

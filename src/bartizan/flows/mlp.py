@@ -30,6 +30,11 @@ def join(left: Tensor, right: Tensor) -> Tensor:
     return left.__array_namespace__().concat([left, right], axis=-1)
 
 
+def l1_norms(rows: Tensor) -> Tensor:
+    # As a product, because NumPy sums short rows several times slower.
+    return abs(rows) @ np.ones(rows.shape[1], np.float32)
+
+
 def hidden_layers(
     network: MLP, rows: Tensor, leak: float, dropout: Callable[[Tensor], Tensor] | None = None
 ) -> list[Tensor]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 
 from bartizan.flows.encoder import Encoder
 from bartizan.native.records import Array
 
-CLASSIFIER = "flow-xgboost"
+CLASSIFIER, BASELINE = "flow-xgboost", "flow-bigan"
 _REASONS = 3
 
 
@@ -18,6 +19,7 @@ class Explanation(NamedTuple):
     attacks: Sequence[str]
     features: Array  # (rows, reasons) places among the encoder's features
     contributions: Array  # (rows, reasons)
+    expected: pl.DataFrame | None = None
 
 
 def strongest(contributions: Array) -> tuple[Array, Array]:
@@ -32,6 +34,10 @@ class FlowCard(Protocol):
     def threshold(self) -> float: ...
     @property
     def label(self) -> str | None: ...
+    @property
+    def benign(self) -> str | None: ...
+    @property
+    def false_alarm_rate(self) -> float | None: ...
 
 
 class FlowModel(Protocol):

@@ -45,6 +45,11 @@ def trace_curve(scores: Array, is_attack: Array) -> Curve:
     return Curve(scores[order][last_of_ties], found, last_of_ties + 1 - found)
 
 
+def top_share_threshold(scores: Array, share: float) -> float:
+    """The threshold that flags the given share of the scores, or fewer where they tie."""
+    return float(np.nextafter(np.quantile(scores, 1 - share), np.inf)) if share < 1 else 0
+
+
 class Quality(Struct, frozen=True):
     attacks: int
     benign: int

@@ -61,14 +61,16 @@ class Scaler:
             start = end + feature.gaps
 
     @property
-    def units(self) -> int:
-        return int(max(units.stop + feature.gaps for feature, units, _ in self.blocks()))
+    def owners(self) -> Array:
+        """For each unit, the place of its feature."""
+        widths = [units.stop - units.start + feature.gaps for feature, units, _ in self.blocks()]
+        return np.repeat(np.arange(len(widths)), widths)
 
     def scale(self, matrix: Array) -> Array:
-        scaled = np.zeros((len(matrix), self.units), np.float32, order="F")
+        scaled = np.zeros((len(matrix), len(self.owners)), np.float32, order="F")
         for values, (feature, units, knots) in zip(matrix.T, self.blocks(), strict=True):
             if feature.categories is None:
-                scaled[:, units.start] = np.nan_to_num(self._scale_numbers(values, knots))
+                scaled[:, units.start] = np.nan_to_num(self.scale_numbers(values, knots))
             else:
                 scaled[:, units] = values[:, None] == np.arange(len(feature.categories))
             if feature.gaps:
@@ -88,7 +90,7 @@ class Scaler:
                 values[scaled[:, units.stop] > 0.5] = np.nan
         return matrix
 
-    def _scale_numbers(self, values: Array, knots: Array) -> Array:
+    def scale_numbers(self, values: Array, knots: Array) -> Array:
         if self.scaling == "rank":  # tied values take the middle of the ranks that they share
             ranks = np.linspace(0, 1, len(knots))
             lowest = -np.interp(-values, -knots[::-1], -ranks[::-1])

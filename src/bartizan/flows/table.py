@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import polars as pl
 
 from bartizan.errors import InputError
+from bartizan.flows.roles import TIME, role_by_name
 from bartizan.flows.schemas import CIC_COLUMNS, headerless_names, name_key, standard_name
 from bartizan.tables import TableFile
 from bartizan.tables.numbers import looks_numeric
@@ -42,6 +43,10 @@ class FlowTable:
     @property
     def is_cic(self) -> bool:
         return sum(column in CIC_COLUMNS for column in self.columns) > len(CIC_COLUMNS) / 2
+
+    @property
+    def time_column(self) -> str | None:
+        return next((column for column in self.columns if role_by_name(column) == TIME), None)
 
     def has(self, column: str) -> bool:
         return name_key(column) in self._places

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import optax
 
 PENALTY_WEIGHT = 10
+ROUNDS_PER_CALL = 50  # compiled as one scan, so that Python's share of the time is nil
 
 
 class Player(NamedTuple):

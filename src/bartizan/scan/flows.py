@@ -1,35 +1,36 @@
 """Stream a flow table through a model."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from bartizan.alerts.flow import Endpoint, FlowAlert, Reason
+from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
 from bartizan.flows import roles, schemas
-from bartizan.flows.dataset import fold_categories
-from bartizan.flows.model import FlowModel
+from bartizan.flows.dataset import find_usable_label, fold_categories
+from bartizan.flows.labels import is_attack
+from bartizan.flows.model import Explanation, FlowModel
 from bartizan.flows.table import FlowTable
 from bartizan.flows.times import parse_times
 from bartizan.native.records import Array
 
 _EXPLAINED_AT_ONCE = 4096
-_ENDPOINTS = (
-    schemas.SOURCE_IP,
-    schemas.SOURCE_PORT,
-    schemas.DESTINATION_IP,
-    schemas.DESTINATION_PORT,
-)
+_SOURCE = schemas.SOURCE_IP, schemas.SOURCE_PORT
+_DESTINATION = schemas.DESTINATION_IP, schemas.DESTINATION_PORT
+_NAMING = (roles.ROW_ID, roles.ADDRESS, roles.SOURCE_PORT, roles.TIME)
 
 
 @dataclass(frozen=True)
 class Scored:
     """One batch. Its alerts are explained as they are drawn, which costs far more than a score."""
 
+    rows_before: int
     scores: Array
-    rows: pl.DataFrame
+    is_attack: pl.Series | None  # by the table's own labels
     alerts: Iterator[FlowAlert]
 
 
@@ -37,80 +38,97 @@ def _plain(value: Any) -> Any:
     """JSON has no infinity, and a count reads better without `.0`."""
     if not isinstance(value, float):
         return value
-    if not np.isfinite(value):
-        return None if np.isnan(value) else str(value)
+    if not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _endpoints(rows: pl.DataFrame, address: str, port: str) -> Iterator[Endpoint]:
+    absent = pl.repeat(None, rows.height, eager=True)
+    ports = rows.get_column(port, default=absent).cast(pl.Float64, strict=False)
+    addresses = rows.get_column(address, default=absent).cast(pl.String)
+    return map(Endpoint, addresses, ports.cast(pl.UInt16, strict=False))
+
+
+def _reasons(rows: pl.DataFrame, explanation: Explanation) -> Iterator[list[Reason]]:
+    """`rows` holds the model's features, in its order."""
+    names, expected = rows.columns, explanation.expected
+    features, shares = explanation.features.tolist(), explanation.contributions.tolist()
+    usual_rows = expected.iter_rows() if expected is not None else [()] * rows.height
+    for row, usual, places, parts in zip(
+        rows.iter_rows(), usual_rows, features, shares, strict=True
+    ):
+        yield [
+            Deviation(names[at], _plain(row[at]), share, _plain(usual[at]))
+            if usual
+            else Reason(names[at], _plain(row[at]), share)
+            for at, share in zip(places, parts, strict=True)
+            if share > 0
+        ]
 
 
 class FlowScan:
     def __init__(self, model: FlowModel, table: FlowTable) -> None:
-        self._model, self.table = model, table
-        encoder = model.card.encoder
-        table.require(encoder.names)
-        self._numeric = [feature.name for feature in encoder.features if feature.categories is None]
-        features = set(map(schemas.name_key, encoder.names))
-        others = [name for name in table.columns if schemas.name_key(name) not in features]
-        self.time = next((name for name in others if roles.role_by_name(name) == roles.TIME), None)
-        naming = (roles.ROW_ID, roles.ADDRESS, roles.SOURCE_PORT, roles.TIME)
-        self._identifiers = [
-            name for name in others if roles.role_by_name(name) in naming or name in _ENDPOINTS
+        self._model, self.table, card = model, table, model.card
+        self._features = card.encoder.names
+        table.require(self._features)
+        self._numeric = [
+            feature.name for feature in card.encoder.features if feature.categories is None
         ]
+        used = set(map(schemas.name_key, self._features))
+        others = [name for name in table.columns if schemas.name_key(name) not in used]
+        self._endpoints = [name for name in others if name in _SOURCE + _DESTINATION]
+        self._identifiers = [
+            name
+            for name in others
+            if roles.role_by_name(name) in _NAMING and name not in self._endpoints
+        ]
+        self._time = table.time_column if table.time_column in others else None
+        label = (
+            table.find(card.label)
+            if card.label and table.has(card.label)
+            else find_usable_label([table], card.benign)
+        )
+        self._label = label if label in others else None
 
-    def batches(self) -> Iterator[Scored]:
+    def batches(self, threshold: float) -> Iterator[Scored]:
         card, before = self._model.card, 0
-        categories = [name for name in card.encoder.names if name not in self._numeric]
-        for rows in self.table.batches([*card.encoder.names, *self._identifiers], self._numeric):
-            matrix = card.encoder.encode(fold_categories(rows, categories))
-            scores = self._model.score(matrix) if rows.height else np.zeros(0)
-            yield Scored(scores, rows, self._alerts(rows, matrix, scores, before))
-            before += rows.height
-
-    def _endpoints(self, rows: pl.DataFrame) -> Iterator[tuple[Endpoint, Endpoint]]:
-        columns = []
-        for name in _ENDPOINTS:
-            column = rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
-            if name in (schemas.SOURCE_PORT, schemas.DESTINATION_PORT):
-                column = column.cast(pl.Float64, strict=False).cast(pl.UInt16, strict=False)
-            columns.append(column.to_list())
-        return zip(map(Endpoint, *columns[:2]), map(Endpoint, *columns[2:]), strict=True)
+        categories = [name for name in self._features if name not in self._numeric]
+        columns = [
+            *self._features,
+            *self._endpoints,
+            *self._identifiers,
+            *filter(None, [self._label]),
+        ]
+        for rows in self.table.batches(list(dict.fromkeys(columns)), self._numeric):
+            if rows.height:
+                matrix = card.encoder.encode(fold_categories(rows, categories))
+                scores = self._model.score(matrix)
+                labels = is_attack(rows[self._label], card.benign) if self._label else None
+                flagged = np.flatnonzero(scores >= threshold)
+                yield Scored(
+                    before, scores, labels, self._alerts(rows, matrix, scores, flagged, before)
+                )
+                before += rows.height
 
     def _alerts(
-        self, rows: pl.DataFrame, matrix: Array, scores: Array, before: int
+        self, rows: pl.DataFrame, matrix: Array, scores: Array, flagged: Array, before: int
     ) -> Iterator[FlowAlert]:
-        flagged, names = (
-            np.flatnonzero(scores >= self._model.card.threshold),
-            self._model.card.encoder.names,
-        )
-        others = [name for name in self._identifiers if name not in _ENDPOINTS]
         for start in range(0, len(flagged), _EXPLAINED_AT_ONCE):
             places = flagged[start : start + _EXPLAINED_AT_ONCE]
             chosen, explanation = rows[places], self._model.explain(matrix[places])
-            times = (
-                parse_times(chosen[self.time], self.table.is_cic)
-                if self.time
-                else [None] * len(places)
+            nothing = [None] * len(places)
+            named = (
+                chosen[self._identifiers].iter_rows(named=True) if self._identifiers else nothing
             )
-            described = zip(
-                chosen.iter_rows(named=True), times, self._endpoints(chosen), strict=True
+            yield from map(
+                partial(FlowAlert, self.table.name),
+                (before + places + 1).tolist(),
+                explanation.attacks,
+                scores[places].tolist(),
+                _reasons(chosen[self._features], explanation),
+                parse_times(chosen[self._time], self.table.is_cic) if self._time else nothing,
+                _endpoints(chosen, *_SOURCE),
+                _endpoints(chosen, *_DESTINATION),
+                named,
             )
-            for n, (row, time, (source, destination)) in enumerate(described):
-                shares = zip(
-                    explanation.features[n].tolist(),
-                    explanation.contributions[n].tolist(),
-                    strict=True,
-                )
-                yield FlowAlert(
-                    file=self.table.name,
-                    row=before + int(places[n]) + 1,
-                    attack=explanation.attacks[n],
-                    score=float(scores[places[n]]),
-                    reasons=[
-                        Reason(names[f], _plain(row[names[f]]), share)
-                        for f, share in shares
-                        if share > 0
-                    ],
-                    time=time,
-                    source=source,
-                    destination=destination,
-                    identifiers={name: row[name] for name in others if row[name]},
-                )

@@ -2,8 +2,8 @@
 
 import typer
 
-from bartizan.cli.flows import detect, train
+from bartizan.cli.flows import baseline, detect, train
 
 app = typer.Typer(no_args_is_help=True, help="Learn from network flow tables, and find attacks.")
-for command in (train.train, detect.detect):
+for command in (train.train, baseline.baseline, detect.detect):
     app.command()(command)

@@ -28,6 +28,9 @@ Keep = Annotated[
     typer.Option(metavar="COLUMN", help="Learn from a column that would be left out."),
 ]
 Drop = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out.")]
+Label = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The label column, if its name is unusual.")
+]
 Benign = Annotated[
     str | None, typer.Option(metavar="LABEL", help="The benign label, if it is not a usual one.")
 ]

@@ -12,9 +12,7 @@ from bartizan.cli.flows import options as flow_options
 def train(
     tables: flow_options.Tables,
     folder: options.OutFolder,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The label column, if its name is unusual.")
-    ] = None,
+    label: flow_options.Label = None,
     benign: flow_options.Benign = None,
     binary: Annotated[bool, typer.Option("--binary", help="Merge all attack classes.")] = False,
     keep: flow_options.Keep = None,

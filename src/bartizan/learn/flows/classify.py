@@ -25,7 +25,7 @@ BASELINES = (Remedy("none"), Remedy("weights"), Remedy("smote", 1))
 _GAN_FILLS = (0.05, 0.25, 1)
 _FOLDS, TEST_FOLD = 4, 0
 _CROSS_VALIDATED_ROWS = 100_000  # with more, one fold is validation enough
-_F1_SLACK = 0.01
+_F1_SLACK = 0.02
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,12 @@ def _require_enough(classes: Classes, groups: Array) -> None:
 
 
 def choose_threshold(curve: Curve) -> float:
-    """The middle, in log-odds, of the thresholds whose F1 is about the best. With few attacks the
-    very best is an accident of one row."""
+    """Even odds if their F1 is about the best, or else the middle, in log-odds, of the thresholds
+    whose F1 is. With few attacks, the very best is an accident of one row."""
     near_best = np.flatnonzero(curve.f1 >= curve.f1.max() - _F1_SLACK)
     ends = np.append(curve.thresholds, 0)[[near_best[0], near_best[-1] + 1]].clip(1e-9, 1 - 1e-9)
+    if ends[1] < 0.5 <= ends[0]:
+        return 0.5
     return float(1 / (1 + np.exp(-np.log(ends / (1 - ends)).mean())))
 
 

@@ -12,12 +12,11 @@ import optax
 
 from bartizan.flows import mlp
 from bartizan.flows.mlp import MLP, Tensor
-from bartizan.learn.adversarial import Player, descend, gradient_penalty
+from bartizan.learn.adversarial import ROUNDS_PER_CALL, Player, descend, gradient_penalty
 from bartizan.learn.gan.presets import Preset, Variant
 from bartizan.learn.loop import fit
 from bartizan.native.records import Array
 
-ROUNDS_PER_CALL = 50  # compiled as one scan, so that Python's share of the time is nil
 _WEIGHT_CLIP = 0.01
 
 

@@ -4,10 +4,16 @@ RULES = {
     "xss": """
         «breakout?»«markup»¦«breakout?»«markup»¦«breakout?»«markup»¦«breakout?»«script_tag»
         «in_attribute»¦«in_script»¦«in_script»¦«script_url»¦«bare_script»
+        «lead?»«quote»>«defacement»
     """,
     "quote": "'¦\"",
     "breakout": """
         «lead?»">¦«lead?»'>¦«lead?»"/>¦'">¦-->¦</«tag»>¦"></«tag»>¦</script>¦«word»¦]]>¦>
+    """,
+    "loud": "h1¦h1¦h2¦marquee¦b¦i¦u¦center¦font size=«number»¦plaintext¦«tag»",
+    "defacement": """
+        <«loud»>«thing»</«tag»>¦<«loud»>«defacement»¦<«loud»>«thing»
+        </«tag»>«defacement»
     """,
     "lead": "«word»¦«number»",
     "tag": """

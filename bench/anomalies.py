@@ -1,0 +1,233 @@
+"""`BiGANDetector` beside PyOD's detectors, which get the same scaled features.
+
+Usage: python -m bench.anomalies FLOW_DATA_FOLDER [auc] [robustness] [paper] [speed]
+"""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from pyod.models.auto_encoder import AutoEncoder
+from pyod.models.ecod import ECOD
+from pyod.models.iforest import IForest
+from pyod.models.knn import KNN
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
+
+from bartizan.estimators import BiGANDetector
+from bartizan.flows.labels import is_attack
+from bartizan.flows.quality import measure, top_share_threshold, trace_curve
+from bench.flow_tables import TABULAR, WEB_ATTACKS, read_flows, read_tabular
+from bench.timing import cpu_seconds, print_table, run_bartizan
+
+SEEDS = range(100, 105)
+KDD = "kdd99/kddcup.data_10_percent.gz"
+HALVED = {
+    "CICIDS2017 week": "cicids2017/week_sample_52features.csv.gz",
+    "CICIDS2018": "cicids2018/wed_14_02_2018_excerpt.csv.gz",
+    "KDD-99, distinct rows": KDD,
+}
+AUTOENCODER_ROWS = 10_000  # a sample; PyOD's takes minutes on more
+Table = tuple[pl.DataFrame, np.ndarray]
+Split = tuple[pl.DataFrame, pl.DataFrame, np.ndarray]  # normal rows, test rows, their labels
+
+
+def _read(path: Path, distinct: bool = False) -> Table:
+    features, labels = read_flows(path)
+    kept = features.select(pl.struct(pl.all()).is_first_distinct() | (not distinct)).to_series()
+    return features.filter(kept), is_attack(labels.filter(kept), None).to_numpy()
+
+
+def _halve(table: Table, seed: int) -> Split:
+    """Half of the normal rows train; all other rows test."""
+    features, attacks = table
+    trains = (np.random.default_rng(seed).random(len(attacks)) < 0.5) & ~attacks
+    return features.filter(trains), features.filter(~trains), attacks[~trains]
+
+
+def _nsl(data: Path) -> Split:
+    features, attacks = _read(data / "nslkdd/KDDTrain+.txt.gz")
+    return features.filter(~attacks), *_read(data / "nslkdd/KDDTest+.txt.gz")
+
+
+def _splits(data: Path) -> Iterator[tuple[str, Split]]:
+    yield "NSL-KDD", _nsl(data)
+    for name, path in HALVED.items():
+        yield name, _halve(_read(data / path, distinct=True), SEEDS[0])
+    for name in TABULAR:
+        features, labels = read_tabular(data, name)
+        yield name, _halve((features, labels == 1), SEEDS[0])
+
+
+def _fit(normal: pl.DataFrame, seed: int, **settings: object) -> BiGANDetector:
+    # A float makes it learn from every row, as the peers do.
+    return BiGANDetector(**{"contamination": 0.001, "random_state": seed} | settings).fit(normal)
+
+
+def _auc(detector: BiGANDetector, rows: pl.DataFrame, attacks: np.ndarray) -> float:
+    return trace_curve(-detector.score_samples(rows), attacks).roc_auc
+
+
+def _scaled(detector: BiGANDetector, rows: pl.DataFrame) -> np.ndarray:
+    model = detector.model_
+    return np.ascontiguousarray(model.units.standardise(model.card.encoder.encode(rows)))
+
+
+def _peer_aucs(normal: np.ndarray, rows: np.ndarray, attacks: np.ndarray) -> list[float]:
+    def auc(peer: object, training: np.ndarray = normal) -> float:
+        return trace_curve(peer.fit(training).decision_function(rows), attacks).roc_auc
+
+    sample = np.random.default_rng(0).permutation(normal)[:AUTOENCODER_ROWS]
+    forest = np.mean([auc(IForest(random_state=seed)) for seed in SEEDS])
+    return [forest, auc(ECOD()), auc(KNN()), auc(AutoEncoder(verbose=0), sample)]
+
+
+def auc(data: Path) -> None:
+    results = {}
+    for name, (normal, rows, attacks) in _splits(data):
+        detectors = [_fit(normal, seed) for seed in SEEDS]
+        ours = [_auc(detector, rows, attacks) for detector in detectors]
+        peers = _peer_aucs(_scaled(detectors[0], normal), _scaled(detectors[0], rows), attacks)
+        results[name] = [np.mean(ours), min(ours), *peers]
+    results["mean of the last four"] = np.mean([results[name] for name in TABULAR], axis=0)
+    print_table(
+        ("ROC AUC", "Bartizan", "Its worst seed", "Isolation Forest", "ECOD", "kNN", "AutoEncoder"),
+        ((name, *(f"{figure:.4f}" for figure in figures)) for name, figures in results.items()),
+    )
+
+
+def robustness(data: Path) -> None:
+    normal, rows, attacks = _nsl(data)
+    features, is_known = _read(data / "nslkdd/KDDTrain+.txt.gz")
+    figures = []
+    for seed in SEEDS:
+        unused = np.random.default_rng(seed).random(normal.height) < 0.3
+        training = normal.filter(~unused)
+        hidden = features.filter(is_known).sample(training.height // 49, seed=seed)
+        clean, tainted = (
+            _fit(table, seed, contamination="auto")
+            for table in (training, pl.concat([training, hidden]))
+        )
+        flagged = [
+            (clean.predict(table) == -1).mean()
+            for table in (normal.filter(unused), rows.filter(~attacks), rows.filter(attacks))
+        ]
+        figures.append([_auc(clean, rows, attacks), _auc(tainted, rows, attacks), *flagged])
+    names = (
+        "ROC AUC",
+        "ROC AUC, 2% of the training rows attacks",
+        "False alarms, unused normal rows of KDDTrain+",
+        "False alarms, KDDTest+",
+        "Recall, KDDTest+",
+    )
+    print_table(
+        ("NSL-KDD, asked for 0.1%", "Mean", "Lowest", "Highest"),
+        (
+            (
+                name,
+                *(
+                    format(pick(seeds), ".4f" if "AUC" in name else ".3%")
+                    for pick in (np.mean, min, max)
+                ),
+            )
+            for name, seeds in zip(names, np.transpose(figures), strict=True)
+        ),
+    )
+
+
+def _flipped_f1(table: Table, preset: str, seed: int) -> float:
+    """The paper's protocol: attacks count as normal, and the top 20% of a test set that is 20%
+    anomalies are flagged."""
+    features, attacks = table
+    random = np.random.default_rng(seed)
+    trains = random.random(len(attacks)) < 0.5
+    usual, odd = (np.flatnonzero(~trains & kind) for kind in (attacks, ~attacks))
+    test = np.append(usual, random.permutation(odd)[: len(usual) // 4])
+    scores = -_fit(features.filter(trains & attacks), seed, preset=preset).score_samples(
+        features[test]
+    )
+    return measure(scores, ~attacks[test], top_share_threshold(scores, 0.2)).f1
+
+
+def paper(data: Path) -> None:
+    table = _read(data / KDD)
+    results = {
+        preset: [_flipped_f1(table, preset, seed) for seed in SEEDS]
+        for preset in ("default", "paper")
+    }
+    print_table(
+        ("KDD-99, labels flipped", "Mean F1", "Worst seed"),
+        ((f"`{preset}`", f"{np.mean(f1):.4f}", f"{min(f1):.4f}") for preset, f1 in results.items()),
+    )
+
+
+def speed(data: Path) -> None:
+    normal, rows, _ = _nsl(data)
+    detector = _fit(normal, SEEDS[0])
+    known, scaled = _scaled(detector, normal), _scaled(detector, rows)
+    forest, neighbours = IsolationForest(random_state=0).fit(known), NearestNeighbors().fit(known)
+    with threadpool_limits(1):
+        ours, scaling, whole, *peers = (
+            cpu_seconds(work, repeats) / rows.height * 1e6
+            for work, repeats in (
+                (lambda: detector.model_.judge.terms(scaled), 5),
+                (lambda: _scaled(detector, rows), 5),
+                (lambda: detector.score_samples(rows), 5),
+                (lambda: forest.score_samples(scaled), 5),
+                (lambda: neighbours.kneighbors(scaled), 1),
+            )
+        )
+    print_table(
+        ("A row of KDDTest+, one core", "Bartizan", "Isolation Forest", "kNN"),
+        (
+            (
+                name,
+                f"{own:.2f} µs",
+                *(f"{peer + extra:.1f} µs ({(peer + extra) / own:.1f}x)" for peer in peers),
+            )
+            for name, own, extra in (
+                ("from scaled features", ours, 0),
+                ("from the table, scaling included", whole, scaling),
+            )
+        ),
+    )
+    with TemporaryDirectory() as folder:
+        large, model = Path(folder, "large.csv"), Path(folder, "model")
+        flows = pl.read_csv(data / WEB_ATTACKS).filter(Label="BENIGN").drop("Label")
+        flows.sample(5_000_000, with_replacement=True, seed=0).write_csv(large)
+        runs = {
+            "`flows baseline`, KDDTrain+": run_bartizan(
+                "flows",
+                "baseline",
+                data / "nslkdd/KDDTrain+.txt.gz",
+                "--out",
+                model,
+                cores=2,
+                repeats=1,
+            ),
+            "`flows detect`, KDDTest+": run_bartizan(
+                "flows", "detect", model, data / "nslkdd/KDDTest+.txt.gz", cores=2
+            ),
+            "`flows baseline`, 5 million flows": run_bartizan(
+                "flows", "baseline", large, "--out", model, cores=2, repeats=1
+            ),
+            "`flows detect`, the same": run_bartizan(
+                "flows", "detect", model, large, cores=2, repeats=1
+            ),
+        }
+    print_table(
+        ("Two cores", "Wall", "Peak memory"),
+        ((name, f"{run.wall:.1f} s", f"{run.megabytes:,.0f} MB") for name, run in runs.items()),
+    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # the peers warn of every constant column
+    sections = {section.__name__: section for section in (auc, robustness, paper, speed)}
+    for name in sys.argv[2:] or sections:
+        sections[name](Path(sys.argv[1]))

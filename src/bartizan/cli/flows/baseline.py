@@ -1,0 +1,79 @@
+"""`bartizan flows baseline`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bartizan.alerts.escape import printable
+from bartizan.cli import options
+from bartizan.cli.console import counted, needing_extra, out, reporting_stages, warn
+from bartizan.cli.flows import options as flow_options
+from bartizan.errors import InputError
+
+if TYPE_CHECKING:
+    from bartizan.learn.flows.record import Calibration, Recording
+
+
+def _explain(recording: "Recording", calibration: "Calibration", label: str | None) -> None:
+    if recording.labelled_attacks:
+        attacks = counted(recording.labelled_attacks, "row")
+        out.print(printable(f"Left out {attacks} that {label!r} calls attacks."), soft_wrap=True)
+    which = "at random" if recording.times is None else "as the latest"
+    learned = recording.features.height - calibration.held_out
+    out.print(f"Learned from {learned:,} of {counted(recording.rows, 'ordinary row')}.")
+    flagged = f"{calibration.flagged:,} ({calibration.flagged / calibration.held_out:.2%})"
+    out.print(f"Of {calibration.held_out:,} kept back {which}, the threshold flags {flagged}.")
+    if calibration.intrusions_found is not None:
+        out.print(f"It flags {calibration.intrusions_found:.1%} of the known intrusions.")
+
+
+def baseline(
+    tables: flow_options.Tables,
+    folder: options.OutFolder,
+    false_alarms: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", min=0, max=50, help="Of ordinary rows.  [default: 0.1]"),
+    ] = None,
+    intrusions: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TABLE", help="Set the threshold from known attacks instead."),
+    ] = None,
+    label: flow_options.Label = None,
+    benign: flow_options.Benign = None,
+    keep: flow_options.Keep = None,
+    drop: flow_options.Drop = None,
+    preset: flow_options.Preset = "default",
+    seed: options.Seed = 0,
+) -> None:
+    """Learn what ordinary traffic looks like, with no labels.
+
+    Example: bartizan flows baseline monday.csv --out model
+    """
+    from bartizan import store
+    from bartizan.flows.dataset import Dataset, find_usable_label
+    from bartizan.flows.table import FlowTable
+
+    if intrusions and false_alarms is not None:
+        raise InputError("--false-alarms and --intrusions both set the threshold: give one")
+    store.check_writable(folder)
+    opened = [FlowTable(name) for name in tables]
+    label = opened[0].find(label) if label else find_usable_label(opened, benign)
+    dataset = Dataset.open(opened, label, keep or (), drop or ())
+    known = Dataset([FlowTable(name) for name in intrusions], dataset.roles) if intrusions else None
+    flow_options.say_left_out(dataset.roles.left_out)
+
+    with needing_extra("train"):
+        from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE
+        from bartizan.learn.flows.record import learn_baseline, record
+    rate = DEFAULT_FALSE_ALARM_RATE if false_alarms is None else false_alarms / 100
+    with reporting_stages() as report:
+        recording = record(dataset, label, benign, seed, report)
+        model, calibration = learn_baseline(
+            recording, preset, seed, rate, known, (label, benign), report
+        )
+    model.save(folder)
+    _explain(recording, calibration, label)
+    if not known and 0 < rate * calibration.held_out < 1:
+        expected = model.card.false_alarm_rate
+        warn(f"so few rows cannot show a rate of {rate:.2%}; expect about {expected:.2%}")
+    out.print(f"Wrote the model to {folder}", soft_wrap=True)

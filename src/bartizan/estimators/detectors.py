@@ -1,0 +1,207 @@
+"""The Wasserstein BiGAN under two conventions, which disagree on signs and so need two classes."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from bartizan.estimators.containers import read_input
+from bartizan.estimators.settings import choose_preset, draw_seed
+from bartizan.flows.baseline import Baseline
+from bartizan.flows.dataset import fold_categories
+from bartizan.flows.quality import top_share_threshold
+from bartizan.learn.bigan.baseline import fit_baseline
+from bartizan.learn.bigan.presets import PRESETS
+from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, hold_out
+from bartizan.native.records import Array
+
+_MIN_ROWS = 10
+
+
+class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
+    contamination: float | str
+    preset: str
+    steps: int | None
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _read(self, X: Any, reset: bool) -> pl.DataFrame:
+        table = read_input(self, X, reset)
+        table.columns = list(getattr(self, "feature_names_in_", table.columns))
+        return fold_categories(table, table.select(pl.col(pl.String)).columns)
+
+    def _fit(self, X: Any, false_alarm_rate: float) -> pl.DataFrame:
+        share = false_alarm_rate if self.contamination == "auto" else self.contamination
+        if isinstance(share, str) or not 0 < share <= 0.5:
+            raise ValueError(
+                f"contamination and false_alarm_rate must be in (0, 0.5], not {share!r}"
+            )
+        table, seed = self._read(X, reset=True), draw_seed(self.random_state)
+        if table.height < _MIN_ROWS:
+            raise ValueError(
+                f"a baseline needs at least {_MIN_ROWS} rows, and has n_samples={table.height}"
+            )
+        training = judged = table
+        if self.contamination == "auto":
+            is_held = hold_out(table.height, seed)
+            training, judged = table.filter(~is_held), table.filter(is_held)
+        model = fit_baseline(training, choose_preset(PRESETS, self.preset, self.steps), seed)
+        threshold = top_share_threshold(model.score(model.card.encoder.encode(judged)), share)
+        self.model_ = replace(
+            model,
+            card=msgspec.structs.replace(model.card, threshold=threshold, false_alarm_rate=share),
+        )
+        return table
+
+    def _score(self, X: Any) -> Array:
+        check_is_fitted(self)
+        table, encoder = self._read(X, reset=False), self.model_.card.encoder
+        for feature in encoder.features:
+            if (
+                feature.categories is None
+                and table[feature.name].dtype == pl.String
+                and table[feature.name].count()
+            ):
+                raise ValueError(f"column {feature.name!r} held numbers in fit, and now holds text")
+        return self.model_.score(encoder.encode(table))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder for `load`, and for `bartizan flows detect` if the columns had names."""
+        check_is_fitted(self)
+        self.model_.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Open a folder from `save` or `bartizan flows baseline`. Columns must be in the order of
+        `feature_names_in_`."""
+        detector = cls()
+        detector.model_ = Baseline.load(Path(folder))
+        names = detector.model_.card.encoder.names
+        detector.n_features_in_ = len(names)
+        if names != [str(place) for place in range(len(names))]:
+            detector.feature_names_in_ = np.array(names, object)
+        return detector
+
+
+class BiGANDetector(OutlierMixin, _BiGANEstimator):  # type: ignore[misc]
+    """Find rows unlike the training rows, by scikit-learn's conventions: outliers are -1.
+
+    Columns may hold numbers, text and gaps. A row's score depends on no other row.
+
+    Parameters
+    ----------
+    contamination : "auto" or float in (0, 0.5], default="auto"
+        A float flags that share of the training rows. "auto" keeps a fifth of the rows out of
+        training, and flags `false_alarm_rate` of those.
+    false_alarm_rate : float in (0, 0.5], default=0.001
+    preset : {"default", "paper"}, default="default"
+    steps : int, default=None
+        Training steps; by default, the preset's.
+    random_state : int or RandomState, default=None
+
+    Attributes
+    ----------
+    offset_ : float
+        `decision_function` is `score_samples` less this.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(500, 4))
+    >>> BiGANDetector(random_state=0).fit(X).predict([[0, 0, 0, 0], [0, 0, 0, 900]]).tolist()
+    [1, -1]
+    """
+
+    def __init__(
+        self,
+        *,
+        contamination: float | str = "auto",
+        false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
+        preset: str = "default",
+        steps: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.contamination = contamination
+        self.false_alarm_rate = false_alarm_rate
+        self.preset = preset
+        self.steps = steps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        self._fit(X, self.false_alarm_rate)
+        return self
+
+    @property
+    def offset_(self) -> float:
+        # A score at the threshold is an alert, while a decision of 0 is an inlier.
+        return -float(np.nextafter(self.model_.card.threshold, 0))
+
+    def score_samples(self, X: Any) -> Array:
+        """From -1 to 0; the lower, the more unusual."""
+        return -self._score(X)
+
+    def decision_function(self, X: Any) -> Array:
+        """Negative for outliers."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+
+class PyODBiGAN(_BiGANEstimator):
+    """`BiGANDetector` by PyOD's conventions: outliers are 1, and score higher.
+
+    Attributes
+    ----------
+    decision_scores_, labels_ : ndarray of shape (n_samples,)
+        Of the training rows.
+    threshold_ : float
+        A score above it is an outlier's.
+    """
+
+    def __init__(
+        self,
+        contamination: float = 0.1,
+        *,
+        preset: str = "default",
+        steps: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.contamination = contamination
+        self.preset = preset
+        self.steps = steps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        table = self._fit(X, DEFAULT_FALSE_ALARM_RATE)
+        self.decision_scores_ = self.model_.score(self.model_.card.encoder.encode(table))
+        self.labels_ = (self.decision_scores_ > self.threshold_).astype(int)
+        return self
+
+    @property
+    def threshold_(self) -> float:
+        return float(np.nextafter(self.model_.card.threshold, 0))
+
+    def decision_function(self, X: Any) -> Array:
+        """From 0 to 1; the higher, the more unusual."""
+        return self._score(X)
+
+    def predict(self, X: Any) -> Array:
+        return (self._score(X) > self.threshold_).astype(int)
+
+    def fit_predict(self, X: Any, y: None = None) -> Array:
+        return self.fit(X).labels_
+
+    def predict_proba(self, X: Any) -> Array:
+        """(n_samples, 2). As in PyOD, this is a rescaled score and not a calibrated probability."""
+        scores = self._score(X)
+        return np.stack([1 - scores, scores], axis=1)

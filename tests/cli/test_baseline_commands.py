@@ -1,0 +1,94 @@
+import json
+
+import polars as pl
+import pytest
+
+
+@pytest.fixture(scope="module")
+def learned(bartizan, flows, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baseline")
+    flows(0, benign=6000).write_csv(folder / "monday.csv")
+    flows(1, benign=2000).write_csv(folder / "tuesday.csv")
+    done = bartizan("flows", "baseline", folder / "monday.csv", "--out", folder / "m")
+    assert done.returncode == 0, done.stderr
+    return folder, done.stdout
+
+
+@pytest.fixture
+def detect(bartizan, learned):
+    folder = learned[0]
+    return lambda *options: bartizan(
+        "flows", "detect", folder / "m", folder / "tuesday.csv", *options
+    )
+
+
+def test_labels_are_no_feature_and_the_latest_rows_set_the_threshold(learned):
+    folder, said = learned
+    features = json.loads((folder / "m" / "model.json").read_text())["encoder"]["features"]
+    assert [feature["name"] for feature in features] == [
+        "bytes",
+        "Destination Port",
+        "idle",
+        "packets",
+        "proto",
+    ]
+    assert "Left out 64 rows that 'Label' calls attacks" in said
+    assert "Of 1,200 kept back as the latest, the threshold flags 2" in said
+
+
+def test_an_alert_gives_the_value_seen_and_the_value_expected(detect, flows):
+    alerts = {
+        alert["bartizan"]["row"]: alert
+        for alert in map(json.loads, detect("--json").stdout.splitlines())
+    }
+    for row in (
+        flows(1, benign=2000).with_row_index("row", 1).filter(Label="exfil").iter_rows(named=True)
+    ):
+        strongest = alerts[row["row"]]["bartizan"]["findings"][0]
+        assert (strongest["field"], strongest["value"]) == ("bytes", row["bytes"])
+        assert 1200 <= strongest["expected"] <= 54_000
+
+
+def test_the_summary_has_hosts_quality_and_drift(detect, tmp_path):
+    done = detect("--html", tmp_path / "a.html")
+    assert ["10.0.0.66", "64"] in [line.split() for line in done.stdout.splitlines()]
+    assert "192.0.2.1:443" in done.stdout
+    assert "64 of 64 attacks found" in done.stdout
+    assert "drifted" in done.stderr
+    page = (tmp_path / "a.html").read_text()
+    assert "Scores" in page
+    assert "Alerts over time" in page
+
+
+def test_ordinary_traffic_draws_no_warning(bartizan, flows, learned):
+    table = flows(2, 3000, 0, 0).drop("Label").write_csv().encode()
+    done = bartizan("flows", "detect", learned[0] / "m", "-", stdin=table)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Against the labels" not in done.stdout
+
+
+def test_the_top_share(detect):
+    assert len(detect("--json", "--top", 25).stdout.splitlines()) == 2064 / 4
+
+
+def test_a_threshold_from_known_intrusions(bartizan, flows, tmp_path):
+    flows(0, 500, 0, 0).drop("Label").write_csv(tmp_path / "ordinary.csv")
+    flows(1, 0).write_csv(tmp_path / "known.csv")
+    done = bartizan(
+        "flows",
+        "baseline",
+        tmp_path / "ordinary.csv",
+        "--intrusions",
+        tmp_path / "known.csv",
+        "--out",
+        tmp_path / "m",
+    )
+    assert "flags 0 (0.00%)" in done.stdout
+    assert "100.0% of the known intrusions" in done.stdout
+
+
+def test_too_few_rows_leave_no_model(bartizan, flows, tmp_path):
+    table = flows(0, 30).filter(pl.col("Label") == "BENIGN").write_csv().encode()
+    done = bartizan("flows", "baseline", "-", "--out", tmp_path / "m", stdin=table)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "at least 100 ordinary rows, and has 30" in done.stderr
