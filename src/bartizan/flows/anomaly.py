@@ -1,6 +1,7 @@
 """How unusual a row is to a trained BiGAN, and in which features."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -8,14 +9,13 @@ import numpy as np
 from bartizan.flows import mlp
 from bartizan.flows.bigan import LEAK, BiGAN
 from bartizan.flows.encoder import OTHER
+from bartizan.flows.mlp import Layer
 from bartizan.flows.scaler import Scaler
 from bartizan.native.records import Array
 
 _Value = TypeVar("_Value")
 
-# Rows go through in blocks of exactly this size, so they stay in the CPU's cache and their
-# arithmetic is the same whatever rows come with them.
-_BLOCK = 512
+_BLOCK = 512  # rows at a time, to stay in the CPU's cache
 # Past this many standard deviations, distance counts by its logarithm. Otherwise one rare flag in
 # ordinary traffic would outweigh an attack that is off in ten features.
 _KNEE = 0.4
@@ -84,21 +84,27 @@ class Judge:
     code_mean: Array  # (latent,)
     whitening: Array  # (latent, latent)
 
+    @cached_property
+    def _precise(self) -> BiGAN:
+        """A matrix product rounds each row by its place among the others. In double precision,
+        that is too little to show."""
+        return BiGAN(*([Layer(*map(_double, layer)) for layer in part] for part in self.network))
+
     def terms(self, rows: Array) -> Array:
         """(rows, terms) for standardised rows."""
-        terms = np.empty((len(rows), len(Terms._fields)))
-        block = np.zeros((_BLOCK, rows.shape[1]), np.float32)
+        terms = np.empty((len(Terms._fields), len(rows)))
         for start in range(0, len(rows), _BLOCK):
-            size = min(_BLOCK, len(rows) - start)
-            block[:size] = rows[start : start + size]
-            terms[start : start + size] = np.transpose(self._block_terms(block))[:size]
-        return terms
+            terms[:, start : start + _BLOCK] = self._block_terms(
+                _double(rows[start : start + _BLOCK])
+            )
+        return terms.T
 
     def _block_terms(self, rows: Array) -> Terms[Array]:
-        codes, rebuilt = self.network.rebuild(rows)
-        first, second = self.network.feature_gaps(rows, codes, rebuilt)
-        closeness = self.prototypes @ codes.T - (self.prototypes**2).sum(axis=1, keepdims=True) / 2
-        nearest = np.maximum(_squared_norms(codes) - 2 * closeness.max(axis=0), 0)
+        codes, rebuilt = self._precise.rebuild(rows)
+        first, second = self._precise.feature_gaps(rows, codes, rebuilt)
+        closeness = codes.astype(np.float32) @ self.prototypes.T  # this only picks one
+        closeness -= _squared_norms(self.prototypes) / 2
+        nearest = _squared_norms(codes - self.prototypes[closeness.argmax(axis=1)])
         whitened = _squared_norms((codes - self.code_mean) @ self.whitening)
         residual = mlp.l1_norms(rows - rebuilt)
         return Terms(
@@ -114,6 +120,10 @@ class Judge:
         distances = np.array([mlp.l1_norms(rows - candidate) for candidate in usual])
         nearest: Array = usual[distances.argmin(axis=0)]
         return nearest
+
+
+def _double(array: Array) -> Array:
+    return np.ascontiguousarray(array, np.float64)
 
 
 def _squared_norms(rows: Array) -> Array:

@@ -32,7 +32,7 @@ def join(left: Tensor, right: Tensor) -> Tensor:
 
 def l1_norms(rows: Tensor) -> Tensor:
     # As a product, because NumPy sums short rows several times slower.
-    return abs(rows) @ np.ones(rows.shape[1], np.float32)
+    return abs(rows) @ np.ones(rows.shape[1], rows.dtype)
 
 
 def hidden_layers(
@@ -41,7 +41,8 @@ def hidden_layers(
     """The output of each layer but the last, after a ReLU that leaks by `leak`."""
     library, outputs = rows.__array_namespace__(), []
     for weights, bias in network[:-1]:
-        rows = rows @ weights + bias
+        rows = rows @ weights
+        rows += bias  # in place for NumPy
         rows = library.maximum(rows, leak * rows)
         outputs.append(rows := dropout(rows) if dropout else rows)
     return outputs
