@@ -67,6 +67,11 @@ def test_ordinary_traffic_draws_no_warning(bartizan, flows, learned):
     assert "Against the labels" not in done.stdout
 
 
+def test_a_report_never_replaces_a_table(detect, learned):
+    assert detect("--html", learned[0] / "tuesday.csv").returncode == 2
+    assert (learned[0] / "tuesday.csv").read_text().startswith("Src IP,")
+
+
 def test_the_top_share(detect):
     assert len(detect("--json", "--top", 25).stdout.splitlines()) == 2064 / 4
 

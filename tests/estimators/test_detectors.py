@@ -61,6 +61,15 @@ def test_a_score_depends_on_no_other_row_and_no_container(fitted, ordinary):
     np.testing.assert_allclose(fitted.score_samples(frame[::-1]), scores[::-1], rtol=1e-7)
 
 
+def test_a_code_is_one_category_however_it_is_typed():
+    frame = pd.DataFrame({"port": pd.Series([80, 443, "other"] * 20, dtype=object), "n": range(60)})
+    detector = BiGANDetector(**QUICK).fit(frame)
+    for first_two in (frame[:2], frame[:2].astype(float)):
+        np.testing.assert_allclose(
+            detector.score_samples(first_two), detector.score_samples(frame)[:2]
+        )
+
+
 def test_identical_rows():
     detector = BiGANDetector(**QUICK).fit(np.ones((50, 2)))
     same, distant = detector.score_samples([[1, 1], [9, 9]])

@@ -85,6 +85,18 @@ def test_infinity_is_kept_in_old_rows_and_never_made():
     assert not np.isinf(rows[100:]).any()
 
 
+def test_many_categories_and_times_stay_real_and_huge_integers_are_refused():
+    labels = np.repeat([0, 1], [300, 150])
+    table = pl.DataFrame(
+        {"name": [f"n{n}" for n in range(450)], "at": pl.Series(range(450)).cast(pl.Datetime)}
+    )
+    new = sampler().fit_resample(table, labels)[0][450:]
+    for name in table.columns:
+        assert set(new[name]) <= set(table[300:][name])
+    with pytest.raises(ValueError, match="column 0 has integers too large"):
+        sampler().fit_resample(2**60 + np.arange(450)[:, None], labels)
+
+
 def test_a_class_of_one_is_named_and_a_class_of_three_will_do():
     X, y = np.random.default_rng(0).random((204, 6)), np.repeat(["a", "b", "c"], [200, 3, 1])
     with pytest.raises(ValueError, match=r"class 'c' has 1 row.* at least 2"):

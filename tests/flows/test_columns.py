@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from bartizan import InputError
-from bartizan.flows.labels import read_classes
+from bartizan.flows.labels import is_attack, read_classes
 from bartizan.flows.roles import assign_roles
 from bartizan.flows.schemas import CIC_COLUMNS, standard_name
 from bartizan.flows.table import FlowTable
@@ -52,7 +52,10 @@ def test_kdd_files_have_no_header(tmp_path, ending, last):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("1.5,2,3\n4,5,6\n", "no header"), ("a,b,A\n1,2,3\n", "two columns named 'A'")],
+    [
+        ("1.5,2,3\n4,5,6\n", "no header"),
+        ("protocol,b,Protocol\n1,2,3\n", "two columns named 'Protocol'"),
+    ],
 )
 def test_unusable_headers(tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
@@ -70,20 +73,44 @@ def test_identifiers_are_left_out_by_name_or_content():
         "difficulty",
         "attack_cat",
         "Unnamed: 0",
+        "SourcePort",
+        "RowID",
+        "isAttack",
     ]
     by_content = {
         "n": [str(n) for n in range(30)],
         "peer": ["10.0.0.1"] * 30,
         "when": ["2025-03-02 10:00"] * 30,
         "verdict": ["Normal", "dos"] * 15,
+        "flowStart": [str(1_700_000_000_000 + 7 * n) for n in range(30)],
+        "odd": ["0", "1"] * 15,
+        "y": ["benign", "dos"] * 15,
         "token": [f"t{n}" for n in range(30)],
     }
     features = {"Destination Port": counts, "service": ["http"] * 30, "idle time": counts}
-    sample = pl.DataFrame(dict.fromkeys([*by_name, "y"], counts) | by_content | features)
+    features |= {
+        "num_distinct_ip": counts,
+        "priority": ["normal", "low", "low"] * 10,
+        "tls": ["1.2.3"] * 30,
+    }
+    sample = pl.DataFrame(dict.fromkeys(by_name, counts) | by_content | features)
     roles = assign_roles(sample, "y", keep=["Source Port"], drop=["idle time"])
-    assert roles.features == ["Destination Port", "service", "Source Port"]
-    assert roles.numeric == ["Destination Port", "Source Port"]
+    assert roles.features == [
+        "Destination Port",
+        "num_distinct_ip",
+        "priority",
+        "service",
+        "Source Port",
+        "tls",
+    ]
+    assert roles.numeric == ["Destination Port", "num_distinct_ip", "Source Port"]
     assert (roles.left_out["peer"], roles.left_out["verdict"]) == ("address", "label")
+
+
+def test_the_users_benign_label_overrules_the_usual_ones():
+    labels = pl.Series(["0", "1", "No Label", None])
+    assert is_attack(labels, "1").to_list() == [True, False, None, None]
+    assert is_attack(labels, "BENIGN").to_list() == [False, True, None, None]
 
 
 def test_labels_in_any_spelling():

@@ -39,6 +39,7 @@ def read(path, content, numeric=("size", "rate")):
         CLEAN.replace("7,", "\n,,\nsize,proto,rate\n7,") + "\n\n",
         CLEAN.replace("1200", " 1.2E+03 ").replace("udp,", "udp,N/A"),
         CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", ",\n").replace("rate,", "rate"),
     ],
 )
 def test_spellings_of_one_table(tmp_path, content):
@@ -52,6 +53,10 @@ def test_compressed_text_and_parquet(tmp_path, suffix, pack):
     pl.read_csv(CLEAN.encode()).write_parquet(parquet := io.BytesIO())
     assert read(tmp_path / f"a.csv.{suffix}", pack(CLEAN.encode())) == ROWS
     assert read(tmp_path / f"a.parquet.{suffix}", pack(parquet.getvalue())) == ROWS
+
+
+def test_a_list_of_ports_does_not_change_the_decimal_mark(tmp_path):
+    assert read(tmp_path / "a.csv", 'rate,ports\n1.234,"443,80"\n') == [(1.234, "443,80")]
 
 
 @settings(max_examples=40)
@@ -77,6 +82,9 @@ def test_blocks_never_cut_a_row(tmp_path, monkeypatch, rows, block):
         ("a.csv", "size;rate\n1,200;3\n", "row 1 has '1,200'"),
         ("a.csv", CLEAN + "1,tcp,2,3\n", "row 4 has 4 cells"),
         ("a.csv", CLEAN + "1,tc", "row 4 has 2 cells"),
+        ("a.csv", "size;version\n1,234;1.1\n", "row 1 has '1,234'"),
+        ("a.csv", CLEAN.replace("udp", '5" disk'), "quotes do not pair"),
+        ("a.jsonl", '{"size": 1, "flow": {"a": 1}}', "'flow' is nested"),
         ("a.csv", "\n\n", "is empty"),
         ("a.csv", CLEAN.encode("utf-16"), "UTF-8"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cannot read"),

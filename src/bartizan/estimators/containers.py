@@ -12,11 +12,18 @@ def is_pandas(table: Any) -> bool:
     return hasattr(table, "iloc")
 
 
-def _from_objects(cells: Any) -> pl.Series:
+def _spell(cell: Any) -> str | None:
+    """A code is one category whether it comes as 80, 80.0 or "80"."""
+    if cell is None:
+        return None
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _from_objects(cells: Any, as_text: bool = False) -> pl.Series:
     """Numbers if every cell is one, and otherwise text."""
     present = [None if cell is None or cell != cell else cell for cell in cells.tolist()]
-    if any(isinstance(cell, str) for cell in present):
-        return pl.Series([None if cell is None else str(cell) for cell in present], dtype=pl.String)
+    if as_text or any(isinstance(cell, str) for cell in present):
+        return pl.Series(list(map(_spell, present)), dtype=pl.String)
     return pl.Series([None if cell is None else float(cell) for cell in present], dtype=pl.Float64)
 
 
@@ -31,11 +38,12 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy(np.float64, na_value=np.nan))
     cells = column.astype(object).where(column.notna(), None)
     is_text = column.dtype != object  # categories, even of numbers; strings; dates
-    return _from_objects(cells.map(str, na_action="ignore") if is_text else cells)
+    return _from_objects(cells, is_text)
 
 
 def _from_polars(column: pl.Series) -> pl.Series:
     is_number = column.dtype.is_numeric() or column.dtype == pl.Boolean
+    column = column.to_physical() if column.dtype.is_temporal() else column
     return column.cast(pl.Float64 if is_number else pl.String)
 
 

@@ -12,10 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from bartizan.estimators.containers import is_pandas, read_input
 from bartizan.estimators.settings import choose, choose_preset, draw_seed
-from bartizan.flows.encoder import Encoder
+from bartizan.flows.encoder import OTHER, Encoder
 from bartizan.learn.gan.presets import PRESETS, VARIANTS
 from bartizan.learn.gan.sampler import MIN_ROWS, Sampler
 from bartizan.native.records import Array
+
+_MAX_RARE_CATEGORIES = 1000
+_LARGEST_EXACT = 2**53
 
 
 class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
@@ -111,8 +114,14 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
                     f"class {classes.tolist()[place]!r} has {sizes[place]} row, and oversampling "
                     f"needs at least {MIN_ROWS}: leave it out of sampling_strategy"
                 )
-        encoder = Encoder.fit(X, favoured=np.isin(places, rare))
+        encoder = Encoder.fit(X, np.isin(places, rare), _MAX_RARE_CATEGORIES)
         matrix, seed = encoder.encode(X, np.float64), draw_seed(self.random_state)
+        for feature, cells in zip(encoder.features, matrix[np.isin(places, rare)].T, strict=True):
+            if feature.categories and (cells == OTHER).any():
+                raise ValueError(
+                    f"column {feature.name} has over {_MAX_RARE_CATEGORIES} categories in the rare "
+                    "classes, so it is likely an identifier: drop it"
+                )
         variant = choose("variant", self.variant, VARIANTS)
         preset = choose_preset(PRESETS, self.preset, self.steps)
         sampler = Sampler(encoder, matrix, places, rare, variant, preset, seed)
@@ -123,18 +132,31 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
         return encoder.decode(new), np.repeat(classes, counts)
 
 
+def _require_exact(new: pl.Series, is_integer: bool) -> None:
+    if is_integer and (new.abs() > _LARGEST_EXACT).any():
+        raise ValueError(f"column {new.name} has integers too large to keep exact: rescale it")
+
+
 def _as_given(given: Any, read: pl.Series, new: pl.Series) -> Any:
     """New cells as an array of the objects that the given column holds."""
     if new.dtype != pl.String:
+        _require_exact(new, given.dtype.kind in "iu")
         return new.to_numpy()
     originals = dict(zip(read, given.tolist(), strict=True))
     return np.array([originals.get(cell) for cell in new], object)
 
 
+def _as_given_polars(given: pl.Series, read: pl.Series, new: pl.Series) -> pl.Series:
+    if new.dtype != pl.String:
+        _require_exact(new, given.dtype.is_integer())
+        return new.cast(given.dtype).rename(given.name)
+    places = {cell: place for place, cell in enumerate(read)}
+    return given.gather([places[cell] for cell in new])
+
+
 def _append_rows(given: Any, read: pl.DataFrame, new: pl.DataFrame) -> Any:
     if isinstance(given, pl.DataFrame):
-        new.columns = given.columns
-        return pl.concat([given, new.cast(given.schema)])
+        return pl.concat([given, pl.DataFrame(map(_as_given_polars, given, read, new))])
     if is_pandas(given):
         import pandas as pd
 

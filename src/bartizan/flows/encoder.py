@@ -26,19 +26,21 @@ def _numbers(name: str) -> pl.Expr:
     return pl.when(numbers.abs() <= _LARGEST).then(numbers)
 
 
-def _commonest(column: pl.Series) -> list[str]:
+def _commonest(column: pl.Series, limit: int) -> list[str]:
     counts = column.cast(pl.String).rename("value").drop_nulls().value_counts()
     ranked = counts.sort(["count", "value"], descending=[True, False])
-    return ranked["value"][:MAX_CATEGORIES].to_list()
+    return ranked["value"][:limit].to_list()
 
 
-def _describe(column: pl.Series, favoured: Array | None) -> Feature:
+def _describe(column: pl.Series, favoured: Array | None, limit: int) -> Feature:
     if column.dtype.is_numeric():
         numbers = column.to_frame().select(_numbers(column.name)).to_series()
         whole = (numbers == numbers.floor()).all()
         return Feature(column.name, whole=whole, gaps=numbers.has_nulls())
-    first = [] if favoured is None else _commonest(column.filter(favoured))
-    categories = tuple(dict.fromkeys([*first, *_commonest(column)]))[:MAX_CATEGORIES]
+    first = [] if favoured is None else _commonest(column.filter(favoured), limit)
+    categories = tuple(dict.fromkeys([*first, *_commonest(column, MAX_CATEGORIES)]))[
+        : max(len(first), MAX_CATEGORIES)
+    ]
     return Feature(column.name, categories, gaps=column.has_nulls())
 
 
@@ -46,9 +48,11 @@ class Encoder(Struct, frozen=True):
     features: tuple[Feature, ...]
 
     @classmethod
-    def fit(cls, rows: pl.DataFrame, favoured: Array | None = None) -> Self:
-        """The categories of `favoured` rows, such as those of a rare class, are kept first."""
-        return cls(tuple(_describe(column, favoured) for column in rows))
+    def fit(
+        cls, rows: pl.DataFrame, favoured: Array | None = None, limit: int = MAX_CATEGORIES
+    ) -> Self:
+        """Up to `limit` categories of `favoured` rows, such as a rare class's, are kept first."""
+        return cls(tuple(_describe(column, favoured, limit) for column in rows))
 
     @property
     def names(self) -> list[str]:
@@ -78,4 +82,7 @@ def _encode(column: pl.Series, feature: Feature) -> pl.Series:
     if feature.categories is None:
         return column if column.dtype.is_float() else column.cast(pl.Float64)
     codes = {None: None} | {name: code for code, name in enumerate(feature.categories)}
-    return column.cast(pl.String).replace_strict(codes, default=OTHER, return_dtype=pl.Float32)
+    text = column.cast(pl.String)
+    if column.dtype.is_float():  # codes that this batch happens to hold as numbers
+        text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return text.replace_strict(codes, default=OTHER, return_dtype=pl.Float32)

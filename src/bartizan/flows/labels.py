@@ -9,7 +9,7 @@ from bartizan.errors import InputError
 from bartizan.native.records import Array
 
 BENIGN_WORDS = ("benign", "normal", "normal traffic", "benign traffic", "legitimate")
-_BENIGN_LABELS = (*BENIGN_WORDS, "0", "false", "no", "clean", "good", "ok")
+BENIGN_LABELS = (*BENIGN_WORDS, "0", "false", "no", "clean", "good", "ok")
 # What CICFlowMeter and Zeek exports hold where nobody has labelled the row.
 _PLACEHOLDERS = ("no label", "needmanuallabel", "unknown", "unlabeled", "background", "-")
 BENIGN = 0  # its place among the classes
@@ -29,17 +29,19 @@ def tidy(labels: pl.Series) -> pl.Series:
 
 def is_benign(labels: pl.Series, benign: str | None) -> pl.Series:
     """Null where there is no label."""
-    names = _BENIGN_LABELS if benign is None else tidy(pl.Series([benign.lower()])).to_list()
+    names = BENIGN_LABELS if benign is None else tidy(pl.Series([benign.lower()])).to_list()
     distinct = labels.unique().drop_nulls()
     return labels.is_in(distinct.filter(tidy(distinct).str.to_lowercase().is_in(names)).implode())
 
 
 def is_attack(labels: pl.Series, benign: str | None) -> pl.Series:
-    """Null where the label is absent, or only a placeholder. The usual benign labels count as
-    benign too, since one model may meet tables from several sources."""
+    """Null where the label is absent, or only a placeholder.
+
+    One usual benign label stands for all, since a model may meet tables from several sources.
+    """
     placeholder = labels.str.to_lowercase().is_in(_PLACEHOLDERS).fill_null(True)
-    harmless = is_benign(labels, None) | is_benign(labels, benign)
-    return (~harmless).set(placeholder, None)
+    is_usual = benign is None or benign.lower() in BENIGN_LABELS
+    return (~is_benign(labels, None if is_usual else benign)).set(placeholder, None)
 
 
 @dataclass(frozen=True)

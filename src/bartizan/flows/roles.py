@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.labels import BENIGN_WORDS
+from bartizan.flows.labels import BENIGN_LABELS, BENIGN_WORDS, is_attack
 from bartizan.flows.schemas import words
 from bartizan.tables.numbers import looks_numeric
 
@@ -21,25 +21,42 @@ ROW_ID, ADDRESS, SOURCE_PORT, TIME, LABEL = (
 
 _NAMES = {
     ROW_ID: r"(\w+ )*u?u?id|index|idx|row( number| num)?|no|unnamed \d+|flowid|pkseqid",
-    ADDRESS: r"(\w+ )*(ip|ipv[46]|addr|address|mac)|(src|dst|dest)(ip|addr|mac)|[sd](addr|mac)"
+    ADDRESS: r"(\w+ )*(ip|ipv[46]|addr|address|mac|(src|dst|dest)(ip|addr|mac))|[sd](addr|mac)"
     r"|id (orig|resp) h",
-    SOURCE_PORT: r"(\w+ )?(source|src) port|srcport|sport|id orig p",
+    SOURCE_PORT: r"(\w+ )?((source|src) ?port|sport)|id orig p",
     TIME: r"(\w+ )*(timestamp|datetime|date)|ts|time|[sl]time|(start|end|first|last) ?(time|seen)",
-    LABEL: r"(\w+ )*(label|labels)|(detailed|sub)?(label|category)|class|target|is attack"
-    r"|attack( ?(cat|category|type|name|class))?",
+    LABEL: r"(\w+ )*labels?|(detailed|sub)?(label|category)|class|target"
+    r"|(is )?(attack|malicious|anomaly)( ?(cat|category|type|name|class|flag))?",
     "NSL-KDD's difficulty": r"difficulty( level| score)?",
 }
+_COUNTS = ("num", "n", "ct", "count", "total", "distinct", "unique")  # of addresses or ports
 _CONTENTS = {
     ADDRESS: r"^(\d{1,3}(\.\d{1,3}){3}|[0-9a-f]{0,4}(:[0-9a-f]{0,4}){3,7}|[0-9a-f:]*::[0-9a-f:]*)$",
-    TIME: r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}($|[ t])|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|\d\d?:\d\d)",
+    TIME: r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)($|[ t])"
+    r"|^\d\d?[- ][a-z]{3,9}[- ]\d\d|^\d\d?:\d\d|^1\d{9}(\d{3}){0,3}(\.\d+)?$",
 }
+_NO_ATTACK = (*BENIGN_LABELS, "none", "-")
+_AGREEMENT = 0.999
 _MIN_ROWS_TO_JUDGE = 20
 _JUDGED_ROWS = 5000
 
 
 def role_by_name(column: str) -> str | None:
-    name = " ".join(words(column))
+    parts = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
+    name = "" if parts and parts[0] in _COUNTS else " ".join(parts)
     return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
+
+
+def _is_label(cells: pl.Series, attacks: pl.Series | None) -> bool:
+    """Whether it says "no attack" just where the label does; or with no label, anywhere."""
+    spelled = cells.str.to_lowercase().str.strip_chars_end(".")
+    if attacks is None or attacks.n_unique() < 2:
+        return spelled.is_in(BENIGN_WORDS).any()
+    agrees = spelled.is_in(_NO_ATTACK).fill_null(True) != attacks
+    is_flag = not looks_numeric(cells[:_JUDGED_ROWS]) or spelled.n_unique() == 2
+    return is_flag and all(
+        agrees.filter(side).to_numpy().mean() >= _AGREEMENT for side in (attacks, ~attacks)
+    )
 
 
 def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
@@ -47,8 +64,6 @@ def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
     for role, pattern in _CONTENTS.items():
         if 2 * cells.str.contains(pattern).sum() > len(cells):
             return role
-    if not numeric and cells.str.strip_chars_end(".").is_in(BENIGN_WORDS).any():
-        return LABEL
     if len(cells) < _MIN_ROWS_TO_JUDGE or cells.n_unique() < len(cells):
         return None
     counts_up = (cells.cast(pl.Int64, strict=False).diff().drop_nulls() == 1).sum() == len(
@@ -68,13 +83,15 @@ def assign_roles(
     sample: pl.DataFrame, label: str | None, keep: Collection[str], drop: Collection[str]
 ) -> Roles:
     features, numeric, left_out = [], [], {}
-    for column in sorted(set(sample.columns) - {label}, key=lambda name: words(name or "")):
-        assert column is not None
+    attacks = is_attack(sample[label], None).fill_null(False) if label else None
+    for column in sorted((name for name in sample.columns if name != label), key=words):
         cells = sample[column][:_JUDGED_ROWS]
         is_numeric = looks_numeric(sample[column].drop_nulls()[:_JUDGED_ROWS])
         role = (
             None if column in keep else role_by_name(column) or _role_by_content(cells, is_numeric)
         )
+        if not role and column not in keep and _is_label(sample[column], attacks):
+            role = LABEL
         if role or column in drop:
             left_out[column] = role or "asked for"
         else:

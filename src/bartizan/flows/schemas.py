@@ -12,6 +12,7 @@ FLOW_ID, TIMESTAMP, PROTOCOL = "Flow ID", "Timestamp", "Protocol"
 SOURCE_IP, SOURCE_PORT = "Source IP", "Source Port"
 DESTINATION_IP, DESTINATION_PORT = "Destination IP", "Destination Port"
 
+REPEATED_BY_CIC = "Fwd Header Length"
 _MOMENTS = ("Mean", "Std", "Max", "Min")
 # CICFlowMeter's columns, as the CICIDS2017 files spell them.
 CIC_COLUMNS = (
@@ -75,7 +76,7 @@ def _cic_key(name: str) -> tuple[str, ...]:
 
 
 _CIC_NAMES = {_cic_key(name): name for name in CIC_COLUMNS}
-_CIC_NAMES[_cic_key("Fwd Header Length.1")] = "Fwd Header Length"  # as pandas renames the repeat
+_CIC_NAMES[_cic_key("Fwd Header Length.1")] = REPEATED_BY_CIC  # as pandas renames the repeat
 
 
 @cache

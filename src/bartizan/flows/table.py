@@ -7,7 +7,13 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.flows.roles import TIME, role_by_name
-from bartizan.flows.schemas import CIC_COLUMNS, headerless_names, name_key, standard_name
+from bartizan.flows.schemas import (
+    CIC_COLUMNS,
+    REPEATED_BY_CIC,
+    headerless_names,
+    name_key,
+    standard_name,
+)
 from bartizan.tables import TableFile
 from bartizan.tables.numbers import looks_numeric
 
@@ -35,9 +41,11 @@ class FlowTable:
         self.columns: list[str] = []
         self._places: dict[str, int] = {}
         for place, column in enumerate(_name_columns(self.file)):
+            if column == "*" or (column.startswith("^") and column.endswith("$")):
+                raise InputError(f"{name} has a column named {column!r}, a pattern: rename it")
             if self._places.setdefault(name_key(column), place) == place:
                 self.columns.append(column)
-            elif column not in CIC_COLUMNS:  # CICFlowMeter writes one column twice
+            elif column != REPEATED_BY_CIC:
                 raise InputError(f"{name} has two columns named {column!r}: rename or remove one")
 
     @property

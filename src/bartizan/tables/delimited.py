@@ -50,6 +50,15 @@ def _parse(block: bytes, dialect: Dialect, floats: Collection[int]) -> pl.DataFr
     )
 
 
+def _parse_as_text(block: bytes, dialect: Dialect) -> pl.DataFrame:
+    try:
+        return _parse(block, dialect, ())
+    except pl.exceptions.ComputeError as error:
+        raise InputError(
+            'its quotes do not pair up: write a " in a cell as "" in quotes'
+        ) from error
+
+
 def _require_even_rows(block: bytes, dialect: Dialect, rows_before: int) -> None:
     """Polars pads a short row with gaps, which would score a cut-off flow as if it were whole."""
     text = io.StringIO(str(block, "utf-8", "replace"), newline="")
@@ -92,7 +101,7 @@ def read_delimited(
             batch, is_suspect = _parse(block, dialect, floats), False
         except pl.exceptions.PolarsError:
             _require_even_rows(block, dialect, rows)
-            batch, is_suspect = _parse(block, dialect, ()), True
+            batch, is_suspect = _parse_as_text(block, dialect), True
         batch = _without_filler(batch, dialect.names if has_header else [])
         if not is_suspect and batch[:, len(dialect.names) - 1].has_nulls():
             _require_even_rows(block, dialect, rows)

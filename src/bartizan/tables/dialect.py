@@ -5,12 +5,13 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 from bartizan.errors import InputError
 
 HEAD = 1 << 18
 _SEPARATORS = ",\t;|"
+_USUAL_MARKS = {",": ".", ";": ","}
 _ROWS = 200
 _MAX_TITLE_ROWS = 20
 _FILLED_SHARE = 0.6  # of the fullest row's cells; a title has fewer
@@ -28,7 +29,7 @@ class Dialect:
     title_lines: int
     first_row: list[str]
     first_row_lines: int
-    decimal_mark: str | None
+    decimal_marks: list[str | None]  # for each column
 
     @property
     def names(self) -> list[str]:
@@ -56,6 +57,23 @@ def _agreement(head: str, separator: str) -> tuple[int, int]:
     return max(((rows, width) for width, rows in widths.items()), default=(0, 1))
 
 
+def _decimal_marks(rows: list[list[str]], width: int, separator: str) -> list[str | None]:
+    """A column that does not show its mark follows the others, unless those may be no numbers at
+    all, as a lone column of versions or of port lists would be."""
+    own = [
+        next((mark for mark, shape in _DECIMALS.items() if any(map(shape.fullmatch, column))), None)
+        for column in islice(zip_longest(*rows, fillvalue=""), width)
+    ]
+    shown = Counter(filter(None, own))
+    likely = (
+        mark
+        for mark, columns in shown.items()
+        if columns > 1 or mark == _USUAL_MARKS.get(separator)
+    )
+    shared = next(likely, None) if len(shown) == 1 else None
+    return [mark or shared for mark in own]
+
+
 def find_dialect(head: str) -> Dialect:
     """`head` is the first `HEAD` bytes of the file."""
     if "\0" in head[:16]:
@@ -67,14 +85,15 @@ def find_dialect(head: str) -> Dialect:
         raise InputError("it is empty")
     filled = [sum(map(bool, cells)) for cells, _, _ in rows]
     width = _agreement(head, separator)[1]
+    ends_in_separator = not any(cells[-1] for cells, _, _ in rows if len(cells) == width)
     cells, start, end = next(
         (
             row
             for row, count in zip(rows[:_MAX_TITLE_ROWS], filled, strict=False)
-            if len(row[0]) >= width and count >= _FILLED_SHARE * max(filled)
+            if len(row[0]) >= width - ends_in_separator and count >= _FILLED_SHARE * max(filled)
         ),
         rows[0],
     )
-    values = [cell for row in rows for cell in row[0]]
-    marks = (mark for mark, pattern in _DECIMALS.items() if any(map(pattern.fullmatch, values)))
-    return Dialect(separator, line_end, start, cells, end - start, next(marks, None))
+    cells += [""] * (width - len(cells))
+    marks = _decimal_marks([row[0] for row in rows], len(cells), separator)
+    return Dialect(separator, line_end, start, cells, end - start, marks)

@@ -63,24 +63,22 @@ class TableFile:
         Those in `numeric` are floats, and the others text. Empty rows and repeated headers are
         left out, and are not counted in row numbers.
         """
-        rows, mark = 0, self._dialect.decimal_mark if self._dialect else None
+        marks = self._dialect.decimal_marks if self._dialect else [None] * len(self.header)
+        numbers = {place: marks[place] for place, name in columns.items() if name in numeric}
+        floats, rows = {place for place, mark in numbers.items() if mark != ","}, 0
         with self._explaining():
-            for batch in self._raw_batches(columns, numeric):
+            for batch in self._raw_batches(columns, floats):
                 yield pl.DataFrame(
-                    to_numbers(cells, mark, rows)
-                    if cells.name in numeric
-                    else cells.cast(pl.String)
-                    for cells in batch
+                    to_numbers(cells, numbers[place], rows) if place in numbers else _to_text(cells)
+                    for place, cells in zip(columns, batch, strict=True)
                 )
                 rows += batch.height
 
     def _raw_batches(
-        self, columns: Mapping[int, str], numeric: Collection[str]
+        self, columns: Mapping[int, str], floats: Collection[int]
     ) -> Iterator[pl.DataFrame]:
         chosen = [pl.nth(place).alias(name) for place, name in columns.items()]
         if self._dialect:
-            plain = numeric if self._dialect.decimal_mark != "," else ()
-            floats = {place for place, name in columns.items() if name in plain}
             size = len(self._piped) if self._piped else Path(self.name).stat().st_size
             with self._open() as (stream, stored):
                 for batch in read_delimited(stream, self._dialect, self.has_header, floats):
@@ -126,3 +124,11 @@ class TableFile:
         return pl.read_ndjson(
             content.removeprefix(codecs.BOM_UTF8), infer_schema_length=None
         ).lazy()
+
+
+def _to_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested():
+        raise InputError(
+            f"column {cells.name!r} is nested: flatten it, or leave it out of the file"
+        )
+    return cells.cast(pl.String)

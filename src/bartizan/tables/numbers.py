@@ -5,7 +5,9 @@ import polars as pl
 from bartizan.errors import InputError
 
 GAPS = ("", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#num!", "\\n")
-_NUMBER_LIKE = r"^[-+−$€£(]?\d[\d.,'\s]*(e[-+]?\d+)?[%)]?$|^[-+]?(\.\d+|inf|infinity|∞)$"
+_NUMBER_LIKE = (
+    r"^[-+−$€£(]?\d+([.,'\s]\d{3})*([.,]\d*)?(e[-+]?\d+)?[%)]?$|^[-+]?(\.\d+|inf|infinity|∞)$"
+)
 
 
 def _tidy(cells: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bartizan import __version__, store
+from bartizan.alerts.escape import printable
 from bartizan.alerts.grid import Grid
 from bartizan.alerts.html.plots import Plot
 from bartizan.errors import InputError
@@ -22,7 +23,10 @@ class Section:
 
 def write_report(path: Path, title: str, summary: str, sections: Sequence[Section]) -> None:
     templates = Environment(
-        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(str(value)),
     )
     page = templates.get_template("report.html").render(
         title=title, summary=summary, sections=sections, version=__version__

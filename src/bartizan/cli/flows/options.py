@@ -14,6 +14,8 @@ from bartizan.cli.console import out
 def _require_writable(path: Path | None) -> Path | None:
     if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
         raise typer.BadParameter(f"cannot write {printable(str(path))}")
+    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter(f"{printable(str(path))} exists and is no report, so it is kept")
     return path
 
 

@@ -74,15 +74,20 @@ def show(outcome: Outcome) -> None:
     out.print(_decision(outcome), soft_wrap=True)
 
 
+def _unlogged(position: float) -> str:
+    value = float(signed_exp(np.array(position)))
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.2g}"
+
+
 def _compare(name: str, is_category: bool, real: Array, generated: Array) -> Plot:
-    both = {"real": real, "generated": generated}
+    both = {"real": real.astype(float), "generated": generated.astype(np.float32).astype(float)}
     both = {kind: signed_log(values[~np.isnan(values)]) for kind, values in both.items()}
     edges = np.histogram_bin_edges(np.concatenate(list(both.values())), _BINS)
     shares = {
         kind: np.histogram(values, edges)[0] / max(len(values), 1) for kind, values in both.items()
     }
     axes = "category, commonest first" if is_category else "value, on a log scale", "share of rows"
-    return histogram(name, axes, edges, shares, lambda x: f"{signed_exp(np.array(x)):.3g}")
+    return histogram(name, axes, edges, shares, _unlogged)
 
 
 def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
