@@ -28,8 +28,9 @@ class Run(NamedTuple):
 # A child starts with its parent's peak memory, so a small go-between does the measuring.
 _MEASURE = """
 import os, subprocess, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
 started = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+child = subprocess.Popen(sys.argv[2:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(os.waitstatus_to_exitcode(status))
@@ -38,13 +39,11 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 def run_python(*arguments: object, cores: int = 1, repeats: int = 3, **environment: str) -> Run:
     """The median of whole runs of the interpreter, start-up included."""
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
     runs = []
     for _ in range(repeats):
         done = subprocess.run(
-            [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)],
+            [sys.executable, "-c", _MEASURE, str(cores), sys.executable, *map(str, arguments)],
             env=os.environ | environment,
-            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
             capture_output=True,
             text=True,
         )

@@ -63,8 +63,9 @@ class Encoder(Struct, frozen=True):
         matrix = np.empty((rows.height, len(self.features)), dtype, order="F")
         with np.errstate(over="ignore"):
             for place, feature in enumerate(self.features):
-                matrix[:, place] = _encode(rows[feature.name], feature).to_numpy()
-        matrix[np.abs(matrix) > _LARGEST] = np.nan
+                values = matrix[:, place]
+                values[:] = _encode(rows[feature.name], feature).to_numpy()
+                values[np.abs(values) > _LARGEST] = np.nan
         return matrix
 
     def decode(self, matrix: Array) -> pl.DataFrame:

@@ -73,20 +73,22 @@ def _require_even_rows(block: bytes, dialect: Dialect, rows_before: int) -> None
         pass
 
 
+def _cell(place: int) -> pl.Expr:
+    return pl.nth(place).cast(pl.String).str.strip_chars(_PADDING).fill_null("")
+
+
 def _without_filler(batch: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     """Drop empty rows, and the header where joined files repeat it."""
-    cells = [
-        pl.col(name).cast(pl.String).str.strip_chars(_PADDING).fill_null("")
-        for name in batch.columns
-    ]
-    filler = pl.all_horizontal(cell == "" for cell in cells)
-    if header:
-        filler |= pl.all_horizontal(cell == name for cell, name in zip(cells, header, strict=False))
     # The first cell rules out nearly every row, at a fraction of the cost.
     is_number = batch.dtypes[0].is_float()
-    suspect = pl.col("0").is_null() if is_number else cells[0].is_in(["", *header[:1]])
-    dropped = batch.with_row_index("row").filter(suspect).filter(filler)["row"]
-    return batch.filter(~pl.row_index().is_in(dropped.implode())) if len(dropped) else batch
+    suspect = pl.first().is_null() if is_number else _cell(0).is_in(["", *header[:1]])
+    if (suspects := batch.select(suspect).to_series().arg_true()).is_empty():
+        return batch
+    filler = pl.all_horizontal(_cell(place) == "" for place in range(batch.width))
+    if header:
+        filler |= pl.all_horizontal(_cell(place) == name for place, name in enumerate(header))
+    dropped = suspects.filter(batch[suspects].select(filler).to_series())
+    return batch.filter(~pl.row_index().is_in(dropped.implode()))
 
 
 def read_delimited(
