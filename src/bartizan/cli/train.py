@@ -38,6 +38,6 @@ def train(
     with options.announcing_compilation(), reporting_stages() as report:
         model, validation = train_model(rows, preset, seed, steps, report)
     model.save(folder)
-    out.print("On the rows kept out of training, which also set the thresholds:\n")
+    out.print("On the rows kept out of training:\n")
     out.print(show_evaluation(validation))
     out.print(f"Wrote the model to {folder}", soft_wrap=True)

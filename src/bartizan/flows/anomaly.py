@@ -56,10 +56,13 @@ class Units:
         softened: Array = _KNEE * np.arcsinh(rows / _KNEE) if self.scaler.scaling == "log" else rows
         return softened
 
+    def deviations(self, rows: Array) -> Array:
+        """Standardised rows with their tails at full length again."""
+        is_softened = self.scaler.scaling == "log"
+        return _KNEE * np.sinh(_double(rows) / _KNEE) if is_softened else rows
+
     def restore(self, rows: Array) -> Array:
-        if self.scaler.scaling == "log":
-            rows = _KNEE * np.sinh(rows.astype(np.float64) / _KNEE)
-        return self.scaler.unscale(rows * self.spread + self.median)
+        return self.scaler.unscale(self.deviations(rows) * self.spread + self.median)
 
     def novelties(self, matrix: Array) -> Array:
         """(rows, features): a new category, a first gap, or a change in a constant."""

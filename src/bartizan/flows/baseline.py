@@ -56,7 +56,8 @@ class Baseline:
         rows = self.units.standardise(matrix)
         usual = self.judge.nearest_usual(rows)
         expected, owners = self.units.restore(usual), self.units.scaler.owners
-        distances = abs(rows - usual) @ (owners[:, None] == np.arange(matrix.shape[1]))
+        apart = abs(self.units.deviations(rows) - self.units.deviations(usual))
+        distances = apart @ (owners[:, None] == np.arange(matrix.shape[1]))
         distances *= (matrix != expected) & ~(np.isnan(matrix) & np.isnan(expected))
         distances += self.units.novelties(matrix) * (1 + distances.max(axis=1, keepdims=True))
         features, shares = strongest(
