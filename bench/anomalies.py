@@ -1,6 +1,6 @@
 """`BiGANDetector` beside PyOD's detectors, which get the same scaled features.
 
-Usage: python -m bench.anomalies FLOW_DATA_FOLDER [auc] [robustness] [paper] [speed]
+Usage: python -m bench.anomalies FLOW_DATA_FOLDER [auc] [robustness] [speed]
 """
 
 import sys
@@ -20,9 +20,10 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from bartizan.estimators import BiGANDetector
+from bartizan.flows.dataset import read_labelled
 from bartizan.flows.labels import is_attack
-from bartizan.flows.quality import measure, top_share_threshold, trace_curve
-from bench.flow_tables import TABULAR, WEB_ATTACKS, read_flows, read_tabular
+from bartizan.flows.quality import trace_curve
+from bench.flow_tables import TABULAR, WEB_ATTACKS, read_tabular
 from bench.timing import cpu_seconds, print_table, run_bartizan
 
 SEEDS = range(100, 105)
@@ -38,7 +39,7 @@ Split = tuple[pl.DataFrame, pl.DataFrame, np.ndarray]  # normal rows, test rows,
 
 
 def _read(path: Path, distinct: bool = False) -> Table:
-    features, labels = read_flows(path)
+    features, labels = read_labelled(path)
     kept = features.select(pl.struct(pl.all()).is_first_distinct() | (not distinct)).to_series()
     return features.filter(kept), is_attack(labels.filter(kept), None).to_numpy()
 
@@ -140,32 +141,6 @@ def robustness(data: Path) -> None:
     )
 
 
-def _flipped_f1(table: Table, preset: str, seed: int) -> float:
-    """The paper's protocol: attacks count as normal, and the top 20% of a test set that is 20%
-    anomalies are flagged."""
-    features, attacks = table
-    random = np.random.default_rng(seed)
-    trains = random.random(len(attacks)) < 0.5
-    usual, odd = (np.flatnonzero(~trains & kind) for kind in (attacks, ~attacks))
-    test = np.append(usual, random.permutation(odd)[: len(usual) // 4])
-    scores = -_fit(features.filter(trains & attacks), seed, preset=preset).score_samples(
-        features[test]
-    )
-    return measure(scores, ~attacks[test], top_share_threshold(scores, 0.2)).f1
-
-
-def paper(data: Path) -> None:
-    table = _read(data / KDD)
-    results = {
-        preset: [_flipped_f1(table, preset, seed) for seed in SEEDS]
-        for preset in ("default", "paper")
-    }
-    print_table(
-        ("KDD-99, labels flipped", "Mean F1", "Worst seed"),
-        ((f"`{preset}`", f"{np.mean(f1):.4f}", f"{min(f1):.4f}") for preset, f1 in results.items()),
-    )
-
-
 def speed(data: Path) -> None:
     normal, rows, _ = _nsl(data)
     detector = _fit(normal, SEEDS[0])
@@ -228,6 +203,6 @@ def speed(data: Path) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers warn of every constant column
-    sections = {section.__name__: section for section in (auc, robustness, paper, speed)}
+    sections = {section.__name__: section for section in (auc, robustness, speed)}
     for name in sys.argv[2:] or sections:
         sections[name](Path(sys.argv[1]))

@@ -13,12 +13,13 @@ from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from scipy import stats
 
 from bartizan.estimators import WGANOverSampler
+from bartizan.flows.dataset import read_labelled
 from bartizan.flows.encoder import Encoder
 from bartizan.flows.labels import Classes
 from bartizan.flows.quality import Quality, measure
 from bartizan.learn.flows.classify import TEST_FOLD, split_rows, train_on_folds
 from bartizan.learn.flows.remedies import boost
-from bench.flow_tables import TABULAR, WEB_ATTACKS, read_flows, read_tabular
+from bench.flow_tables import TABULAR, WEB_ATTACKS, read_tabular
 from bench.timing import print_table
 
 SAMPLERS = {
@@ -35,7 +36,7 @@ NAMES = ["benign", "attack"]
 def tables(data: Path) -> Iterator[tuple[str, pl.DataFrame, np.ndarray, int | None]]:
     for name in TABULAR:
         yield name, *read_tabular(data, name), None
-    features, labels = read_flows(data / WEB_ATTACKS)
+    features, labels = read_labelled(data / WEB_ATTACKS)
     kept = labels.str.contains("BENIGN|XSS")
     is_attack = (labels.filter(kept) != "BENIGN").to_numpy().astype(int)
     yield "CICIDS2017 XSS", features.filter(kept), is_attack, None

@@ -1,5 +1,8 @@
 import subprocess
 import sys
+from functools import partial
+from random import Random
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
@@ -7,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bartizan import Detector
+from bartizan.learn.payload.generate import benign, xss
+from bartizan.learn.payload.generate.grammar import Grammar
 
 settings.register_profile(
     "seeded",
@@ -47,6 +52,27 @@ def log_line():
         )
 
     return line
+
+
+@pytest.fixture(scope="session")
+def urls():
+    """Make labelled URLs: so many with XSS, and as many benign ones, half of them with a query."""
+
+    def make(count, seed=0):
+        grammar = Grammar([xss.RULES, benign.RULES], Random(seed), ())
+        word = partial(grammar.expand, "noun")
+        texts = {
+            "xss": (f"/{word()}?{word()}={quote(grammar.expand('markup'))}" for _ in range(count)),
+            "benign": (
+                f"/{word()}/{word()}" + f"?{word()}={word()}" * (n % 2) for n in range(count)
+            ),
+        }
+        return [
+            pl.DataFrame({"text": list(rows), "label": label, "form": "url", "source": "urls"})
+            for label, rows in texts.items()
+        ]
+
+    return make
 
 
 @pytest.fixture(scope="session")

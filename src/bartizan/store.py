@@ -55,11 +55,15 @@ def _files_in_use(folder: Path) -> set[str]:
     return set(filter(_STORED_NAME.fullmatch, names))
 
 
-def check_writable(folder: Path) -> None:
-    """Fail now, rather than after minutes of training."""
+def require_folder(folder: Path) -> None:
+    """Fail now, rather than after minutes of training, if the folder cannot be made or written."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise ModelError(f"cannot write a model to {folder}: {nearest} is not a writable folder")
+        raise ModelError(f"cannot write to {folder}: {nearest} is not a writable folder")
+
+
+def check_writable(folder: Path) -> None:
+    require_folder(folder)
     if (folder / CARD_NAME).exists() and not _files_in_use(folder):
         raise ModelError(f"{folder / CARD_NAME} is not a Bartizan model, so it is left alone")
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 from bartizan import InputError
@@ -28,13 +29,13 @@ def test_train_then_evaluate_on_new_rows(bartizan, rows, tmp_path):
     assert benign["flagged"] < 0.01 * benign["rows"]
 
 
-def test_the_paper_preset_learns_xss_only():
-    model, validation = train(generate_rows(20_000, seed=1), "paper", steps=1500)
+def test_the_paper_preset_learns_xss_only(urls):
+    model, validation = train(pl.concat(urls(3000)), "paper")
     assert model.tensors.first_weights.shape[::2] == (300, 20)
     assert not model.tensors.first_weights[:, :-1].any()  # PMI edges, and no others
     assert list(validation.recall) == ["xss"]
-    # Word2Vec learns little from so few rows, so this asks only for far better than chance.
-    assert validation.recall["xss"].share > 4 * validation.false_alarms.share
+    assert validation.recall["xss"].share > 0.9
+    assert validation.false_alarms.share < 0.02
 
 
 def test_a_seed_fixes_the_model(rows):

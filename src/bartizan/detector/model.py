@@ -26,6 +26,9 @@ class Thresholds(msgspec.Struct, frozen=True):
     high: _Score
 
 
+EVEN_ODDS = Thresholds(0.5, 0.5, 0.5)  # the rule of GCNXSS as published: the larger output wins
+
+
 class Card(msgspec.Struct, frozen=True):
     settings: Architecture
     thresholds: Thresholds

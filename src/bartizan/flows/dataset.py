@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -37,6 +38,15 @@ def find_usable_label(tables: Sequence[FlowTable], benign: str | None) -> str | 
             if column == "Label" or (first is not None and is_benign(first[column], benign).any()):
                 return column
     return None
+
+
+def read_labelled(path: Path) -> tuple[pl.DataFrame, pl.Series]:
+    """A whole table's features and labels."""
+    table = FlowTable(str(path))
+    label = find_label(table, None)
+    dataset = Dataset.open([table], label, (), ())
+    rows = pl.concat(dataset.batches([label]))
+    return rows[dataset.roles.features], rows[label]
 
 
 @dataclass(frozen=True)

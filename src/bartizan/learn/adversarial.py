@@ -1,11 +1,13 @@
-"""What every adversarial network here shares: the penalty, and how a player takes a step."""
+"""What every adversarial network here shares: the losses, and how a player takes a step."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import optax
+
+Loss: TypeAlias = Literal["minimax", "clipped", "penalised"]
 
 PENALTY_WEIGHT = 10
 ROUNDS_PER_CALL = 50  # compiled as one scan, so that Python's share of the time is nil
@@ -24,7 +26,7 @@ def descend(
     return Player(optax.apply_updates(player.weights, updates), state), value
 
 
-def gradient_penalty(
+def _gradient_penalty(
     critic: Callable[[jax.Array], jax.Array], real: jax.Array, fake: jax.Array, key: jax.Array
 ) -> jax.Array:
     """Hold the critic's slope to 1 on the lines between real and generated rows."""
@@ -32,3 +34,21 @@ def gradient_penalty(
     slopes = jax.grad(lambda rows: critic(rows).sum())(between)
     norms = jnp.sqrt((slopes**2).sum(axis=1) + 1e-12)
     return PENALTY_WEIGHT * ((norms - 1) ** 2).mean()
+
+
+def critic_loss(
+    judge: Callable[[jax.Array], jax.Array],
+    real: jax.Array,
+    fake: jax.Array,
+    loss: Loss,
+    key: jax.Array,
+) -> jax.Array:
+    if loss == "minimax":
+        return jnp.mean(jax.nn.softplus(-judge(real)) + jax.nn.softplus(judge(fake)))
+    penalty = _gradient_penalty(judge, real, fake, key) if loss == "penalised" else 0
+    return jnp.mean(judge(fake) - judge(real)) + penalty
+
+
+def passing_loss(scores: jax.Array, loss: Loss) -> jax.Array:
+    """Low when the critic takes the scored rows for real."""
+    return jnp.mean(jax.nn.softplus(-scores) if loss == "minimax" else -scores)

@@ -1,15 +1,15 @@
 """The forward pass: a field's words -> their graph -> two convolutions -> a read-out.
 
-`bartizan.learn.gcn` holds the same pass in JAX, and a test keeps the two equal. A long field is
-worked through in tiles that overlap by all that a node can see, so tiling changes no result.
+`bartizan.learn.payload.gcn` holds the same pass in JAX, and a test keeps the two equal. A long
+field is worked through in tiles that overlap by all that a node can see, so tiling changes nothing.
 """
 
 from typing import Annotated, Any
 
 import numpy as np
 
-from bartizan.native.jit import kernel
-from bartizan.native.records import Array
+from bartizan.native.jit import inlined, kernel
+from bartizan.native.records import Array, Long
 from bartizan.native.vectors import load, relu, store
 from bartizan.payload.lookup import look_up
 from bartizan.payload.network import (
@@ -25,10 +25,10 @@ from bartizan.payload.network import (
 )
 from bartizan.payload.words import EDGE, GRAMS, Words
 
-_TILE = 512
+TILE = 512
 _HOPS = 3  # that a node can see: two convolutions, and the degrees of the farthest nodes
-_FIRST = MAX_WINDOW  # empty nodes lie on both sides of a tile, so loops need no edge cases
-_NODES = _TILE + 2 * (_HOPS + 1) * MAX_WINDOW
+FIRST = MAX_WINDOW  # empty nodes lie on both sides of a tile, so loops need no edge cases
+_NODES = TILE + 2 * (_HOPS + 1) * MAX_WINDOW
 _ONE = np.float32(1)
 
 
@@ -43,6 +43,7 @@ class Graph:
     scales: Annotated[Array, np.float32, _NODES]  # 1 / sqrt(degree)
     ids: Annotated[Array, np.uint32, _NODES]
     totals: Annotated[Array, np.float64, CLASSES]
+    window: Long  # the network's, or less if the field has fewer words
 
 
 @kernel
@@ -53,43 +54,43 @@ def pair_key(one: Any, other: Any) -> Any:
 
 @kernel
 def _place_words(network: Network, found: Words, first_word: int, end: int, graph: Graph) -> None:
-    for node in range(_FIRST, end):
-        word = found.words[first_word + node - _FIRST]
+    for node in range(FIRST, end):
+        word = found.words[first_word + node - FIRST]
         known = int(look_up(network.ids, word.key))
         graph.ids[node] = max(known, word.shape)  # every known id is above every shape
-    for node in range(end, end + max(REACH, network.window)):
+    for node in range(end, end + max(REACH, graph.window)):
         graph.ids[node] = EDGE
         store(graph.messages, (node,), load(graph.silence, (0,)))
-        for distance in range(1, network.window):
+        for distance in range(1, graph.window):
             graph.edges[node, distance] = 0
 
 
 @kernel
 def _link(network: Network, end: int, graph: Graph) -> None:
     """Join words by their positive PMI, add self-loops, and normalise symmetrically."""
-    for node in range(_FIRST, end):
-        for distance in range(1, network.window):
+    for node in range(FIRST, end):
+        for distance in range(1, graph.window):
             key = pair_key(np.int64(graph.ids[node]), np.int64(graph.ids[node - distance]))
             graph.edges[node, distance] = look_up(network.pmi, key)
-    for node in range(_FIRST, end):
+    for node in range(FIRST, end):
         degree = _ONE
-        for distance in range(1, network.window):
+        for distance in range(1, graph.window):
             degree += graph.edges[node, distance] + graph.edges[node + distance, distance]
         scale = graph.scales[node] = _ONE / np.sqrt(degree)
         graph.edges[node, 0] = scale * scale
-        for distance in range(1, network.window):
+        for distance in range(1, graph.window):
             graph.edges[node, distance] *= scale * graph.scales[node - distance]
 
 
 @kernel
 def _convolve_words(network: Network, end: int, graph: Graph) -> None:
     sent, ids, edges = network.messages, graph.ids, graph.edges
-    for node in range(_FIRST, end):
+    for node in range(FIRST, end):
         total = load(network.first_bias, (0,))
         for relation in range(PMI_RELATION):
             total += load(sent, (ids[node + relation - REACH], relation))
         linked = load(sent, (ids[node], PMI_RELATION)) * edges[node, 0]
-        for distance in range(1, network.window):
+        for distance in range(1, graph.window):
             before, after = node - distance, node + distance
             total += load(sent, (ids[before], PMI_RELATION)) * edges[node, distance]
             linked += load(sent, (ids[after], PMI_RELATION)) * edges[after, distance]
@@ -99,7 +100,7 @@ def _convolve_words(network: Network, end: int, graph: Graph) -> None:
 @kernel
 def _send_hidden(network: Network, end: int, graph: Graph) -> None:
     weights, hidden = network.second_weights, graph.hidden
-    for node in range(_FIRST, end):
+    for node in range(FIRST, end):
         even = odd = load(graph.silence, (0,))  # two sums, so that neither waits for the other
         for unit in range(0, MAX_WIDTH, 2):
             even += load(weights, (unit,)) * hidden[node, unit]
@@ -112,16 +113,16 @@ def _convolve_hidden(
     network: Network, found: Words, first_word: int, end: int, graph: Graph
 ) -> None:
     sent, edges = graph.messages, graph.edges
-    for node in range(_FIRST, end):
+    for node in range(FIRST, end):
         total = load(network.second_bias, (0,))
         for relation in range(PMI_RELATION):
             total += load(sent, (node + relation - REACH, relation))
         linked = load(sent, (node, PMI_RELATION)) * edges[node, 0]
-        for distance in range(1, network.window):
+        for distance in range(1, graph.window):
             before, after = node - distance, node + distance
             total += load(sent, (before, PMI_RELATION)) * edges[node, distance]
             linked += load(sent, (after, PMI_RELATION)) * edges[after, distance]
-        grams = found.words[first_word + node - _FIRST].grams
+        grams = found.words[first_word + node - FIRST].grams
         for length in range(GRAMS):
             linked += load(network.grams, (grams[length],))
         store(graph.logits, (node,), total + linked)
@@ -136,24 +137,32 @@ def _strongest_mean(graph: Graph, words: int) -> tuple[float, int]:
     return graph.totals[attack] / words, attack
 
 
+@inlined
+def build_tile(network: Network, found: Words, tile: int, graph: Graph) -> tuple[int, int]:
+    """Build the graph around the words from `tile` on; return its first word and its end."""
+    overlap = _HOPS * max(REACH, network.window - 1)
+    first_word = max(tile - overlap, 0)
+    end = FIRST + min(tile + TILE + overlap, found.size) - first_word
+    graph.window = min(network.window, found.size)
+    _place_words(network, found, first_word, end, graph)
+    _link(network, end, graph)
+    return first_word, end
+
+
 @kernel
 def score_words(network: Network, found: Words, graph: Graph) -> tuple[float, int, int]:
     """Return the field's logit, its class, and the word that speaks loudest for it."""
     best, attack, peak = NEVER, 0, 0
     for other in range(CLASSES):
         graph.totals[other] = 0
-    overlap = _HOPS * max(REACH, network.window - 1)
-    for tile in range(0, found.size, _TILE):
-        first_word = max(tile - overlap, 0)
-        end = _FIRST + min(tile + _TILE + overlap, found.size) - first_word
-        _place_words(network, found, first_word, end, graph)
-        _link(network, end, graph)
+    for tile in range(0, found.size, TILE):
+        first_word, end = build_tile(network, found, tile, graph)
         _convolve_words(network, end, graph)
         _send_hidden(network, end, graph)
         _convolve_hidden(network, found, first_word, end, graph)
-        for word in range(tile, min(tile + _TILE, found.size)):
+        for word in range(tile, min(tile + TILE, found.size)):
             for other in range(CLASSES):
-                logit = graph.logits[_FIRST + word - first_word, other]
+                logit = graph.logits[FIRST + word - first_word, other]
                 graph.totals[other] += logit
                 if logit > best:
                     best, attack, peak = logit, other, word

@@ -28,7 +28,8 @@ class Workspace:
 
 
 @inlined
-def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
+def plant(tree: Tree, data: Bytes, item: Input) -> Field:
+    """Start the tree afresh from an input, and return its root."""
     size = min(item.end - item.start, MAX_INPUT)
     start = item.start
     for offset in range(size):
@@ -38,10 +39,22 @@ def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
         add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
     ]
     root.repeats = item.repeats
-    if as_paper:  # the whole input is one sample
-        unwrap(tree, root)
-        root.kind, root.scored = Kind.TEXT.value, True
-        decode_fully(tree, root)
+    return root
+
+
+@inlined
+def read_whole(tree: Tree, root: Field) -> None:
+    """As the paper reads it: the whole input is one sample."""
+    unwrap(tree, root)
+    root.kind, root.scored = Kind.TEXT.value, True
+    decode_fully(tree, root)
+
+
+@inlined
+def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
+    root = plant(tree, data, item)
+    if as_paper:
+        read_whole(tree, root)
     else:
         grow(tree)
 

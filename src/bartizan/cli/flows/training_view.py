@@ -8,17 +8,15 @@ import numpy as np
 from bartizan.alerts.escape import printable
 from bartizan.alerts.grid import Grid
 from bartizan.alerts.html import Section, write_report
-from bartizan.alerts.html.plots import Plot, histogram, line_plot
+from bartizan.alerts.html.gan_plots import plot_likeness, plot_losses
+from bartizan.alerts.html.plots import line_plot
 from bartizan.cli.console import out
-from bartizan.flows.scaler import signed_exp, signed_log
 from bartizan.learn.flows.classify import Outcome, Trial
 from bartizan.learn.flows.remedies import Workshop
-from bartizan.native.records import Array
 
 _NAMES = {"none": "No oversampling", "weights": "Class weights", "smote": "SMOTE", "gan": "GAN"}
 _FEATURES_SHOWN = 6
 _GENERATED_ROWS = 2000
-_BINS = 30
 
 
 def _row(trial: Trial) -> list[str]:
@@ -74,22 +72,6 @@ def show(outcome: Outcome) -> None:
     out.print(_decision(outcome), soft_wrap=True)
 
 
-def _unlogged(position: float) -> str:
-    value = float(signed_exp(np.array(position)))
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.2g}"
-
-
-def _compare(name: str, is_category: bool, real: Array, generated: Array) -> Plot:
-    both = {"real": real.astype(float), "generated": generated.astype(np.float32).astype(float)}
-    both = {kind: signed_log(values[~np.isnan(values)]) for kind, values in both.items()}
-    edges = np.histogram_bin_edges(np.concatenate(list(both.values())), _BINS)
-    shares = {
-        kind: np.histogram(values, edges)[0] / max(len(values), 1) for kind, values in both.items()
-    }
-    axes = "category, commonest first" if is_category else "value, on a log scale", "share of rows"
-    return histogram(name, axes, edges, shares, _unlogged)
-
-
 def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
     features, gains = (
         workshop.encoder.features,
@@ -97,17 +79,14 @@ def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
     )
     useful = sorted(range(len(features)), key=lambda place: gains.get(f"f{place}", 0), reverse=True)
     for label in workshop.shortfall(1):
-        losses, steps = (
-            workshop.sampler.losses(label),
-            np.arange(len(workshop.sampler.losses(label))),
-        )
-        lines = {"generator": (steps, losses[:, 0]), "critic": (steps, losses[:, 1])}
         real, generated = (
             workshop.matrix[workshop.labels == label],
             workshop.sampler.generate(label, _GENERATED_ROWS),
         )
-        plots = [line_plot("Loss of the GAN that generates it", ("step", "loss"), lines)] + [
-            _compare(
+        plots = [
+            plot_losses("Loss of the GAN that generates it", workshop.sampler.losses(label))
+        ] + [
+            plot_likeness(
                 features[at].name,
                 features[at].categories is not None,
                 real[:, at],

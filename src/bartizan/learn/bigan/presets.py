@@ -24,6 +24,7 @@ class Preset:
     trimmed: float  # the share of rows, the worst rebuilt, that this loss ignores
     terms: Terms[float]  # their weights in the score
     relative_terms: bool  # each term is first divided by its mean over the training rows
+    loss: Literal["penalised", "minimax"] = "penalised"  # Wasserstein, or cross-entropy
 
 
 PRESETS = {

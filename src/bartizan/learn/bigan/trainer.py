@@ -13,7 +13,7 @@ import optax
 from bartizan.flows import mlp
 from bartizan.flows.bigan import LEAK, BiGAN
 from bartizan.flows.mlp import MLP, Tensor
-from bartizan.learn.adversarial import ROUNDS_PER_CALL, Player, descend, gradient_penalty
+from bartizan.learn.adversarial import ROUNDS_PER_CALL, Player, critic_loss, descend, passing_loss
 from bartizan.learn.bigan.presets import Preset
 from bartizan.learn.loop import fit
 from bartizan.native.records import Array
@@ -83,9 +83,7 @@ def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.A
 
         def objective(weights: MLP) -> jax.Array:
             judge = _judge(weights, preset, keys[1])
-            return jnp.mean(judge(generated) - judge(encoded)) + gradient_penalty(
-                judge, encoded, generated, keys[2]
-            )
+            return critic_loss(judge, encoded, generated, preset.loss, keys[2])
 
         return descend(critic, objective, optimiser)
 
@@ -102,7 +100,9 @@ def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.A
                 _judge(critic.weights, preset, keys[0]),
             )
             encoded, generated = _pairs(model, batch.real[0], preset, keys[1])
-            loss = jnp.mean(judge(encoded) - judge(generated))
+            loss = passing_loss(-judge(encoded), preset.loss) + passing_loss(
+                judge(generated), preset.loss
+            )
             if preset.rebuilding:
                 loss += preset.rebuilding * _rebuilding_loss(
                     model, batch.real[0], batch.noisy, preset.trimmed

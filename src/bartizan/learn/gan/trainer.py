@@ -1,6 +1,6 @@
 """One trainer for GAN, CGAN, WGAN, WGAN-GP and C-WGAN-GP, which differ by loss and conditioning."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +12,14 @@ import optax
 
 from bartizan.flows import mlp
 from bartizan.flows.mlp import MLP, Tensor
-from bartizan.learn.adversarial import ROUNDS_PER_CALL, Player, descend, gradient_penalty
+from bartizan.learn.adversarial import (
+    ROUNDS_PER_CALL,
+    Loss,
+    Player,
+    critic_loss,
+    descend,
+    passing_loss,
+)
 from bartizan.learn.gan.presets import Preset, Variant
 from bartizan.learn.loop import fit
 from bartizan.native.records import Array
@@ -58,22 +65,13 @@ def _criticise(critic: MLP, rows: Tensor, condition: Condition, leak: float) -> 
     return mlp.apply(critic, _conditioned(rows, condition), leak)[:, 0]
 
 
-def _critic_loss(
-    judge: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor, loss: str, key: jax.Array
-) -> jax.Array:
-    if loss == "minimax":
-        return jnp.mean(jax.nn.softplus(-judge(real)) + jax.nn.softplus(judge(fake)))
-    penalty = gradient_penalty(judge, real, fake, key) if loss == "penalised" else 0
-    return jnp.mean(judge(fake) - judge(real)) + penalty
-
-
 def _optimiser(preset: Preset) -> optax.GradientTransformation:
     return optax.adam(preset.learning_rate, *preset.betas)
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _play(
-    preset: Preset, loss: str, by_class: Condition, players: tuple[Player, Player], rounds: _Rounds
+    preset: Preset, loss: Loss, by_class: Condition, players: tuple[Player, Player], rounds: _Rounds
 ) -> tuple[tuple[Player, Player], jax.Array]:
     """Return the generator and critic after some rounds, and their losses in each."""
     optimiser, leak = _optimiser(preset), preset.leak
@@ -87,7 +85,7 @@ def _play(
 
         def objective(weights: MLP) -> jax.Array:
             judge = partial(_criticise, weights, condition=condition, leak=leak)
-            return _critic_loss(judge, real, fake, loss, penalty_key)
+            return critic_loss(judge, real, fake, loss, penalty_key)
 
         critic, value = descend(critic, objective, optimiser)
         if loss == "clipped":
@@ -108,8 +106,7 @@ def _play(
 
         def objective(weights: MLP) -> jax.Array:
             fake = _generate(weights, noise, condition, leak)
-            scores = _criticise(critic.weights, fake, condition, leak)
-            return jnp.mean(jax.nn.softplus(-scores) if loss == "minimax" else -scores)
+            return passing_loss(_criticise(critic.weights, fake, condition, leak), loss)
 
         generator, generator_loss = descend(generator, objective, optimiser)
         return (generator, critic), jnp.stack([generator_loss, critic_losses[-1]])
@@ -128,8 +125,11 @@ class GAN:
     def generate(self, place: int, count: int, random: np.random.Generator) -> Array:
         """Rows of the class that had this place in training."""
         noise = random.standard_normal((count, self.by_class.low.shape[1]), np.float32)
-        rows: Array = _generate(self.generator, noise, self._condition(place, count), self.leak)
+        rows: Array = self.render(place, noise)
         return rows
+
+    def render(self, place: int, noise: Tensor) -> Tensor:
+        return _generate(self.generator, noise, self._condition(place, len(noise)), self.leak)
 
     def criticise(self, place: int, rows: Array) -> Array:
         scores: Array = _criticise(self.critic, rows, self._condition(place, len(rows)), self.leak)

@@ -1,7 +1,8 @@
 """Fit the network to samples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -15,7 +16,7 @@ from bartizan.learn.payload.presets import Preset
 from bartizan.learn.payload.reading import tokenise
 from bartizan.learn.payload.rows import BENIGN
 from bartizan.learn.payload.samples import Sample, balance
-from bartizan.learn.payload.vocabulary import choose_vocabulary, count_pmi, word_ids
+from bartizan.learn.payload.vocabulary import Edges, choose_vocabulary, count_pmi, word_ids
 from bartizan.learn.payload.word2vec import word2vec
 from bartizan.native.records import Array
 from bartizan.payload.fields import Kind
@@ -24,12 +25,20 @@ from bartizan.payload.network import REACH, Architecture, Tensors, assemble
 from bartizan.payload.secrets import Secrets
 from bartizan.payload.words import SHAPES
 
-_MIN_STEPS = 300
 _MAX_ENRICHED_NODES = 400
 _WARM_EPOCHS = 2
 _WAITING = 0.02
 _HARD_BOOST = 12
 _HARD_FROM = -4  # the logit from which a benign sample counts as nearly mistaken
+
+
+class Checkpoint(NamedTuple):
+    network: GCN
+    vocabulary: Array
+    edges: Edges
+
+    def export(self) -> Tensors:
+        return self.network.export(self.vocabulary, self.edges)
 
 
 def _emphasis(
@@ -53,9 +62,10 @@ def _emphasis(
     return np.select([is_hard, (counts > 1) & (logits < 0)], [_HARD_BOOST, _WAITING], 1.0)
 
 
-def fit_network(
+def fit_epochs(
     samples: Sequence[Sample], preset: Preset, seed: int, steps: int | None, report: Report
-) -> Tensors:
+) -> Iterator[Checkpoint]:
+    """Yield the network before any training, and after each epoch."""
     random, architecture = np.random.default_rng(seed), preset.architecture
     report("Counting words", 0, 1)
     fields = [field for sample in samples for field in sample.fields]
@@ -78,7 +88,9 @@ def fit_network(
     chances /= chances.sum()
     nodes = chances @ packer.nodes
     if steps is None:
-        steps = max(int(preset.epochs * len(samples) * nodes / preset.batch_nodes), _MIN_STEPS)
+        steps = max(
+            int(preset.epochs * len(samples) * nodes / preset.batch_nodes), preset.min_steps
+        )
     draws = int(steps / preset.epochs * preset.batch_nodes / nodes)
 
     network = GCN(
@@ -87,8 +99,9 @@ def fit_network(
     state, step = objective.prepare(network, preset, steps)
     done = count(1)
     for epoch in range(preset.epochs):
+        yield (latest := Checkpoint(state[0], vocabulary, edges))
         if preset.enrich:
-            tensors = state[0].export(vocabulary, edges) if epoch >= _WARM_EPOCHS else None
+            tensors = latest.export() if epoch >= _WARM_EPOCHS else None
             weights = chances * _emphasis(samples, architecture, tensors)
             order = random.choice(len(samples), draws, p=weights / weights.sum())
         else:
@@ -96,4 +109,4 @@ def fit_network(
         batches = packer.batches(order, preset.batch_nodes, preset.word_dropout, random)
         state, _ = fit(state, step, batches, lambda: report("Training", next(done), steps))
     report("Training", steps, steps)
-    return state[0].export(vocabulary, edges)
+    yield Checkpoint(state[0], vocabulary, edges)

@@ -32,7 +32,8 @@ def _shift(nodes: jax.Array, distance: int) -> jax.Array:
 
 def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
     """Multiply by the PMI adjacency matrix, with self-loops and symmetric normalisation."""
-    degrees = 1 + sum(edges + _shift(edges, -d) for d, edges in enumerate(pmi, 1))
+    linked = (edges + _shift(edges, -d) for d, edges in enumerate(pmi, 1))
+    degrees = sum(linked, start=jnp.ones(len(nodes)))
     scales = jax.lax.rsqrt(degrees)[:, None]
     total = nodes = nodes * scales
     for distance, edges in enumerate(pmi[:, :, None], 1):
@@ -80,10 +81,13 @@ class GCN(eqx.Module):
 
     def __call__(self, graphs: Graphs) -> jax.Array:
         """Return each node's logits, (nodes, CLASSES)."""
-        pmi, is_word = jnp.asarray(graphs.pmi), jnp.asarray(graphs.samples)[:, None] >= 0
-        hidden = jax.nn.relu(self.first(self.embeddings[graphs.ids], pmi)) * is_word
-        logits = self.second(hidden, pmi)
+        logits = self.second(self.hidden(graphs), jnp.asarray(graphs.pmi))
         return logits if self.grams is None else logits + self.grams[graphs.grams].sum(axis=1)
+
+    def hidden(self, graphs: Graphs) -> jax.Array:
+        """The nodes after the first convolution, (nodes, width)."""
+        pmi, is_word = jnp.asarray(graphs.pmi), jnp.asarray(graphs.samples)[:, None] >= 0
+        return jax.nn.relu(self.first(self.embeddings[graphs.ids], pmi)) * is_word
 
     def export(self, vocabulary: Array, edges: Edges) -> Tensors:
         grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if self.grams is None else self.grams

@@ -21,6 +21,7 @@ class Preset:
     word_dropout: float
     batch_nodes: int
     epochs: int
+    min_steps: int  # small data is passed over more often, to reach this many
     learning_rate: float
 
 
@@ -39,6 +40,7 @@ PRESETS = {
         word_dropout=0.1,
         batch_nodes=8192,
         epochs=10,
+        min_steps=300,
         learning_rate=6e-3,
     ),
     "paper": Preset(
@@ -55,6 +57,7 @@ PRESETS = {
         word_dropout=0,
         batch_nodes=2048,
         epochs=50,
+        min_steps=1000,
         learning_rate=1e-3,
     ),
 }

@@ -1,6 +1,7 @@
 """From labelled rows to a model with thresholds."""
 
 import zlib
+from collections import deque
 from random import Random
 
 import msgspec
@@ -10,12 +11,12 @@ from scipy.special import expit, logit
 
 from bartizan import __version__
 from bartizan.detector import Detector
-from bartizan.detector.model import Card, Model, Thresholds
+from bartizan.detector.model import EVEN_ODDS, Card, Model, Thresholds
 from bartizan.errors import InputError
 from bartizan.learn.loop import Report
 from bartizan.learn.payload.augment import crop_long_benign, variants
 from bartizan.learn.payload.evaluate import Evaluation, check_rows, summarise
-from bartizan.learn.payload.fitting import fit_network
+from bartizan.learn.payload.fitting import fit_epochs
 from bartizan.learn.payload.generate import generate_rows
 from bartizan.learn.payload.presets import PRESETS, Preset
 from bartizan.learn.payload.rows import ANY_ATTACK, BENIGN
@@ -26,7 +27,6 @@ _MIN_ROWS = 20
 _GENERATED_PER_ROW = 0.5
 _COMMON_WORDS = 2000
 _MIN_GENERATED = 20_000
-_EVEN_ODDS = Thresholds(0.5, 0.5, 0.5)
 # For each sensitivity: the share of benign validation rows that may alert, and the lowest
 # threshold. The floor matters when those rows are few, or all easy.
 _TARGETS = {"low": (0.00005, 0.95), "default": (0.00015, 0.8), "high": (0.0005, 0.5)}
@@ -102,9 +102,9 @@ def train(
     report("Reading fields", 0, 1)
     samples = _samples(training, preset, seed)
     report("Reading fields", 1, 1)
-    tensors = fit_network(samples, preset, seed, steps, report)
+    tensors = deque(fit_epochs(samples, preset, seed, steps, report), maxlen=1)[0].export()
 
-    card = Card(preset.architecture, _EVEN_ODDS)  # the paper's rule: the larger output wins
+    card = Card(preset.architecture, EVEN_ODDS)
     if preset.enrich:
         card = Card(preset.architecture, _choose_thresholds(Model(card, tensors), validation))
     quality = summarise(check_rows(Detector(Model(card, tensors)), validation))

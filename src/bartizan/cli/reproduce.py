@@ -1,0 +1,64 @@
+"""`bartizan reproduce`"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from bartizan.cli import options
+from bartizan.cli.console import err, needing_extra, reporting_stages, warn
+
+
+def reproduce(
+    paper: Annotated[Literal["gcnxss", "cwgan-gp", "wbigan"], typer.Argument(metavar="PAPER")],
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="A folder with the paper's files.  [default: download them once]",
+        ),
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Few rows and steps: a trial run.")
+    ] = False,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="How many, counted from 0.")] = 1,
+    folder: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="Where to write PAPER.json and PAPER.html.")
+    ] = Path("reproduced"),
+    as_json: options.AsJson = False,
+) -> None:
+    """Run the experiments of a paper: gcnxss, cwgan-gp or wbigan.
+
+    Example: bartizan reproduce wbigan --seeds 3
+    """
+    import msgspec
+
+    from bartizan import store
+
+    with needing_extra("train"):
+        from bartizan.cli import study_view
+        from bartizan.papers.originals import Shelf
+        from bartizan.papers.study import Trial, conduct
+
+        experiment = import_module(f"bartizan.papers.{paper.replace('-', '_')}.experiment").run
+
+    store.require_folder(folder)
+    with options.announcing_compilation(), reporting_stages() as report:
+        shelf = Shelf(data, report)
+        trials = [Trial(shelf, seed, quick, report) for seed in range(seeds)]
+        study, plots = conduct(paper, experiment, trials)
+    document = msgspec.json.encode(study)
+    record, page = folder / f"{paper}.json", folder / f"{paper}.html"
+    folder.mkdir(parents=True, exist_ok=True)
+    store.write_whole(record, msgspec.json.format(document) + b"\n")
+    study_view.write_page(study, plots, page)
+    if as_json:
+        print(document.decode())
+    else:
+        study_view.show(study)
+    for caveat in study_view.caveats(study):
+        warn(caveat)
+    err.print(f"Wrote {record} and {page}", soft_wrap=True)

@@ -1,0 +1,100 @@
+"""The paper's tables, cleaned, split and scaled as it says."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from bartizan.errors import InputError
+from bartizan.flows.dataset import read_labelled
+from bartizan.flows.encoder import Encoder
+from bartizan.flows.labels import is_attack
+from bartizan.native.records import Array
+from bartizan.papers.originals import Shelf
+
+_SAMPLE = "web_attacks_balanced.zip"
+_NAMES = {
+    _SAMPLE: "CICIDS2017 sample",
+    "Thursday-WorkingHours-Morning-WebAttacks.pcap_ISCX.csv": "CICIDS2017",
+    "xss_pages.csv": "Pages",
+}
+_PAPER_BENIGN = 140_008
+_PAYLOAD = ["Total Length of Fwd Packets", "Total Length of Bwd Packets"]
+_MIN_ROWS = 10
+
+
+class Rows(NamedTuple):
+    matrix: Array
+    is_xss: Array
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    note: str
+    features: list[str]
+    benign_weight: float  # how many of the paper's benign rows each of ours stands for
+    training: Rows
+    test: Rows
+    scaler: MinMaxScaler
+
+    def with_attacks(self, count: int) -> Self:
+        """Keep only the first attacks of the training rows, which are in random order."""
+        matrix, is_xss = self.training
+        kept = ~is_xss | (is_xss.cumsum() <= count)
+        return replace(self, training=Rows(matrix[kept], is_xss[kept]))
+
+
+def _xss_and_benign(shelf: Shelf, file: str) -> tuple[pl.DataFrame, Array]:
+    """Where attacks have several names, those other than XSS are left out."""
+    features, labels = read_labelled(shelf.path(file))
+    attacks, named = is_attack(labels, None), labels.str.contains("(?i)xss")
+    kept = (~attacks | (named if named.any() else attacks)).fill_null(False)
+    return features.filter(kept), attacks.filter(kept).to_numpy()
+
+
+def _describe(features: pl.DataFrame, is_xss: Array, weight: float) -> str:
+    note = (
+        f"{is_xss.sum():,} XSS and {(~is_xss).sum():,} benign rows before duplicates are dropped."
+    )
+    if weight != 1:
+        note += (
+            f" Each benign row counts {weight:.1f} times, in training and in every measure, to "
+            f"stand for the paper's {_PAPER_BENIGN:,}."
+        )
+    if set(_PAYLOAD) <= set(features.columns):
+        empty = (features[_PAYLOAD].filter(is_xss).sum_horizontal() == 0).sum()
+        note += f" {empty:,} of the {is_xss.sum():,} XSS flows carry no payload."
+    return note
+
+
+def _prepare(shelf: Shelf, file: str, seed: int) -> Task:
+    features, is_xss = _xss_and_benign(shelf, file)
+    distinct = features.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    if np.bincount(is_xss[distinct], minlength=2).min() < _MIN_ROWS:
+        raise InputError(f"{file} needs at least {_MIN_ROWS} distinct XSS rows and benign ones")
+    weight = _PAPER_BENIGN / (~is_xss).sum() if file == _SAMPLE else 1
+    training, test = train_test_split(
+        np.flatnonzero(distinct), test_size=0.3, random_state=seed, stratify=is_xss[distinct]
+    )
+    matrix = Encoder.fit(features[training]).encode(features, np.float64)
+    steps = make_pipeline(
+        SimpleImputer(keep_empty_features=True), VarianceThreshold(), MinMaxScaler()
+    )
+    steps.fit(matrix[training])
+    parts = (Rows(steps.transform(matrix[rows]), is_xss[rows]) for rows in (training, test))
+    names, note = steps.get_feature_names_out(features.columns), _describe(features, is_xss, weight)
+    return Task(_NAMES[file], note, list(names), weight, next(parts), next(parts), steps[-1])
+
+
+def read_tasks(shelf: Shelf, seed: int) -> Iterator[Task]:
+    """Each table that the user has, or else the sample."""
+    for file in [file for file in _NAMES if shelf.has(file)] or [_SAMPLE]:
+        yield _prepare(shelf, file, seed)

@@ -1,0 +1,2 @@
+"""GCNXSS: An Attack Detection Approach for Cross-Site Scripting Based on Graph Convolutional
+Networks."""

@@ -1,0 +1,64 @@
+"""The first half of a prediction on its own, to be timed; and what an untrained network sees."""
+
+import jax
+import numpy as np
+import polars as pl
+
+from bartizan.learn.payload.batches import NO_SAMPLE, Batch, Packer
+from bartizan.learn.payload.fitting import Checkpoint
+from bartizan.learn.payload.gcn import GCN, read_out
+from bartizan.learn.payload.reading import tokenise
+from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.samples import Sample
+from bartizan.learn.payload.vocabulary import word_ids
+from bartizan.native.jit import entry_point
+from bartizan.native.records import Array, Bytes, allocate
+from bartizan.papers.gcnxss.urls import decode
+from bartizan.payload.fields import Kind, span_of
+from bartizan.payload.graph import TILE, build_tile
+from bartizan.payload.inputs import pack
+from bartizan.payload.inspect import Workspace, plant, read_whole
+from bartizan.payload.paper_words import read_paper_words
+
+_BATCH_NODES = 1 << 15
+
+
+@entry_point
+def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> None:
+    work: Workspace = workspaces[0]
+    for row in range(len(inputs)):
+        root = plant(work.tree, data, inputs[row])
+        read_whole(work.tree, root)
+        read_paper_words(work.tree.text, span_of(root), work.words)
+        for tile in range(0, work.words.size, TILE):
+            build_tile(networks[0], work.words, tile, work.graph)
+
+
+class GraphBuilder:
+    """Decodes, cuts into words and links them, with the kernels that `Detector` runs."""
+
+    def __init__(self, network: Array) -> None:
+        self._network, self._work = network, allocate(Workspace)
+
+    def build(self, texts: list[str]) -> Array:
+        """Return the `Graph` record of the last text."""
+        _build(self._work, self._network, *pack(texts, Kind.URL.value))
+        return self._work["graph"]
+
+
+@jax.jit
+def _mean_hidden(network: GCN, batch: Batch) -> jax.Array:
+    return read_out(network.hidden(batch.graphs), batch.graphs.samples, len(batch.labels), "mean")
+
+
+def embed(checkpoint: Checkpoint, texts: pl.Series, window: int) -> Array:
+    """Each text's mean hidden node. With a `window` of 1 there are no edges."""
+    fields = [field[: _BATCH_NODES // 2] for field in decode(texts)]
+    sentences = tokenise(fields, as_paper=True)
+    samples = [Sample((field,), BENIGN, "") for field in fields]
+    ids = word_ids(sentences, checkpoint.vocabulary)
+    packer = Packer(samples, sentences, ids, checkpoint.edges, window)
+    batches = packer.batches(np.arange(len(samples)), _BATCH_NODES, 0, np.random.default_rng(0))
+    return np.concatenate(
+        [np.asarray(_mean_hidden(checkpoint.network, b))[b.labels != NO_SAMPLE] for b in batches]
+    )

@@ -1,0 +1,102 @@
+"""DeepXSS (Fang et al., 2018): an LSTM over the Word2Vec vectors of the same words."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import polars as pl
+
+from bartizan.learn.adversarial import Player, descend
+from bartizan.learn.loop import fit
+from bartizan.learn.payload.reading import Sentences, tokenise
+from bartizan.learn.payload.vocabulary import choose_vocabulary, word_ids
+from bartizan.learn.payload.word2vec import word2vec
+from bartizan.native.records import Array
+from bartizan.papers.gcnxss.urls import decode
+from bartizan.payload.words import EDGE, SHAPES
+
+_VOCABULARY, _FEATURES, _UNITS = 3000, 64, 64
+_WORDS = 40  # the last ones are read, since a payload follows the path
+_BATCH, _DROPOUT = 128, 0.5
+_OPTIMISER = optax.adam(3e-3)
+
+
+class _Network(eqx.Module):
+    cell: eqx.nn.LSTMCell
+    output: eqx.nn.Linear
+
+    def __call__(self, words: jax.Array, kept: jax.Array) -> jax.Array:
+        """One text's logit, from (words, features) and the dropout's factor for each unit."""
+        start = jnp.zeros(_UNITS), jnp.zeros(_UNITS)
+        (hidden, _), _ = jax.lax.scan(
+            lambda state, word: (self.cell(word, state), None), start, words
+        )
+        return self.output(hidden * kept)
+
+
+@jax.jit
+def _logits(network: _Network, vectors: Array, ids: Array, kept: Array) -> jax.Array:
+    return jax.vmap(network)(jnp.asarray(vectors[ids]), jnp.asarray(kept))
+
+
+@jax.jit
+def _step(vectors: Array, player: Player, batch: tuple[Array, ...]) -> tuple[Player, jax.Array]:
+    ids, kept, attacks = batch
+
+    def loss(network: _Network) -> jax.Array:
+        logits = _logits(network, vectors, ids, kept)
+        return jnp.mean(optax.sigmoid_binary_cross_entropy(logits, attacks))
+
+    return descend(player, loss, _OPTIMISER)
+
+
+def _last_words(sentences: Sentences, vocabulary: Array) -> Array:
+    """(texts, _WORDS) ids, padded in front."""
+    places = sentences.lengths[:, None] + np.arange(-_WORDS, 0)
+    ids = np.append(word_ids(sentences, vocabulary), EDGE)
+    return ids[np.where(places >= 0, sentences.starts[:, None] + places, -1)]
+
+
+@dataclass(frozen=True)
+class DeepXSS:
+    vocabulary: Array
+    vectors: Array
+    network: _Network
+
+    @classmethod
+    def train(cls, urls: pl.DataFrame, steps: int, seed: int) -> Self:
+        sentences = tokenise(decode(urls["text"]), as_paper=True)
+        vocabulary = choose_vocabulary(sentences, np.ones(urls.height), _VOCABULARY, 2)
+        words = word_ids(sentences, vocabulary)
+        vectors = word2vec(sentences, words, SHAPES + len(vocabulary), _FEATURES, seed)
+        ids, attacks = _last_words(sentences, vocabulary), urls["attack"].to_numpy()
+        random, keys = np.random.default_rng(seed), jax.random.split(jax.random.key(seed))
+        network = _Network(
+            eqx.nn.LSTMCell(_FEATURES, _UNITS, key=keys[0]),
+            eqx.nn.Linear(_UNITS, "scalar", key=keys[1]),
+        )
+        batches = (
+            (
+                ids[rows],
+                (random.random((_BATCH, _UNITS)) > _DROPOUT) / (1 - _DROPOUT),
+                attacks[rows],
+            )
+            for rows in random.integers(urls.height, size=(steps, _BATCH))
+        )
+        player, _ = fit(Player(network, _OPTIMISER.init(network)), partial(_step, vectors), batches)
+        return cls(vocabulary, vectors, player.weights)
+
+    def prepare(self, texts: pl.Series) -> Array:
+        return _last_words(tokenise(decode(texts), as_paper=True), self.vocabulary)
+
+    def flag(self, ids: Array) -> Array:
+        whole_batches = np.resize(ids, (-(-len(ids) // _BATCH), _BATCH, _WORDS))
+        kept = np.ones((_BATCH, _UNITS))
+        logits = [_logits(self.network, self.vectors, batch, kept) for batch in whole_batches]
+        flagged: Array = np.concatenate(logits)[: len(ids)] > 0
+        return flagged

@@ -1,0 +1,74 @@
+"""The paper's three data sets, as frames of `text` and `attack`."""
+
+import numpy as np
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.learn.payload.reading import split_texts
+from bartizan.learn.payload.rows import BENIGN
+from bartizan.papers.originals import Shelf
+from bartizan.tables import TableFile
+
+_MIN_ROWS = 10
+
+
+def _lines(shelf: Shelf, attacks: str, benign: str) -> pl.DataFrame:
+    parts = []
+    for name in (attacks, benign):
+        lines = filter(bytes.strip, shelf.path(name).read_bytes().splitlines())
+        texts = [line.decode("utf-8-sig", "replace") for line in lines]
+        if len(texts) < _MIN_ROWS:
+            raise InputError(f"{name} has {len(texts)} lines, and at least {_MIN_ROWS} are needed")
+        parts.append(pl.DataFrame({"text": texts, "attack": name == attacks}))
+    return pl.concat(parts)
+
+
+def read_own(shelf: Shelf) -> pl.DataFrame:
+    return _lines(shelf, "xss-200000.txt", "good-xss-200000.txt")
+
+
+def read_deep_xss(shelf: Shelf) -> pl.DataFrame:
+    return _lines(shelf, "xssed.csv", "dmzo_nomal.csv")  # lines, whatever their names say
+
+
+def read_kaggle(shelf: Shelf) -> pl.DataFrame:
+    file = TableFile(str(shelf.path("XSS_dataset.csv")))
+    places = {name.lower(): place for place, name in enumerate(file.header)}
+    if not {"sentence", "label"} <= places.keys():
+        raise InputError(f"{file.name} needs the columns Sentence and Label; it has {file.header}")
+    columns = {places["sentence"]: "text", places["label"]: "attack"}
+    rows = pl.concat(file.batches(columns, numeric=["attack"]))
+    return rows.select(pl.col("text").fill_null(""), pl.col("attack") == 1).drop_nulls()
+
+
+def decode(texts: pl.Series) -> list[bytes]:
+    return [field for (field,) in split_texts(texts.to_list(), "url", as_paper=True)]
+
+
+def generalise(texts: pl.Series) -> pl.Series:
+    """Decoded, in lower case, and with each run of digits as 0."""
+    decoded = pl.Series(
+        [text.decode("utf-8", "replace") for text in decode(texts)], dtype=pl.String
+    )
+    return decoded.str.to_lowercase().str.replace_all(r"\d+", "0")
+
+
+def without_leaks(urls: pl.DataFrame) -> pl.DataFrame:
+    """Every attack has a query and few benign URLs do, so keep only those with one, once each."""
+    queries = urls.filter(pl.col("text").str.contains("?", literal=True))
+    return queries.filter(generalise(queries["text"]).is_first_distinct())
+
+
+def split(urls: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Training, validation and test rows, 6:2:2."""
+    order, fifth = np.random.default_rng(seed).permutation(urls.height), urls.height // 5
+    training = urls[order[2 * fifth :]]
+    if min(training["attack"].sum(), (~training["attack"]).sum()) < _MIN_ROWS:
+        raise InputError(f"training needs {_MIN_ROWS} attacks and benign URLs that have a query")
+    return training, urls[order[:fifth]], urls[order[fifth : 2 * fifth]]
+
+
+def as_rows(urls: pl.DataFrame) -> pl.DataFrame:
+    """As `bartizan train` reads them."""
+    label = pl.when("attack").then(pl.lit("xss")).otherwise(pl.lit(BENIGN))
+    return urls.select("text", label=label, form=pl.lit("url"), source=pl.lit("paper"))

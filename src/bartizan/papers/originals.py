@@ -1,0 +1,68 @@
+"""The papers' data files: from the user's folder, or downloaded once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import pooch
+from platformdirs import user_cache_path
+
+from bartizan.errors import InputError
+from bartizan.learn.loop import Report
+
+
+class Original(msgspec.Struct, frozen=True):
+    sha256: str
+    url: str
+
+
+class Used(msgspec.Struct, frozen=True):
+    sha256: str
+    is_original: bool
+
+
+ORIGINALS = msgspec.toml.decode(
+    Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, Original]
+)
+
+
+class Shelf:
+    """A download must match its checksum. The user's own files are taken as they are, and `used`
+    records which of them are the originals."""
+
+    def __init__(
+        self, folder: Path | None, report: Report, originals: Mapping[str, Original] = ORIGINALS
+    ) -> None:
+        self._downloads, self._folder = (
+            folder is None,
+            folder or user_cache_path("bartizan") / "data",
+        )
+        self._report, self._originals = report, originals
+        self.used: dict[str, Used] = {}
+
+    def has(self, name: str) -> bool:
+        return (self._folder / name).is_file()
+
+    def path(self, name: str) -> Path:
+        path, original = self._folder / name, self._originals.get(name)
+        if original and self._downloads:
+            self._download(path, original)
+        elif original and not self.has(name):
+            raise InputError(f"{name} is not in {self._folder}: save {original.url} as {path}")
+        checksum = pooch.file_hash(str(path))
+        self.used[name] = Used(checksum, original is not None and checksum == original.sha256)
+        return path
+
+    def _download(self, path: Path, original: Original) -> None:
+        stage = f"Fetching {path.name}"
+        self._report(stage, 0, 1)
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            pooch.retrieve(original.url, original.sha256, path.name, path.parent)
+        except (OSError, ValueError) as error:
+            cause = str(error) if isinstance(error, OSError) else "its checksum is wrong"
+            raise InputError(
+                f"cannot download {path.name}: {cause}. Save {original.url}, whose SHA-256 is "
+                f"{original.sha256}, as {path}"
+            ) from error
+        self._report(stage, 1, 1)
