@@ -29,7 +29,7 @@ def compare(folder: Path | None) -> None:
     shelf = Shelf(folder, lambda *_: None)
     training, _, test = urls.split(urls.read_own(shelf), seed=0)
     sets = {"its own test set": test, "deep-xss": urls.read_deep_xss(shelf)}
-    samples = list(whole_rows(urls.as_rows(training), as_paper=True))
+    samples = list(whole_rows(urls.for_training(training), as_paper=True))
     tensors = next(fit_epochs(samples, PAPER, 0, None, lambda *_: None)).export()
     builder = GraphBuilder(assemble(PAPER.architecture, tensors))
     every = [text for rows in sets.values() for text in rows["text"]]

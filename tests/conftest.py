@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from bartizan import Detector
 from bartizan.learn.payload.generate import benign, xss
 from bartizan.learn.payload.generate.grammar import Grammar
+from bartizan.learn.payload.rows import as_rows
 
 settings.register_profile(
     "seeded",
@@ -68,7 +69,7 @@ def urls():
             ),
         }
         return [
-            pl.DataFrame({"text": list(rows), "label": label, "form": "url", "source": "urls"})
+            as_rows(pl.DataFrame({"text": list(rows), "label": label, "form": "url"}), "urls")
             for label, rows in texts.items()
         ]
 

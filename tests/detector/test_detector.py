@@ -24,6 +24,8 @@ ATTACKS = {
     "7' UNION SELECT email, hash FROM members-- ": "sqli",
     "x' or 'q'='q": "sqli",
     "3;WAITFOR DELAY '0:0:9'--": "sqli",
+    "PHN2ZyBvbmxvYWQ9YWxlcnQoMik+": "xss",
+    "{'id': 'MScgdW5pb24gc2VsZWN0IDEsMi0tIA=='}": "sqli",
     "../wp-config.php": "traversal",
     "..%252f..%252f..%252fetc%252fshadow": "traversal",
     "..\\..\\..\\windows\\win.ini": "traversal",
@@ -39,6 +41,7 @@ HARMLESS = [
     "https://shop.example/a/b?c=d%20e&f=g#h",
     "<b>Thanks</b> for the quick delivery!",
     "C:\\Users\\ann\\Documents\\report (2).docx",
+    "~ /",
     "",
 ]
 

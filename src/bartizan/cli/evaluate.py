@@ -1,35 +1,67 @@
 """`bartizan evaluate`"""
 
+from functools import partial
+from typing import Annotated
+
+import typer
+
 from bartizan.cli import options
-from bartizan.cli.console import counted, out, progress_bar, warn
+from bartizan.cli.console import counted, needing_extra, out, reporting_stages, warn
+from bartizan.errors import InputError
 
 
 def evaluate(
     data: options.LabelledData,
     model: options.ModelFolder = None,
+    folds: options.Folds = None,
     sensitivity: options.Sensitivity = "default",
+    mistakes: Annotated[
+        int, typer.Option(min=0, help="List this many misses and false alarms of each source.")
+    ] = 3,
+    seed: options.Seed = 0,
+    steps: options.Steps = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure recall for each class and false alarms for each source. A source is a file.
+
+    With --folds, it trains a model for each fold, and measures it on origins that it never saw.
 
     Example: bartizan evaluate attacks.csv traffic.parquet --model my-model
     """
     import msgspec
 
     from bartizan.alerts.ecs import to_line
-    from bartizan.cli.evaluation_view import show_evaluation
-    from bartizan.learn.payload.evaluate import check_rows, summarise
+    from bartizan.cli.evaluation_view import show_evaluation, show_mistakes
+    from bartizan.learn.payload.evaluate import check_rows, list_mistakes, mark_counted, summarise
     from bartizan.learn.payload.rows import read_rows
 
-    rows = read_rows(data)
-    with options.open_detector(model, sensitivity) as detector, progress_bar() as bar:
-        task = bar.add_task("Evaluating", total=rows.height)
-        evaluation = summarise(check_rows(detector, rows, lambda done: bar.advance(task, done)))
+    if folds and model:
+        raise InputError("--folds trains its own models, so it cannot measure --model")
+    rows, seen = read_rows(data), []
+    with options.open_detector(model, sensitivity) as detector, reporting_stages() as report:
+        if folds:
+            with needing_extra("train"):
+                from bartizan.learn.payload.crossval import cross_validate
+                from bartizan.learn.payload.presets import PRESETS
+                from bartizan.learn.payload.teach import Teacher
+
+            study = cross_validate(rows, folds, Teacher(PRESETS["default"], seed, steps, report))
+            evaluation, worst = study.evaluate(sensitivity), study.mistakes(sensitivity, mistakes)
+        else:
+            checked = check_rows(detector, mark_counted(rows), partial(report, "Evaluating"))
+            evaluation, worst = summarise(checked), list_mistakes(detector, checked, mistakes)
+            seen = sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {}))
     if as_json:
-        print(to_line(msgspec.to_builtins(evaluation)), end="")
+        print(
+            to_line(msgspec.to_builtins(evaluation) | msgspec.to_builtins({"mistakes": worst})),
+            end="",
+        )
     else:
-        out.print(show_evaluation(evaluation))
-    if seen := sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {})):
+        out.print(show_mistakes(worst), soft_wrap=True)
+        out.print(
+            "On the sealed fifth, out of fold:\n" if folds else "", show_evaluation(evaluation)
+        )
+    if seen:
         warn(f"the model was trained on sources named {', '.join(seen)}, which flatters it")
     if evaluation.incomplete:
         warn(f"{counted(evaluation.incomplete, 'row')} could not be read in full")

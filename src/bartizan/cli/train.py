@@ -15,14 +15,14 @@ def train(
         Literal["default", "paper"], typer.Option(help="paper is GCNXSS as published.")
     ] = "default",
     seed: options.Seed = 0,
-    steps: Annotated[
-        int | None, typer.Option(min=50, help="Train for this many steps.  [default: by data size]")
-    ] = None,
+    steps: options.Steps = None,
+    folds: options.Folds = None,
 ) -> None:
     """Train a payload model.
 
     Labels are benign, xss, sqli, traversal, cmdi, or attack for any class. Forms are value (the
-    default), url and request. Some rows are kept back for the thresholds and the figures shown.
+    default), url and request. Some rows are kept back for the thresholds and the figures shown;
+    with --folds, both come from cross-validation, and the model learns from all the rows.
 
     Example: bartizan train labelled.csv --out my-model
     """
@@ -36,8 +36,8 @@ def train(
     store.check_writable(folder)
     rows = read_rows(data)
     with options.announcing_compilation(), reporting_stages() as report:
-        model, validation = train_model(rows, preset, seed, steps, report)
+        model, validation = train_model(rows, preset, seed, steps, report, folds)
     model.save(folder)
-    out.print("On the rows kept out of training:\n")
+    out.print(f"On {model.card.quality['method']}:\n")
     out.print(show_evaluation(validation))
     out.print(f"Wrote the model to {folder}", soft_wrap=True)

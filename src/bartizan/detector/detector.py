@@ -17,7 +17,7 @@ from bartizan.errors import InputError
 from bartizan.native.records import Array
 from bartizan.payload.findings import to_logit, to_score
 from bartizan.payload.inputs import KINDS, Form, Text, pack, to_bytes
-from bartizan.payload.network import ATTACKS, assemble
+from bartizan.payload.network import ALL_CLASSES, ATTACKS, Attack, assemble, class_bits
 from bartizan.payload.secrets import SECRET_NAMES, Secrets
 from bartizan.payload.verdict import Verdict
 
@@ -37,6 +37,7 @@ class Detector:
         sensitivity: `low` raises fewer false alarms, and `high` misses fewer attacks.
         secret_names: Words that make a field's name secret, so that findings omit its text.
             Cookies and Authorization are always secret.
+        classes: The classes of attack to report.
         remember_headers: Reuse the scores of headers seen before. It changes no result.
 
     Example:
@@ -50,13 +51,17 @@ class Detector:
         *,
         sensitivity: Sensitivity = "default",
         secret_names: Iterable[str] = SECRET_NAMES,
+        classes: Iterable[Attack] = ATTACKS,
         remember_headers: bool = True,
     ) -> None:
         if sensitivity not in get_args(Sensitivity):
             raise InputError(f"sensitivity must be low, default or high, not {sensitivity!r}")
         if not isinstance(model, Model | None):
             raise InputError("to open a model's folder, call Detector.load(folder)")
-        self.model = model or Model.load(SHIPPED)
+        if not set(classes := tuple(classes)) <= set(ATTACKS):
+            raise InputError(f"classes must be a list of some of {ATTACKS}, not {classes!r}")
+        self.model, self.sensitivity = model or Model.load(SHIPPED), sensitivity
+        self._muted = ALL_CLASSES - class_bits(classes)
         self.secrets = Secrets([secret_names] if isinstance(secret_names, str) else secret_names)
         # Rounded as the kernel's logits are, so that every interface draws the same line.
         threshold = to_logit(getattr(self.model.card.thresholds, sensitivity))
@@ -72,9 +77,11 @@ class Detector:
         *,
         sensitivity: Sensitivity = "default",
         secret_names: Iterable[str] = SECRET_NAMES,
+        classes: Iterable[Attack] = ATTACKS,
     ) -> Self:
         """Open a folder that `bartizan train` wrote, or raise `ModelError`."""
-        return cls(Model.load(Path(folder)), sensitivity=sensitivity, secret_names=secret_names)
+        model = Model.load(Path(folder))
+        return cls(model, sensitivity=sensitivity, secret_names=secret_names, classes=classes)
 
     def check_value(self, text: Text) -> Verdict:
         """Check one parameter's value, encoded or not."""
@@ -107,9 +114,8 @@ class Detector:
         if logit < self.logit_threshold:
             verdict = Verdict(None, to_score(logit), complete)
         else:
-            findings = inspector.findings.read(
-                self.logit_threshold, "" if form != "value" else form
-            )
+            places = inspector.findings.flagged(self.logit_threshold)
+            findings = inspector.findings.read(places, "" if form != "value" else form)
             verdict = Verdict(inspector.last_attack(), to_score(logit), complete, tuple(findings))
         self._idle.append(inspector)
         return verdict
@@ -144,14 +150,16 @@ class Detector:
     def inspector(self) -> Iterator[Inspector]:
         """Borrow a workspace, for callers that hold their inputs in a buffer already."""
         inspector = self._take_inspector()
-        yield inspector
-        self._idle.append(inspector)
+        try:
+            yield inspector
+        finally:
+            self._idle.append(inspector)
 
     def _take_inspector(self) -> Inspector:
         try:
             return self._idle.pop()  # atomic, so threads need no lock and a fork cannot inherit one
         except IndexError:
-            return Inspector(self._network, self.secrets, self._remember_headers)
+            return Inspector(self._network, self.secrets, self._remember_headers, self._muted)
 
 
 def _batches(texts: Iterable[Text | None]) -> Iterator[list[Text | None]]:

@@ -1,5 +1,8 @@
 """The kernel with one workspace, for one thread at a time."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from bartizan.native.records import Array, Bytes, allocate
@@ -11,9 +14,13 @@ from bartizan.payload.secrets import Secrets
 
 
 class Inspector:
-    def __init__(self, network: Array, secrets: Secrets, remember_headers: bool = True) -> None:
+    def __init__(
+        self, network: Array, secrets: Secrets, remember_headers: bool = True, muted: int = 0
+    ) -> None:
         self._network, self._work = network, allocate(Workspace)
         self._work["memo"]["enabled"] = remember_headers
+        self._work["graph"]["muted"] = muted
+        self._values, self._depth = self._work["tree"]["values"], self._work["tree"]["depth"]
         self.findings = FindingReader(self._work["tree"], secrets)
         self._single = allocate(Input)
         # Views, because reaching into a record by name costs more than inspecting a short value.
@@ -29,6 +36,21 @@ class Inspector:
         self._end[0], self._kind[0] = len(data), kind
         logit = inspect(self._work, self._network, np.frombuffer(data, np.uint8), self._single)
         return logit, self._complete.item()
+
+    def last_extent(self) -> tuple[int, int]:
+        """How many names and values the last input had, and how deep they lay."""
+        return self._values.item(), self._depth.item()
+
+    @contextmanager
+    def muting(self, classes: int) -> Iterator[None]:
+        """Leave more classes unreported for a while. Remembered scores do not hold meanwhile."""
+        muted, remembers = self._work["graph"]["muted"], self._work["memo"]["enabled"]
+        before = muted.item(), remembers.item()
+        muted[0], remembers[0] = before[0] | classes, False
+        try:
+            yield
+        finally:
+            muted[0], remembers[0] = before
 
     def last_attack(self) -> str:
         """The likeliest class of the text that `inspect_one` last read."""

@@ -1,6 +1,7 @@
 """Thin faces for scikit-learn, imbalanced-learn and PyOD. They need the `train` extra."""
 
+from bartizan.estimators.classifier import GCNClassifier
 from bartizan.estimators.detectors import BiGANDetector, PyODBiGAN
 from bartizan.estimators.oversampler import WGANOverSampler
 
-__all__ = ["BiGANDetector", "PyODBiGAN", "WGANOverSampler"]
+__all__ = ["BiGANDetector", "GCNClassifier", "PyODBiGAN", "WGANOverSampler"]

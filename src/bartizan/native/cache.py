@@ -3,13 +3,14 @@
 import hashlib
 import os
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_PACKAGES = ("native", "payload", "logs")  # all that holds a `kernel`
+_KERNEL_PACKAGES = ("native", "payload", "logs", "capture")  # all that holds a `kernel`
 
 
 @cache
@@ -25,6 +26,13 @@ def kernel_folder() -> Path | None:
         if _make_private(root) and _make_private(folder):
             return folder
     return None
+
+
+def compiling_alone() -> AbstractContextManager[object]:
+    """Hold off other processes, so that of several workers that start at once only one compiles."""
+    from filelock import FileLock
+
+    return FileLock(folder / "compiling.lock") if (folder := kernel_folder()) else nullcontext()
 
 
 def _user_id() -> int:

@@ -13,7 +13,7 @@ Span: TypeAlias = tuple[int, int]
 NUL, TAB, LF, CR, SPACE, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\0\t\n\r \"#$%&'"
 OPEN_PAREN, CLOSE_PAREN, PLUS, DASH, DOT, SLASH, ZERO, COLON, SEMICOLON = b"()+-./0:;"
 LESS, EQUALS, GREATER, QUESTION, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET = b"<=>?[\\]"
-OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X = b"{}ux"
+OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X, COMMA = b"{}ux,"
 
 # Traits are bits, so one pass of ORs describes a whole span.
 # The first six mark bytes that may start an escape, and also tell the decoder what to undo.
@@ -33,6 +33,7 @@ SLASHED = 1 << 12
 MARKUP = 1 << 13
 NOT_IN_URL = 1 << 14
 PUNCTUATION = 1 << 15
+QUOTATION = 1 << 16
 
 ALPHANUMERIC = LETTER | DIGIT
 # Text made of these alone cannot leave a string, tag, path or command, so it needs no model.
@@ -57,8 +58,9 @@ def _trait_table() -> Array:
         MARKUP: b"<",
         NOT_IN_URL: bytes(range(0x21)) + b'"<>`',
         PUNCTUATION: b"!\"#$%&'()*+;<=>?@[\\]^`{|}~",
+        QUOTATION: b"\"'",
     }
-    table = np.zeros(256, np.uint16)
+    table = np.zeros(256, np.uint32)
     for trait, characters in members.items():
         table[list(characters)] |= trait
     return table
@@ -69,7 +71,18 @@ def literal(text: bytes) -> Bytes:
     return np.frombuffer(text, np.uint8)
 
 
+def _base64_table() -> Array:
+    """For the standard and URL-safe alphabets. A form parser has made a space of each plus."""
+    table = np.full(256, -1, np.int8)
+    for last_two in ("+/", "-_", " /"):
+        alphabet = string.ascii_uppercase + string.ascii_lowercase + string.digits + last_two
+        table[list(alphabet.encode())] = range(64)
+    return table
+
+
 TRAITS = _trait_table()
+BASE64_VALUES = _base64_table()
+_BASE64_OPENING = 12  # characters
 LOWER = literal(bytes(range(256)).lower())
 NOT_A_DIGIT = 99
 DIGIT_VALUES = np.array(
@@ -161,3 +174,25 @@ def read_number(text: Bytes, at: int, end: int, base: int) -> tuple[int, int]:
         value = min(value * base + DIGIT_VALUES[text[at]], 1 << 31)
         at += 1
     return value, at
+
+
+@kernel
+def is_line_break(byte: int) -> bool:
+    return byte in (LF, CR)
+
+
+@kernel
+def opens_base64_text(text: Bytes, at: int, end: int) -> bool:
+    """Whether the span starts with base64 for ASCII text. Random tokens fail within a few bytes."""
+    if end - at < _BASE64_OPENING:
+        return False
+    bits = 0
+    for place in range(_BASE64_OPENING):
+        value = BASE64_VALUES[text[at + place]]
+        if value < 0:
+            return text[at + place] == EQUALS and place >= _BASE64_OPENING - 2
+        bits = bits << 6 | value
+        byte = bits >> 6 - 2 * (place & 3) & 0xFF
+        if place & 3 and TRAITS[byte] & (CONTROL | FOREIGN):
+            return False
+    return True

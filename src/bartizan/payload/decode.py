@@ -10,15 +10,15 @@ from html.entities import html5
 
 import numpy as np
 
-from bartizan.native.jit import kernel
+from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bytes
 from bartizan.payload import chars
-from bartizan.payload.chars import TRAITS, peek, read_number
+from bartizan.payload.chars import TRAITS, Span, peek, read_number
 from bartizan.payload.fields import Field, Tree, claim_text, span_of
 
 # With BACKSLASH_ESCAPE, also undo \" \\ \n and the like. Only a JSON string or a log's quoted
 # field asks for it: anywhere else it would turn the path ..\network into a line break.
-QUOTED = 1 << 16
+QUOTED = 1 << 20
 
 FORM_ESCAPES = chars.PERCENT_ESCAPE | chars.PLUS_ESCAPE
 STRING_ESCAPES = chars.BACKSLASH_ESCAPE | QUOTED
@@ -171,15 +171,10 @@ def _write_character(text: Bytes, at: int, character: int) -> int:
 
 
 @kernel
-def unescape(tree: Tree, field: Field, escapes: int) -> bool:
-    """Undo one layer of the given escapes, and return whether there were any."""
-    if not field.traits & escapes:
-        return False
-    at, end = span_of(field)
-    text, start, changed = tree.text, claim_text(tree, field), False
-    if start < 0:
-        return False
-    written = start
+def _copy_unescaped(text: Bytes, span: Span, written: int, escapes: int) -> tuple[int, bool]:
+    """Write at `written`; return the position after that, and whether there was any escape."""
+    at, end = span
+    changed = False
     while at < end:
         character, after = _NO_ESCAPE
         if TRAITS[text[at]] & escapes:
@@ -189,5 +184,28 @@ def unescape(tree: Tree, field: Field, escapes: int) -> bool:
             written, at = written + 1, at + 1
         else:
             written, at, changed = _write_character(text, written, character), after, True
-    field.start, field.end, field.traits = start, written, chars.traits_of(text, start, written)
+    return written, changed
+
+
+@kernel
+def unescape(tree: Tree, field: Field, escapes: int) -> bool:
+    """Undo one layer of the given escapes, and return whether there were any."""
+    if not field.traits & escapes:
+        return False
+    span = span_of(field)
+    start = claim_text(tree, field)
+    if start < 0:
+        return False
+    end, changed = _copy_unescaped(tree.text, span, start, escapes)
+    field.start, field.end, field.traits = start, end, chars.traits_of(tree.text, start, end)
     return changed
+
+
+@entry_point
+def _unescape_in_place(text: Bytes, escapes: int) -> int:
+    return _copy_unescaped(text, (0, len(text)), 0, escapes)[0]
+
+
+def unescaped(text: bytes, escapes: int) -> bytes:
+    copy = np.frombuffer(bytearray(text), np.uint8)
+    return copy[: _unescape_in_place(copy, escapes)].tobytes()

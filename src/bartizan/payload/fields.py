@@ -11,7 +11,7 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
-from bartizan.payload.chars import PLAIN, Span, traits_of
+from bartizan.payload.chars import PLAIN, Span, opens_base64_text, traits_of
 
 # Past these, text is left unread and the verdict is incomplete.
 MAX_INPUT = 4 << 20
@@ -82,6 +82,8 @@ class Tree:
     fields: Annotated[Array, layout(Field), MAX_FIELDS + 1]  # the last row absorbs overflow
     text_size: Long
     size: Long
+    values: Long  # how many were met, plain ones too
+    depth: Long  # of the deepest field
     complete: Bool
 
 
@@ -102,7 +104,7 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
         field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
-        field.covered = above.covered
+        field.covered, tree.depth = above.covered, max(tree.depth, field.depth)
     return index
 
 
@@ -129,7 +131,9 @@ def add_group(tree: Tree, parent: int, name: Span) -> int:
 @kernel
 def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> None:
     """Append a value, unless it is plain. Most are, so most cost no row."""
-    if traits_of(tree.text, span[0], span[1]) & ~PLAIN:
+    start, end = span
+    tree.values += 1
+    if traits_of(tree.text, start, end) & ~PLAIN or opens_base64_text(tree.text, start, end):
         add_named(tree, parent, name, span, Kind.VALUE.value, escapes)
 
 
@@ -153,14 +157,20 @@ def span_of(field: Field) -> Span:
 
 
 @kernel
+def reserve_text(tree: Tree, length: int) -> int:
+    """Return where so much new text may be written, or -1 if there is no room."""
+    if tree.text_size + length > MAX_TEXT:
+        tree.complete = False
+        return -1
+    tree.text_size += length
+    return tree.text_size - length
+
+
+@kernel
 def claim_text(tree: Tree, field: Field) -> int:
     """Return where `field` may be rewritten, no longer than it is, or -1 if there is no room."""
     start, end = span_of(field)
-    if field.copied:
-        return start
-    if tree.text_size + end - start > MAX_TEXT:
-        tree.complete = False
-        return -1
-    field.copied = True
-    tree.text_size += end - start
-    return tree.text_size - (end - start)
+    if not field.copied:
+        start = reserve_text(tree, end - start)
+        field.copied = start >= 0
+    return start

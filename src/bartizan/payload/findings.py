@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from bartizan.native.records import Array, unpack
 from bartizan.payload.fields import NO_PARENT, Field, Part
 from bartizan.payload.network import ATTACKS
 from bartizan.payload.secrets import MASK, Secrets
-from bartizan.payload.verdict import Finding
+from bartizan.payload.verdict import MAX_FINDINGS, Finding
 
-MAX_FINDINGS = 16
 _CONTEXT = 48  # characters shown on each side of the highlight
 _MAX_HIGHLIGHT = 160
 _MAX_NAME = 256
@@ -38,10 +39,22 @@ class FindingReader:
         self._text, self._fields, self._size = tree["text"][0].data, tree["fields"][0], tree["size"]
         self._secrets = secrets
 
-    def read(self, threshold: float, root: str, root_is_secret: bool = False) -> list[Finding]:
-        """Return the fields whose logit reaches `threshold`, strongest first."""
+    def flagged(self, threshold: float) -> Array:
+        """The places of the fields whose logit reaches `threshold`."""
         fields = self._fields[: self._size[0]]
-        flagged = fields[fields["scored"] & (fields["logit"] >= threshold)]
+        return np.flatnonzero(fields["scored"] & (fields["logit"] >= threshold))
+
+    def names(self, place: int) -> list[str]:
+        """All the names from the root down to a field, unmasked."""
+        return [name for name, _ in self._names(unpack(Field, self._fields[place].item()))]
+
+    def text(self, place: int) -> bytes:
+        """A field's decoded text, unmasked."""
+        return bytes(self._text[self._fields["start"][place] : self._fields["end"][place]])
+
+    def read(self, places: Array, root: str, root_is_secret: bool = False) -> list[Finding]:
+        """Describe the fields at the given places, strongest first."""
+        flagged = self._fields[places]
         strongest = flagged[(-flagged["logit"]).argsort(kind="stable")[:MAX_FINDINGS]]
         rows = (unpack(Field, values) for values in strongest.tolist())
         return _most_specific(self._describe(row, root, root_is_secret) for row in rows)

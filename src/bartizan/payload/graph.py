@@ -44,6 +44,7 @@ class Graph:
     ids: Annotated[Array, np.uint32, _NODES]
     totals: Annotated[Array, np.float64, CLASSES]
     window: Long  # the network's, or less if the field has fewer words
+    muted: Long  # a bit for each class that is not to be reported
 
 
 @kernel
@@ -134,7 +135,17 @@ def _strongest_mean(graph: Graph, words: int) -> tuple[float, int]:
     for other in range(1, CLASSES):
         if graph.totals[other] > graph.totals[attack]:
             attack = other
-    return graph.totals[attack] / words, attack
+    return NEVER if graph.muted >> attack & 1 else graph.totals[attack] / words, attack
+
+
+@kernel
+def _is_heard(graph: Graph, node: int) -> bool:
+    """A word that speaks most for a muted class is ignored, so that it cannot drown the others."""
+    loudest = 0
+    for other in range(1, CLASSES):
+        if graph.logits[node, other] > graph.logits[node, loudest]:
+            loudest = other
+    return not graph.muted >> loudest & 1
 
 
 @inlined
@@ -161,10 +172,11 @@ def score_words(network: Network, found: Words, graph: Graph) -> tuple[float, in
         _send_hidden(network, end, graph)
         _convolve_hidden(network, found, first_word, end, graph)
         for word in range(tile, min(tile + TILE, found.size)):
+            node = FIRST + word - first_word
             for other in range(CLASSES):
-                logit = graph.logits[FIRST + word - first_word, other]
+                logit = graph.logits[node, other]
                 graph.totals[other] += logit
-                if logit > best:
+                if logit > best and (not graph.muted or _is_heard(graph, node)):
                     best, attack, peak = logit, other, word
     if network.reads_out_mean and found.size:
         best, attack = _strongest_mean(graph, found.size)

@@ -35,6 +35,7 @@ def plant(tree: Tree, data: Bytes, item: Input) -> Field:
     for offset in range(size):
         tree.text[offset] = data[np.uint64(start + offset)]
     tree.text_size, tree.size, tree.complete = size, 0, size == item.end - start
+    tree.values = tree.depth = 0
     root: Field = tree.fields[
         add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
     ]

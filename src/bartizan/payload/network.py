@@ -1,7 +1,8 @@
 """A trained network: as it is stored, and as the kernels read it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias, get_args
 
 import msgspec
 import numpy as np
@@ -10,8 +11,15 @@ from bartizan.native.records import Array, Bool, Long, allocate, layout
 from bartizan.payload import lookup
 from bartizan.payload.words import GRAM_BITS, SHAPES
 
-ATTACKS = ("xss", "sqli", "traversal", "cmdi")
+Attack: TypeAlias = Literal["xss", "sqli", "traversal", "cmdi"]
+ATTACKS: tuple[Attack, ...] = get_args(Attack)
 CLASSES = len(ATTACKS)
+ALL_CLASSES = (1 << CLASSES) - 1
+
+
+def class_bits(attacks: Iterable[Attack]) -> int:
+    return sum(1 << ATTACKS.index(attack) for attack in set(attacks))
+
 
 # A word hears from itself and the three words on each side, each through weights of their own,
 # and last from the words that it shares a PMI edge with.

@@ -4,7 +4,7 @@ They are quoted strings, `http://u`, `</tag>`, `<tag` or `<tag>`, `name=`, `name
 runs of letters and digits. All other punctuation is dropped.
 """
 
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import Span, peek, skip
@@ -12,11 +12,12 @@ from bartizan.payload.split.urls import skip_origin
 from bartizan.payload.words import GENERAL, KEY_SEED, LETTERS, Word, Words, extend_key, hash_run
 
 _URL_KEY = 1
+_LETTER_H = ord("h")  # looking for it first spares most words a call
 
 
-@kernel
+@inlined
 def _skip_url(text: Bytes, at: int, end: int) -> int:
-    after = skip_origin(text, at, end)
+    after = skip_origin(text, at, end) if text[at] | 0x20 == _LETTER_H else at
     return skip(text, after, end, chars.PLAIN | chars.SLASHED) if after > at else at
 
 

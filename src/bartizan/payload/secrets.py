@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote_plus
 
 SECRET_NAMES = (
@@ -15,6 +16,7 @@ MASK = "[redacted]"
 
 _ALWAYS_SECRET = ("authorization", "cookie")
 _SHORT_NAME = 4
+_REMEMBERED, _SHORT_TEXT = 2048, 512  # names, paths and user agents repeat
 _DECODING_PASSES = 4
 _IN_NAME = r"[\w.$\[\]-]"
 # What stands between a name and its value: in a query, JSON, a header, XML or a multipart part.
@@ -54,8 +56,10 @@ class Secrets:
         # Without case folding and look-aheads, this is many times faster at finding nothing.
         hints = [*(re.escape(word.lower()) for word in words), "@", "bearer ", "basic "]
         self._hint = re.compile("|".join(hints))
+        self.is_secret = lru_cache(_REMEMBERED)(self._is_secret)
+        self._mask_short = lru_cache(_REMEMBERED)(self._mask_anew)
 
-    def is_secret(self, name: str) -> bool:
+    def _is_secret(self, name: str) -> bool:
         return self._name.search(_decoded(name)) is not None
 
     def public_length(self, text: str) -> int:
@@ -68,6 +72,9 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         """Mask the secrets in text that is still encoded, such as a URL or a log line."""
+        return self._mask_short(text) if len(text) <= _SHORT_TEXT else self._mask_anew(text)
+
+    def _mask_anew(self, text: str) -> str:
         if not self._hint.search(_decoded(text).lower()):
             return text
         shown = ""

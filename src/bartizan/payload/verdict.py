@@ -1,6 +1,9 @@
 """What a check returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+MAX_FINDINGS = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,3 +43,14 @@ class Verdict:
     score: float
     complete: bool
     findings: tuple[Finding, ...] = ()
+
+    @staticmethod
+    def merge(parts: Sequence["Verdict"], complete: bool) -> "Verdict":
+        """The verdict on a whole, from those on its parts."""
+        if not (flagged := [part for part in parts if part.attack]):
+            return Verdict(None, max((part.score for part in parts), default=0), complete)
+        strongest = max(flagged, key=lambda part: part.score)
+        findings = sorted(
+            (one for part in flagged for one in part.findings), key=lambda one: -one.score
+        )
+        return Verdict(strongest.attack, strongest.score, complete, tuple(findings[:MAX_FINDINGS]))

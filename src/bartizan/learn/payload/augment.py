@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.rows import BENIGN, GENERATED
 from bartizan.learn.payload.samples import Sample, balance
 
 _CROP = 160  # bytes
 _MAX_PAYLOAD = 300
-_VARIANTS_PER_SAMPLE = 0.6
 _JOINTS = (b" ", b" ", b" ", b"", b"\n", b", ", b": ")
 _SPACES = {
     "sqli": (b"/**/", b"\n", b"/*x*/", b"\xa0", b"\r\n", b" /*!*/ "),
@@ -48,7 +47,7 @@ def _respace(text: bytes, label: str, random: Random) -> bytes:
 def _splice(text: bytes, before: bytes, after: bytes, random: Random) -> bytes:
     left = before[-random.randint(1, 60) :] + random.choice(_JOINTS)
     right = random.choice(_JOINTS[:3]) + after[: random.randint(1, 60)]
-    return random.choice((left + text, text + right, left + text + right))
+    return random.choice((left + text, text + right, *[left + text + right] * 2))
 
 
 def _mention(text: bytes, words: Sequence[bytes], random: Random) -> bytes:
@@ -68,10 +67,9 @@ def _attack_words(samples: Sequence[Sample]) -> list[bytes]:
     return [word for word, _ in counts.most_common(_MENTIONED_WORDS)]
 
 
-def variants(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
+def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[Sample]:
     """Respace samples, and set them in benign text. Benign ones get the same treatment, or the
     seams themselves would look like attacks."""
-    count = int(len(samples) * _VARIANTS_PER_SAMPLE)
     drawn = random.choices(samples, balance(samples).tolist(), k=count)
     context = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
     words = _attack_words(drawn)
@@ -87,4 +85,4 @@ def variants(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
             text = _respace(text, sample.label, random)
         if random.random() < 0.7:
             text = _splice(text, random.choice(context), random.choice(context), random)
-        yield Sample((text,), sample.label, "variants")
+        yield Sample((text,), sample.label, GENERATED if sample.source == GENERATED else "variants")

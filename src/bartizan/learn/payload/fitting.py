@@ -13,23 +13,23 @@ from bartizan.learn.payload import objective
 from bartizan.learn.payload.batches import Packer
 from bartizan.learn.payload.gcn import GCN
 from bartizan.learn.payload.presets import Preset
-from bartizan.learn.payload.reading import tokenise
-from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.reading import Sentences, tokenise
+from bartizan.learn.payload.rows import BENIGN, GENERATED
 from bartizan.learn.payload.samples import Sample, balance
 from bartizan.learn.payload.vocabulary import Edges, choose_vocabulary, count_pmi, word_ids
 from bartizan.learn.payload.word2vec import word2vec
 from bartizan.native.records import Array
 from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import pack
-from bartizan.payload.network import REACH, Architecture, Tensors, assemble
+from bartizan.payload.network import REACH, Tensors, assemble
 from bartizan.payload.secrets import Secrets
 from bartizan.payload.words import SHAPES
 
 _MAX_ENRICHED_NODES = 400
-_WARM_EPOCHS = 2
+_REVIEW_EVERY = 2  # epochs
+_COUNTED_WORDS = 1_000_000
 _WAITING = 0.02
-_HARD_BOOST = 12
-_HARD_FROM = -4  # the logit from which a benign sample counts as nearly mistaken
+_NEAR = 4  # a sample whose logit is not this far on its own side counts as hard
 
 
 class Checkpoint(NamedTuple):
@@ -41,25 +41,43 @@ class Checkpoint(NamedTuple):
         return self.network.export(self.vocabulary, self.edges)
 
 
-def _emphasis(
-    samples: Sequence[Sample], architecture: Architecture, tensors: Tensors | None
-) -> Array:
+class _Emphasis:
     """How much more or less often to draw each sample, given the network so far.
 
     Few benign fields are hard, and they decide the false-alarm rate. An attack of several fields
     waits until one of them looks the part, or a harmless one, such as the scanner's User-Agent,
-    would be learned in its place.
+    would be learned in its place. And recorded traffic holds some attacks, so a benign sample
+    that plainly looks like one is left out.
     """
-    counts = np.array([len(sample.fields) for sample in samples])
-    logits = np.full(len(samples), -np.inf)
-    if tensors:
-        data, inputs = pack(
-            [field for sample in samples for field in sample.fields], Kind.TEXT.value
-        )
-        Inspector(assemble(architecture, tensors), Secrets()).inspect(data, inputs)
-        logits = np.maximum.reduceat(inputs["logit"], counts.cumsum() - counts)
-    is_hard = np.array([sample.label == BENIGN for sample in samples]) & (logits > _HARD_FROM)
-    return np.select([is_hard, (counts > 1) & (logits < 0)], [_HARD_BOOST, _WAITING], 1.0)
+
+    def __init__(self, samples: Sequence[Sample], fields: list[bytes], preset: Preset) -> None:
+        self._preset, self._fields = preset, pack(fields, Kind.TEXT.value)
+        self._counts = np.array([len(sample.fields) for sample in samples])
+        self._is_benign = np.array([sample.label == BENIGN for sample in samples])
+        self._is_given = np.array([sample.source != GENERATED for sample in samples])
+        self.factors = np.where(self._counts > 1, _WAITING, 1.0)
+
+    def review(self, tensors: Tensors) -> None:
+        data, inputs = self._fields
+        Inspector(assemble(self._preset.architecture, tensors), Secrets()).inspect(data, inputs)
+        firsts = self._counts.cumsum() - self._counts
+        self.factors = self._weigh(np.maximum.reduceat(inputs["logit"], firsts))
+
+    def _weigh(self, logits: Array) -> Array:
+        is_benign, is_given = self._is_benign, self._is_given
+        is_doubted = is_benign & is_given & (logits > self._preset.doubt_from)
+        is_near = np.where(is_benign, logits > -_NEAR, ~is_given & (logits < _NEAR))
+        waits = (self._counts > 1) & (logits < 0)
+        # Given attacks are never drawn more for being missed: many are not attacks at all.
+        boosts = np.where(is_benign, self._preset.hard_boost, self._preset.hard_boost**0.5)
+        return np.select([is_doubted, waits, is_near], [0, _WAITING, boosts], 1.0)
+
+
+def _thin(sentences: Sentences, ids: Array, random: np.random.Generator) -> tuple[Sentences, Array]:
+    """Some of the fields, with about `_COUNTED_WORDS` words at most. Pairs take much memory."""
+    kept = random.random(len(sentences.lengths)) * len(ids) < _COUNTED_WORDS
+    lengths, words = sentences.lengths[kept], np.repeat(kept, sentences.lengths)
+    return Sentences(sentences.words[words], lengths.cumsum() - lengths, lengths), ids[words]
 
 
 def fit_epochs(
@@ -74,7 +92,8 @@ def fit_epochs(
     field_chances = np.repeat(chances, [len(sample.fields) for sample in samples])
     vocabulary = choose_vocabulary(sentences, field_chances, preset.vocabulary, preset.min_count)
     ids = word_ids(sentences, vocabulary)
-    edges = count_pmi(sentences, ids, architecture.window, preset.min_count, preset.max_edges)
+    counted = _thin(sentences, ids, random)
+    edges = count_pmi(*counted, architecture.window, preset.min_count, preset.max_edges)
     shape = SHAPES + len(vocabulary), preset.features
     if preset.embeddings == "word2vec":
         embeddings = word2vec(sentences, ids, *shape, seed)
@@ -97,12 +116,13 @@ def fit_epochs(
         embeddings, preset.width, preset.neighbours, preset.grams, key=jax.random.key(seed)
     )
     state, step = objective.prepare(network, preset, steps)
-    done = count(1)
+    done, emphasis = count(1), _Emphasis(samples, fields, preset)
     for epoch in range(preset.epochs):
         yield (latest := Checkpoint(state[0], vocabulary, edges))
         if preset.enrich:
-            tensors = latest.export() if epoch >= _WARM_EPOCHS else None
-            weights = chances * _emphasis(samples, architecture, tensors)
+            if epoch and epoch % _REVIEW_EVERY == 0:
+                emphasis.review(latest.export())
+            weights = chances * emphasis.factors
             order = random.choice(len(samples), draws, p=weights / weights.sum())
         else:
             order = np.resize(random.permutation(np.flatnonzero(chances)), draws)

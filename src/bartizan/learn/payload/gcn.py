@@ -79,6 +79,21 @@ class GCN(eqx.Module):
         self.second = Convolution(width, CLASSES, neighbours, key=second_key)
         self.grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if grams else None
 
+    @classmethod
+    def restore(cls, tensors: Tensors) -> "GCN":
+        """The inverse of `export`."""
+        blank = cls(tensors.embeddings, len(tensors.first_bias), True, True, key=jax.random.key(0))
+        leaves = [tensors.embeddings]
+        for weights, bias in (
+            (tensors.first_weights, tensors.first_bias),
+            (tensors.second_weights, tensors.second_bias),
+        ):
+            leaves += [weights[:, -1], weights[:, :-1].swapaxes(0, 1), bias]
+        network: GCN = jax.tree.unflatten(
+            jax.tree.structure(blank), map(jnp.asarray, [*leaves, tensors.grams])
+        )
+        return network
+
     def __call__(self, graphs: Graphs) -> jax.Array:
         """Return each node's logits, (nodes, CLASSES)."""
         logits = self.second(self.hidden(graphs), jnp.asarray(graphs.pmi))

@@ -1,6 +1,7 @@
 """The two ways to train the one network."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from bartizan.payload.network import ATTACKS, Architecture
@@ -17,7 +18,11 @@ class Preset:
     embeddings: Literal["learned", "word2vec"]
     neighbours: bool  # typed edges to the words on each side
     grams: bool  # the linear term over character n-grams
-    enrich: bool  # generated and spliced samples, crops, balanced classes, hard negatives
+    enrich: bool  # a sample for each field, crops, balanced classes, and calibrated scores
+    generated: float  # rows from the grammars, for each given row
+    variants: float  # respaced and spliced samples, for each sample
+    hard_boost: float  # how much more often a benign sample is drawn if it is nearly flagged
+    doubt_from: float  # the logit from which the label of a benign sample is not believed
     word_dropout: float
     batch_nodes: int
     epochs: int
@@ -37,6 +42,10 @@ PRESETS = {
         neighbours=True,
         grams=True,
         enrich=True,
+        generated=0.4,
+        variants=0.6,
+        hard_boost=12,
+        doubt_from=3,
         word_dropout=0.1,
         batch_nodes=8192,
         epochs=10,
@@ -54,6 +63,10 @@ PRESETS = {
         neighbours=False,
         grams=False,
         enrich=False,
+        generated=0,
+        variants=0,
+        hard_boost=1,
+        doubt_from=inf,
         word_dropout=0,
         batch_nodes=2048,
         epochs=50,

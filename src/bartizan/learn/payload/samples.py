@@ -1,5 +1,6 @@
 """From labelled rows to the samples that the network learns from."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from bartizan.learn.payload.reading import split_texts
-from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.rows import BENIGN, GENERATED
 from bartizan.native.records import Array
 
 _BENIGN_SHARE = 0.65
+_GENERATED_WORTH = 3  # sources: its labels are sure, and its rows are no near-copies
 _FULL_CLASS = 5000  # a class with fewer samples gets a smaller share, or they would be memorised
-_WITHOUT_DIGITS = bytes.maketrans(b"123456789", b"000000000")
+_DIGITS = re.compile(rb"\d+")
 
 
 class Sample(NamedTuple):
@@ -32,8 +34,8 @@ def whole_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
                 yield Sample(tuple(fields), label, source)
 
 
-def _general(field: bytes) -> bytes:
-    return field.lower().translate(_WITHOUT_DIGITS)
+def general_form(field: bytes) -> bytes:
+    return _DIGITS.sub(b"0", field.lower())
 
 
 def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
@@ -45,11 +47,11 @@ def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
     benign: dict[bytes, Sample] = {}
     for sample in samples:
         for field in sample.fields if sample.label == BENIGN else ():
-            benign.setdefault(_general(field), Sample((field,), BENIGN, sample.source))
+            benign.setdefault(general_form(field), Sample((field,), BENIGN, sample.source))
     attacks: dict[tuple[bytes, ...], Sample] = {}
     for sample in samples:
-        if fields := tuple(field for field in sample.fields if _general(field) not in benign):
-            attacks.setdefault(tuple(map(_general, fields)), sample._replace(fields=fields))
+        if fields := tuple(field for field in sample.fields if general_form(field) not in benign):
+            attacks.setdefault(tuple(map(general_form, fields)), sample._replace(fields=fields))
     # A row whose payload also stands alone in another has nothing more to teach.
     news = (
         sample
@@ -66,7 +68,11 @@ def balance(samples: Sequence[Sample]) -> Array:
     so that one scanner's thousands of near-copies do not drown a short, varied list.
     """
     sizes = Counter((sample.label, sample.source) for sample in samples)
-    weights = np.array([sizes[sample.label, sample.source] ** -0.5 for sample in samples])
+    each = {
+        key: size**-0.5 * (_GENERATED_WORTH if key[1] == GENERATED else 1)
+        for key, size in sizes.items()
+    }
+    weights = np.array([each[sample.label, sample.source] for sample in samples])
     labels = np.array([sample.label for sample in samples])
     classes = Counter(sample.label for sample in samples if sample.label != BENIGN)
     shares = {label: min(size, _FULL_CLASS) for label, size in classes.items()}

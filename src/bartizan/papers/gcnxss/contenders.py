@@ -15,7 +15,7 @@ from bartizan.learn.payload.train import train
 from bartizan.native.records import Array
 from bartizan.papers.gcnxss.baselines import BASELINES, features
 from bartizan.papers.gcnxss.lstm import DeepXSS
-from bartizan.papers.gcnxss.urls import as_rows
+from bartizan.papers.gcnxss.urls import for_training
 from bartizan.papers.study import Trial
 
 PAPER = PRESETS["paper"]
@@ -41,7 +41,7 @@ def from_checkpoint(checkpoint: Checkpoint) -> Contender:
 
 def fit_paper(urls: pl.DataFrame, trial: Trial, stage: str) -> list[Checkpoint]:
     """The network before training, and after each epoch."""
-    samples = list(whole_rows(as_rows(urls), as_paper=True))
+    samples = list(whole_rows(for_training(urls), as_paper=True))
     epochs = fit_epochs(samples, PAPER, trial.seed, None, lambda *_: None)
     return [next(epochs) for _ in trial.track(stage, range(PAPER.epochs + 1))]
 
@@ -55,7 +55,9 @@ def fit_others(urls: pl.DataFrame, trial: Trial, stage: str) -> Iterator[tuple[s
     sample = urls.head(slow_rows(trial))
 
     def default() -> Contender:
-        return _from_model(train(as_rows(urls), seed=trial.seed, steps=trial.pick(None, 100))[0])
+        return _from_model(
+            train(for_training(urls), seed=trial.seed, steps=trial.pick(None, 100))[0]
+        )
 
     def lstm() -> Contender:
         model = DeepXSS.train(sample, trial.pick(800, 60), trial.seed)

@@ -5,7 +5,7 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.learn.payload.reading import split_texts
-from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.rows import BENIGN, as_rows
 from bartizan.papers.originals import Shelf
 from bartizan.tables import TableFile
 
@@ -68,7 +68,7 @@ def split(urls: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame, pl
     return training, urls[order[:fifth]], urls[order[fifth : 2 * fifth]]
 
 
-def as_rows(urls: pl.DataFrame) -> pl.DataFrame:
+def for_training(urls: pl.DataFrame) -> pl.DataFrame:
     """As `bartizan train` reads them."""
     label = pl.when("attack").then(pl.lit("xss")).otherwise(pl.lit(BENIGN))
-    return urls.select("text", label=label, form=pl.lit("url"), source=pl.lit("paper"))
+    return as_rows(urls.select("text", label=label, form=pl.lit("url")), "paper")

@@ -4,6 +4,7 @@ from bartizan.native.jit import inlined, kernel
 from bartizan.payload import chars
 from bartizan.payload.decode import DISGUISES, MAX_PASSES, unescape
 from bartizan.payload.fields import MAX_LAYERS, NO_NAME, Field, Kind, Tree, add_uncut, span_of
+from bartizan.payload.split.base64 import split_base64
 from bartizan.payload.split.binary import is_binary, split_binary
 from bartizan.payload.split.http import find_target, split_request
 from bartizan.payload.split.json import looks_like_json, split_json
@@ -93,6 +94,8 @@ def _open(tree: Tree, index: int) -> None:
         decode_fully(tree, field)
     if field.kind < Kind.GROUP.value:
         field.scored = _needs_score(tree, field)
+        if field.kind != Kind.PATH.value:
+            split_base64(tree, index)
     elif not _split(tree, index):
         add_uncut(tree, index, NO_NAME, span_of(field), 0, pieces)
 

@@ -4,6 +4,7 @@ from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import BLANK, Span, equals, find, literal, search, skip
+from bartizan.payload.decode import STRING_ESCAPES
 from bartizan.payload.fields import (
     NO_NAME,
     Field,
@@ -24,7 +25,7 @@ _PROTOCOL = literal(b" http/")
 _CONTENT_TYPE, _CONTENT_ENCODING = literal(b"content-type"), literal(b"content-encoding")
 _TRANSFER_ENCODING, _IDENTITY = literal(b"transfer-encoding"), literal(b"identity")
 _BOUNDARY, _URLENCODED = literal(b"boundary"), literal(b"urlencoded")
-_CHUNKED, _XML = literal(b"chunked"), literal(b"xml")
+_CHUNKED, _XML, _BOM = literal(b"chunked"), literal(b"xml"), literal(b"\xef\xbb\xbf")
 
 
 @kernel
@@ -66,18 +67,39 @@ def _join_chunks(tree: Tree, body: Field) -> None:
 
 
 @kernel
+def _declares(text: Bytes, content_type: Span, word: Bytes) -> bool:
+    return search(text, content_type[0], content_type[1], word) < content_type[1]
+
+
+@kernel
 def _body_kind(text: Bytes, body: Span, content_type: Span) -> int:
     """Content decides where it can, since clients mislabel bodies."""
     start, end = body
     is_text = not chars.traits_of(text, start, min(start + 8, end)) & chars.CONTROL
     if is_text and looks_like_json(text, start, end):
         return Kind.JSON.value
-    type_start, type_end = content_type
-    if search(text, type_start, type_end, _URLENCODED) < type_end:
+    if _declares(text, content_type, _URLENCODED):
         return Kind.FORM.value
-    if is_text and search(text, type_start, type_end, _XML) < type_end:
+    if is_text and _declares(text, content_type, _XML):
         return Kind.XML.value
     return Kind.FORM.value if starts_with_pair(text, start, end) else Kind.CONTENT.value
+
+
+@kernel
+def _may_start_pair(text: Bytes, at: int, end: int) -> bool:
+    """Also where the name is percent-encoded."""
+    name_end = skip(text, at, end, chars.PLAIN | chars.PERCENT_ESCAPE)
+    return starts_with_pair(text, max(name_end - 1, at), end)
+
+
+@kernel
+def _add_as_form(tree: Tree, request: int, body: Span) -> None:
+    """A body that is declared a form is parsed as one, whatever else it looks like."""
+    at, end = body
+    while at < end and not _may_start_pair(tree.text, at, end):
+        at = find(tree.text, at, end, chars.AMPERSAND) + 1
+    if at < end:
+        add_part(tree, request, Part.BODY.value, (at, end), Kind.FORM.value, 0)
 
 
 @kernel
@@ -87,11 +109,17 @@ def _add_body(tree: Tree, request: int, span: Span, content_type: Span, chunked:
     if chunked:
         _join_chunks(tree, body)
     body.copied = False  # fields under it will point into this text
+    start, end = span_of(body)
+    body.start += len(_BOM) * chars.starts_with(tree.text, start, end, _BOM)
     boundary = find_parameter(tree, content_type, _BOUNDARY)
     if boundary[0] < boundary[1]:
         split_multipart(tree, index, span_of(body), boundary)
     else:
         body.kind = _body_kind(tree.text, span_of(body), content_type)
+    if body.kind == Kind.CONTENT.value and tree.text[body.start] == chars.QUOTE:
+        body.escapes = STRING_ESCAPES  # a string alone is JSON too
+    if body.kind != Kind.FORM.value and _declares(tree.text, content_type, _URLENCODED):
+        _add_as_form(tree, request, span_of(body))
 
 
 @kernel

@@ -8,7 +8,7 @@ from bartizan.payload.decode import STRING_ESCAPES
 from bartizan.payload.fields import MAX_DEPTH, NO_NAME, Tree, add_group, add_value, span_of
 
 _TRUE, _FALSE, _NULL = literal(b"true"), literal(b"false"), literal(b"null")
-_EXPONENT = literal(b"e")
+_EXPONENT, _NAN, _INFINITY = literal(b"e"), literal(b"nan"), literal(b"infinity")
 _BETWEEN_STRINGS = BLANK | chars.DIGIT | chars.JOINER
 
 
@@ -21,7 +21,8 @@ def looks_like_json(text: Bytes, start: int, end: int) -> bool:
 @kernel
 def _is_literal(text: Bytes, word: Span) -> bool:
     constant = equals(text, word, _TRUE) or equals(text, word, _FALSE) or equals(text, word, _NULL)
-    return constant or equals(text, word, _EXPONENT)
+    number = equals(text, word, _NAN) or equals(text, word, _INFINITY)  # Python reads these
+    return constant or number or equals(text, word, _EXPONENT)
 
 
 @kernel

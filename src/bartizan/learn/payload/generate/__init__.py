@@ -10,8 +10,9 @@ import polars as pl
 
 from bartizan.learn.payload.generate import benign, cmdi, sqli, traversal, xss
 from bartizan.learn.payload.generate.grammar import Grammar
+from bartizan.learn.payload.rows import GENERATED, as_rows
 
-_SHARES = {"xss": 0.13, "sqli": 0.13, "cmdi": 0.13, "traversal": 0.05, "benign": 0.56}
+_SHARES = {"xss": 0.13, "sqli": 0.14, "cmdi": 0.12, "traversal": 0.06, "benign": 0.55}
 _RULES = {
     "xss": xss.RULES,
     "sqli": sqli.RULES,
@@ -28,8 +29,8 @@ def generate_rows(count: int, seed: int, words: Sequence[str] = ()) -> pl.DataFr
     """
     grammar = Grammar(_RULES.values(), Random(seed), words)
     rows = [
-        (grammar.expand(label), label, "value", "generated")
+        (grammar.expand(label), label)
         for label, share in _SHARES.items()
         for _ in range(int(count * share))
     ]
-    return pl.DataFrame(rows, ["text", "label", "form", "source"], orient="row")
+    return as_rows(pl.DataFrame(rows, ["text", "label"], orient="row"), GENERATED)

@@ -5,6 +5,8 @@ RULES = {
         «sentence»¦«sentence»¦«sentence» «sentence»¦«shop_talk»¦«shop_talk»¦«person»¦«maths»
         «opaque»¦«opaque»¦«file_path»¦«file_path»¦«html»¦«markdown»¦«filter»¦«filter»¦«header»
         «search»¦«search»¦«log_line»¦«noise»¦«structured»¦«contact»¦«metadata»¦«agent»¦«listing»
+        «relative_path»¦«telemetry»¦«changelog»¦«worked_sum»¦«question»¦«question»¦«query_text»¦«code_talk»
+        «scrap»¦«scrap»
     """,
     "everyday": """
         «noun»¦«noun»¦«noun»¦«letters»¦«letters»¦select¦union¦drop¦delete¦update¦insert¦from¦where
@@ -209,5 +211,59 @@ RULES = {
         «address» - - [«number»/Jan/«number»:10:00:00 +0000] "GET /«segments» HTTP/1.1" «number» «number» "-" "«header»"
         [«word»] «number»#«number»: *«number» open() "/var/www/«segments»" failed («number»: «thing»), client: «address»
         rt=«number».«number» uct="«number».«number»" «noun»="-"¦«number» "-" "-" -¦-- «thing» --
+    """,
+    "sign": "«mark»¦«mark»¦~¦!¦@¦#¦$¦%¦^¦&¦*¦,¦[¦]¦{¦}¦|¦>¦«letter»¦«number»",
+    "scrap": "«sign»«sign»¦«sign»«sign»«sign»¦«sign» «sign»¦«word»«sign»¦«sign»«scrap»",
+    "relative_path": """
+        ../«word».«media»¦../«segments».«media»¦../«word»/«word».«media»¦../«word»/
+        /«segments».«media»,/«segments».«media»¦/«segments».css,«segments».css,/«segments».js
+    """,
+    "media": "jpg¦png¦gif¦html¦htm¦css¦js¦pdf",
+    "cell": """
+        «piece»¦«letter»«letter»¦@«number»«letter»¦@«letter»¦«number»¦«letter»«number»+«letter»«letter»
+    """,
+    "cells": "«cell»/«cell»¦«cell»/«cells»¦«cell»/«cells»¦«cell»//«cells»¦«cell»/«cells»",
+    "percents": "%«number»%¦%«letter»«number»¦%«letter»«letter»¦«number»:¦«percents»«percents»",
+    "telemetry": """
+        «percents»«percents»«piece»«percents»¦//«host»/«word»**«word»@«number».«dotted»«percents»***
+        «identifier»(«number»)¦«identifier»(«number»)¦«printable»<«printable»|«printable»>«printable»
+        «cells»/«cells»/«cells»¦/«word».aspx/«word»/«cells»¦«piece»:«piece»|«piece»:«piece»|«telemetry»
+        «number»,«number»;«piece»,«piece»;«telemetry»¦«piece»&&&«piece»&¦«word»& «word»=«lead»& ;«word»=«lead»
+        «word»=«lead»%09«word»=«link»%09«word»=«lead?»¦«identifier»(«number»,'«piece»','');
+        javascript:;¦javascript:void(0)¦javascript:void(0);¦«identifier».«identifier»(«number?»)
+        id:«word»|class:«word» «word»|href:«link»|text:«thing»¦«noise»«noise»
+    """,
+    "verb": """
+        Add¦Fix¦Update¦Truncate¦Drop¦Delete¦Copy¦Insert¦Select¦Create¦Alter¦Merge¦Revert¦Declare¦Call
+    """,
+    "changelog": """
+        «verb» «thing» «identifier» (#«number»)¦«verb» all «thing» from «host» to «thing» (#«number»)
+        «verb» «identifier»() and «identifier»() «everyday»¦«word»::«word».«word»(«lead») returns "«lead»"
+        «verb» `«identifier»` «small» «everyday»¦| «word» | ~«release» | ^«release» |¦«verb» «thing»; «clause»
+        chore(«word»): «clause» --«word»¦«verb» «everyday» to «everyday» (#«number»)
+    """,
+    "sum": """
+        «number»«arithmetic»«number»¦«number»*(«number»/«number»)¦(«sum»)«arithmetic»«term»¦«term»«arithmetic»«sum»
+    """,
+    "worked_sum": """
+        «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»¦$«sum» = $«number» «clause»
+        «thing»: «sum»=<«sum»>«number» «thing»¦«number» «thing» and «sum»=«number» «thing»
+    """,
+    "asking": "Show¦List¦Find¦Return¦Count¦Give¦What are¦Which are¦How many",
+    "question": """
+        «asking» all distinct «thing» «noun»s for all «noun»s«stop»¦«asking» the «noun» and «noun» of «small» «thing»?
+        «asking» «noun»s where «noun» is '«thing»' or "«thing»"«stop»¦«asking» «noun»s, ordered by «noun», having «number» «noun»s
+        «everyday» «everyday» «everyday» «thing»¦«letters» «letters»; «letters» «letters» «letters», «letters»
+        «letters»'«letter» «letters» ' «letters» «letter»'«letters» «letters»¦«everyday» («noun»)(«number»)(null)(«thing»)
+    """,
+    "query_text": """
+        («identifier» == "«thing»") and («identifier» == "«word»")¦«word»'*¦«noun»;«word»-«word»¦;«noun»
+        C/ «letters» «letters» «number» «number»-«letter»¦«noun» in («number»,«number») and «noun»:«word»
+        «noun»s/«thing»/«thing»¦/~«letter»«letter»/«word».html¦/«segments»_«word»(«number»)/
+    """,
+    "code_talk": """
+        for «letter» in range(«number»): «word»(«letter»)¦if («identifier») «identifier»();¦npm «word» --«word»
+        «identifier».«identifier»();↵¦git «word» --«word» «word»¦const «word» = «identifier»('«word»');
+        ```↵«word» «word» «flag»↵```¦<«prefix»:«word»¦«word» = «number»; «word» = "«thing»";
     """,
 }

@@ -1,0 +1,72 @@
+"""From labelled rows to a network whose scores are not yet calibrated."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Self
+
+import polars as pl
+
+from bartizan.detector.model import EVEN_ODDS, Card, Model
+from bartizan.errors import InputError
+from bartizan.learn.loop import Report
+from bartizan.learn.payload.augment import crop_long_benign, variants
+from bartizan.learn.payload.fitting import fit_epochs
+from bartizan.learn.payload.generate import generate_rows
+from bartizan.learn.payload.presets import Preset
+from bartizan.learn.payload.rows import ANY_ATTACK, BENIGN
+from bartizan.learn.payload.samples import Sample, distinct_fields, whole_rows
+
+_MIN_ROWS = 20
+_COMMON_WORDS = 2000
+_MIN_GENERATED = 20_000
+
+
+def _common_words(rows: pl.DataFrame) -> list[str]:
+    texts = rows.filter(label=BENIGN)["text"].str.slice(0, 500).str.to_lowercase()
+    words = texts.str.extract_all(r"\b[a-z]{2,12}\b").list.unique().explode().drop_nulls()
+    return words.value_counts().top_k(_COMMON_WORDS, by=["count", "text"])["text"].sort().to_list()
+
+
+@dataclass(frozen=True)
+class Teacher:
+    preset: Preset
+    seed: int = 0
+    steps: int | None = None  # by default, as many as the data's size asks for
+    report: Report = lambda *_: None
+
+    def within(self, stage: str) -> Self:
+        """The same, reporting its stages as parts of a larger one."""
+        return replace(self, report=lambda part, *done: self.report(f"{stage}: {part}", *done))
+
+    def learnable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose labels the preset knows, if there are enough."""
+        labels = [*self.preset.architecture.attacks, ANY_ATTACK, BENIGN]
+        rows = rows.filter(pl.col("label").is_in(labels))
+        distinct = rows.filter(~pl.col("test_only")).unique("text")
+        benign = distinct.filter(label=BENIGN).height
+        if min(benign, distinct.height - benign) < _MIN_ROWS:
+            raise InputError(
+                f"training needs at least {_MIN_ROWS} distinct benign rows and {_MIN_ROWS} attacks "
+                f"that the preset can learn; the data has {benign} and {distinct.height - benign}"
+            )
+        return rows
+
+    def teach(self, rows: pl.DataFrame) -> Model:
+        self.report("Reading fields", 0, 1)
+        samples = self._samples(rows.filter(~pl.col("test_only")))
+        self.report("Reading fields", 1, 1)
+        (last,) = deque(fit_epochs(samples, self.preset, self.seed, self.steps, self.report), 1)
+        return Model(Card(self.preset.architecture, EVEN_ODDS), last.export())
+
+    def _samples(self, rows: pl.DataFrame) -> list[Sample]:
+        preset, random = self.preset, Random(self.seed)
+        as_paper = preset.architecture.reading == "paper"
+        samples = list(whole_rows(rows, as_paper))
+        if not preset.enrich:
+            return samples
+        if preset.generated:
+            count = max(int(rows.height * preset.generated), _MIN_GENERATED)
+            samples += whole_rows(generate_rows(count, self.seed, _common_words(rows)), as_paper)
+        samples = list(crop_long_benign(distinct_fields(samples), random))
+        return [*samples, *variants(samples, int(len(samples) * preset.variants), random)]
