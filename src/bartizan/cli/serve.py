@@ -1,0 +1,77 @@
+"""`bartizan serve`"""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import typer
+
+from bartizan.cli import options
+from bartizan.cli.console import counted, err, needing_extra
+from bartizan.errors import InputError
+
+
+def _require_origin(url: str | None) -> str | None:
+    try:
+        parts = urlsplit(url or "http://unused")
+        has_more = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        is_origin = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        has_more = is_origin = False
+    if has_more or not is_origin:
+        raise typer.BadParameter("give a scheme, host and port only, as in http://127.0.0.1:8000")
+    return url
+
+
+def serve(
+    upstream: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", callback=_require_origin, help="Stand in front of this server."
+        ),
+    ] = None,
+    proxy: Annotated[
+        Literal["nginx", "traefik", "caddy"] | None,
+        typer.Option(help="Or answer this proxy's questions."),
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8410,
+    admin_host: Annotated[str, typer.Option(help="For /healthz and /metrics.")] = "127.0.0.1",
+    admin_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="[default: the port after --port]")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes.  [default: one a core, up to 4]")
+    ] = None,
+    config: options.Config = None,
+) -> None:
+    """Guard any application, as a reverse proxy or beside one. Alerts go to standard output.
+
+    Example: bartizan serve --upstream http://127.0.0.1:8000 --config policy.toml
+    """
+    if (upstream is None) == (proxy is None):
+        raise InputError("give either --upstream URL or --proxy nginx|traefik|caddy")
+    from bartizan.guard.gate import Gate
+    from bartizan.guard.policy import Policy
+
+    with needing_extra("serve"):
+        from bartizan.serve import server
+        from bartizan.serve.worker import Settings
+
+    policy = Policy.read(config)
+    with options.announcing_compilation():
+        Gate(policy)  # a bad model fails here, and the workers find the kernels compiled
+    next_port = (port + 1) % 65536 if port else 0
+    with (
+        server.listen(host, port) as main,
+        server.listen(admin_host, next_port if admin_port is None else admin_port) as admin,
+    ):
+        port, admin_port = main.getsockname()[1], admin.getsockname()[1]
+        if port == admin_port:
+            raise InputError("--admin-port must differ from --port")
+        workers = workers or min(options.count_cores(), 4)
+        notice = (
+            f"Listening on {host}:{port} with {counted(workers, 'worker')}, in {policy.mode} mode. "
+            f"/healthz and /metrics are on {admin_host}:{admin_port}."
+        )
+        settings = Settings(policy, upstream, proxy, admin_port)
+        server.run(settings, [main, admin], workers, lambda: err.print(notice, soft_wrap=True))

@@ -1,0 +1,141 @@
+"""The decision on one request, and its alert."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from bartizan.alerts import ecs
+from bartizan.alerts.record import UNINSPECTED, Alert
+from bartizan.detector.inspector import Inspector
+from bartizan.guard.clients import Proxies
+from bartizan.guard.exclusions import Exclusion, explain
+from bartizan.guard.policy import Policy
+from bartizan.guard.readings import Reading, readings
+from bartizan.guard.request import Body, Request, UnreadableError
+from bartizan.native.cache import compiling_alone
+from bartizan.payload.fields import Kind
+from bartizan.payload.inputs import pack
+from bartizan.payload.verdict import Verdict
+
+_LOG = logging.getLogger("bartizan.guard")
+_MAX_QUOTED = 8192
+
+
+class Decision(NamedTuple):
+    outcome: Literal["passed", "excluded", "monitored", "blocked"]
+    attack: str = ""
+    status: int = 200  # what a blocked request is answered with
+    alert_id: str = ""
+
+    def reply(self) -> tuple[list[tuple[str, str]], bytes]:
+        """The headers and body of a refusal. They tell nothing but the alert's id."""
+        body = f"{self.alert_id}\n".encode()
+        headers = {
+            "content-type": "text/plain",
+            "content-length": str(len(body)),
+            "cache-control": "no-store",
+            "x-bartizan-alert": self.alert_id,
+        }
+        return list(headers.items()), body
+
+
+PASSED, EXCLUDED = Decision("passed"), Decision("excluded")
+
+
+class Gate:
+    """Threads may share one. Its kernels are ready when it has been made."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.proxies = policy, Proxies(policy.trusted_proxies)
+        with compiling_alone():
+            self._detector = policy.open_detector()
+            self._detector.check_value("")
+
+    def skips(self, request: Request) -> bool:
+        """Whether an exclusion covers all of the request, so that its body need not be held."""
+        return any(exclusion.is_total for exclusion in self._exclusions(request))
+
+    def decide(self, request: Request, body: Body) -> Decision:
+        fault = request.fault
+        flagged: list[Verdict] = []
+        try:
+            self._inspect(request, body, flagged)
+        except UnreadableError as unreadable:
+            fault = unreadable
+        except Exception as error:
+            return self.fail(request, error)
+        if not flagged and not fault:
+            return PASSED
+        return self._alert(request, Verdict.merge(flagged, fault is None), fault)
+
+    def fail(self, request: Request, error: Exception, is_lost: bool = False) -> Decision:
+        """If part of the body `is_lost`, the request is refused even when monitoring."""
+        _LOG.error("inspection failed", exc_info=error)
+        fault = UnreadableError(500, "an internal error")
+        return self._alert(request, Verdict(None, 0, False), fault, is_lost)
+
+    def _exclusions(self, request: Request) -> Sequence[Exclusion]:
+        if not self.policy.exclude:
+            return ()
+        return self.policy.exclusions(request.sure_method, request.path)
+
+    def _inspect(self, request: Request, body: Body, flagged: list[Verdict]) -> None:
+        """Findings go into `flagged` as they come, since a fault may end the reading."""
+        policy, fault = self.policy, None
+        with self._detector.inspector() as inspector:
+            for reading in readings(request, body, policy):
+                logit, complete = inspector.inspect_one(reading.data, reading.kind)
+                values, depth = inspector.last_extent()
+                is_within = complete and values <= policy.max_fields and depth <= policy.max_depth
+                if logit >= self._detector.logit_threshold and not flagged:
+                    verdict = self._explain(inspector, request, reading, is_within)
+                    flagged += [verdict] * bool(verdict.attack)
+                if not is_within:
+                    fault = UnreadableError(413, "the request has too many fields, or is too deep")
+        if fault:
+            raise fault
+
+    def _explain(
+        self, inspector: Inspector, request: Request, reading: Reading, is_within: bool
+    ) -> Verdict:
+        exclusions = self._exclusions(request) if is_within else ()
+        if not reading.may_be_excused:
+            exclusions = [one for one in exclusions if not (one.field or "").startswith("body")]
+        is_nameless = reading.kind != Kind.REQUEST  # and so may be a password
+        root, threshold = "body" * is_nameless, self._detector.logit_threshold
+        data, item = pack([reading.data], reading.kind)
+        return explain(inspector, data, item, threshold, root, is_nameless, exclusions)
+
+    def _alert(
+        self,
+        request: Request,
+        verdict: Verdict,
+        fault: UnreadableError | None,
+        is_lost: bool = False,
+    ) -> Decision:
+        def quote(text: bytes) -> str:
+            return self._detector.secrets.mask(text[:_MAX_QUOTED].decode("utf-8", "replace"))
+
+        alert = Alert(
+            file="",
+            line=0,
+            attack=verdict.attack or UNINSPECTED,
+            score=verdict.score,
+            complete=verdict.complete,
+            findings=verdict.findings,
+            time=datetime.now(UTC),
+            client=self.proxies.client_of(request),
+            method=request.method[:32],
+            target=quote(request.target),
+            referer=quote(request.header(b"referer")),
+            agent=quote(request.header(b"user-agent")),
+            status=None,
+            unparsed="",
+        )
+        alert_id, blocks = secrets.token_hex(8), is_lost or self.policy.mode == "block"
+        document = ecs.guard_document(alert, alert_id, blocks, str(fault or ""))
+        _LOG.warning("%s", ecs.to_line(document).rstrip(), extra={"alert": document})
+        outcome: Literal["blocked", "monitored"] = "blocked" if blocks else "monitored"
+        return Decision(outcome, alert.attack, fault.status if fault else 403, alert_id)

@@ -1,0 +1,66 @@
+"""A spooled multipart body: where its parts lie, and whether every parser would agree on that.
+
+Parsers differ on odd input. One splits at a boundary in the middle of a line, and another takes
+the last of two names. So only a body in the form that browsers send gets to skip anything.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from bartizan.guard.request import BLOCK_SIZE, Body, UnreadableError
+
+_BOUNDARIES = re.compile(rb"[;,]\s*boundary\s*[*=]", re.IGNORECASE)
+_BOUNDARY = re.compile(rb'; *boundary=(?:"([^"\\;]{1,200})"|([^\s"\\;,]{1,200})) *(?:;|$)', re.I)
+_DISPOSITIONS = re.compile(rb"content-disposition", re.IGNORECASE)
+_USUAL_HEADERS = re.compile(
+    rb"(?:\r\n(?:content-(?:type|length|id): [ -~]*|content-transfer-encoding: (?:binary|[78]bit)"
+    rb'|content-disposition: form-data; name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
+    rb'(?:; filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
+    rb"(?:; filename\*=[\w%.\'-]+)?))+",
+    re.IGNORECASE,
+)
+_MAX_HEADERS = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    headers: bytes
+    start: int  # of its content
+    end: int
+    is_usual: bool
+    is_file: bool
+
+
+def _find_all(body: Body, needle: bytes) -> Iterator[int]:
+    for start in range(0, body.size, BLOCK_SIZE):
+        block = body.read(start, start + BLOCK_SIZE + len(needle) - 1)
+        yield from (start + found.start() for found in re.finditer(re.escape(needle), block))
+
+
+def _read_part(body: Body, start: int, delimiter: int) -> Part:
+    """From just after one delimiter to the start of the next."""
+    headers, blank, _ = body.read(start, min(start + _MAX_HEADERS, delimiter)).partition(
+        b"\r\n\r\n"
+    )
+    if not blank:
+        headers, blank, _ = headers.partition(b"\n\n")
+    content, usual = start + len(headers) + len(blank), _USUAL_HEADERS.fullmatch(headers)
+    is_closed = content <= delimiter - 2 and body.read(delimiter - 2, delimiter) == b"\r\n"
+    if usual and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) == 1:
+        return Part(headers, content, delimiter - 2, is_usual=True, is_file=bool(usual["file"]))
+    return Part(headers, content, delimiter - 2 * is_closed, is_usual=False, is_file=False)
+
+
+def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
+    boundary = _BOUNDARY.search(content_type)
+    if not boundary or len(_BOUNDARIES.findall(content_type)) != 1:
+        raise UnreadableError(400, "the multipart body has no single, plain boundary")
+    delimiter = b"--" + (boundary[1] or boundary[2])
+    places = list(islice(_find_all(body, delimiter), most + 2))
+    if len(places) > most + 1:
+        raise UnreadableError(413, "the body has too many fields")
+    if places and not body.read(places[-1], places[-1] + len(delimiter) + 2).endswith(b"--"):
+        places.append(body.size)  # it was never closed
+    return [_read_part(body, one + len(delimiter), other) for one, other in pairwise(places)]

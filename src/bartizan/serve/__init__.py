@@ -1,0 +1,1 @@
+"""`bartizan serve`: the guard as a server, in front of an upstream or beside a proxy."""

@@ -1,0 +1,112 @@
+"""An ASGI application that hands every request to one fixed server."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable
+from functools import cached_property
+
+import aiohttp
+from yarl import URL
+
+from bartizan.asgi import Message, Receive, Scope, Send, respond
+from bartizan.guard.clients import Proxies
+from bartizan.serve.websockets import relay_websocket
+
+_LOG = logging.getLogger("bartizan.serve")
+_HOP_BY_HOP = frozenset(
+    b"connection expect keep-alive proxy-authenticate proxy-authorization proxy-connection te "
+    b"trailer transfer-encoding upgrade".split()
+)
+_CLAIMS = (b"x-forwarded-", b"x_forwarded_", b"forwarded", b"x-real-ip")
+_CONNECT_SECONDS = 10
+_MAX_HEADER = 64 << 10
+_EMPTY = [("content-length", "0")]
+
+
+def _end_to_end(headers: Iterable[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    """Headers that Connection merely names stay, since the guard has read the body by them."""
+    return [(name, value) for name, value in headers if name.lower() not in _HOP_BY_HOP]
+
+
+class Upstream:
+    def __init__(self, url: str, proxies: Proxies) -> None:
+        self._origin, self._proxies = str(URL(url).origin()), proxies
+
+    @cached_property
+    def _client(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=1),  # under servers' own
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            auto_decompress=False,
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+            max_line_size=_MAX_HEADER,
+            max_field_size=_MAX_HEADER,
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
+        if not path.startswith("/"):  # anything else could name another host
+            return await respond(send, 400, _EMPTY, b"")
+        url = URL(self._origin + path + "?" * bool(query) + query, encoded=True)
+        if scope["type"] == "websocket":
+            return await relay_websocket(
+                self._client, url, self._headers(scope), scope, receive, send
+            )
+        first = await receive()
+        body = _rest(first, receive) if first.get("more_body") else first.get("body") or None
+        try:
+            response = await self._client.request(
+                scope["method"], url, headers=self._headers(scope), data=body, allow_redirects=False
+            )
+        except (aiohttp.ClientError, OSError) as error:
+            _LOG.error(
+                "the upstream did not answer: %s", type(error).__name__
+            )  # its text has the URL
+            return await respond(send, 502, _EMPTY, b"")
+        async with response:
+            return await _relay(response, receive, send)
+
+    def _headers(self, scope: Scope) -> list[tuple[str, str]]:
+        headers, peer = _end_to_end(scope["headers"]), scope["client"][0]
+        if not self._proxies.trusts(peer):
+            headers = [(name, value) for name, value in headers if not name.startswith(_CLAIMS)]
+        hops = [*(value for name, value in headers if name == b"x-forwarded-for"), peer.encode()]
+        headers = [header for header in headers if header[0] != b"x-forwarded-for"]
+        headers.append((b"x-forwarded-for", b", ".join(hops)))
+        return [(name.decode(), value.decode("utf-8", "replace")) for name, value in headers]
+
+
+async def _rest(message: Message, receive: Receive) -> AsyncIterator[bytes]:
+    while message["type"] == "http.request":
+        yield message.get("body", b"")
+        if not message.get("more_body"):
+            return
+        message = await receive()
+    raise ConnectionResetError("the client left")  # or a cut body would pass for a whole one
+
+
+async def _relay(response: aiohttp.ClientResponse, receive: Receive, send: Send) -> None:
+    headers = _end_to_end(response.raw_headers)
+    await send({"type": "http.response.start", "status": response.status, "headers": headers})
+    if response.content.is_eof():
+        return await send({"type": "http.response.body", "body": response.content.read_nowait()})
+
+    async def close_when_left() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        response.close()
+
+    watch = asyncio.create_task(close_when_left())
+    try:
+        async for piece in response.content.iter_any():
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
+        await send({"type": "http.response.body"})
+    except aiohttp.ClientError:  # an unfinished response makes the server close the connection
+        if not watch.done():
+            _LOG.error("the upstream broke off its response")
+    finally:
+        watch.cancel()

@@ -1,0 +1,118 @@
+"""WSGI middleware, for Flask, Django and the like."""
+
+import io
+import math
+from collections.abc import Iterable, Iterator
+from http import HTTPStatus
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from bartizan.guard.gate import Decision, Gate
+from bartizan.guard.policy import Policy
+from bartizan.guard.request import BLOCK_SIZE, Body, Request
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+
+def _headers(environ: WSGIEnvironment) -> Iterator[tuple[bytes, bytes]]:
+    for key, value in environ.items():
+        if key.startswith("HTTP_CONTENT_") and key[5:] in environ:  # some servers give it twice
+            continue
+        if value and (key.startswith("HTTP_") or key in ("CONTENT_TYPE", "CONTENT_LENGTH")):
+            yield key.removeprefix("HTTP_").replace("_", "-").encode(), _as_sent(value)
+
+
+def _as_sent(text: str) -> bytes:
+    return text.encode("latin-1", "backslashreplace")
+
+
+def _describe(environ: WSGIEnvironment) -> Request:
+    """The path is the one that the application will route by, since the raw one is optional."""
+    path = _as_sent(environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", ""))
+    target = quote(path or b"/", safe="/:@!$&'()*+,;=").encode()
+    if query := environ.get("QUERY_STRING"):
+        target += b"?" + _as_sent(query)
+    method, peer = environ.get("REQUEST_METHOD", ""), environ.get("REMOTE_ADDR", "")
+    return Request(method, target, _headers(environ), peer)
+
+
+def _length(environ: WSGIEnvironment) -> float:
+    """How much may be read. Reading further can block for ever."""
+    try:
+        declared = max(int(environ.get("CONTENT_LENGTH", "")), 0)
+    except ValueError:
+        declared = 0
+    return math.inf if environ.get("wsgi.input_terminated") else declared
+
+
+class _Input(io.RawIOBase):
+    """What was held back, and then the rest of the client's body."""
+
+    def __init__(self, body: Body, environ: WSGIEnvironment) -> None:
+        self._body, self._position = body, 0
+        self._stream, self._left = environ["wsgi.input"], _length(environ)
+
+    def hold(self) -> None:
+        while not self._body.is_cut and (piece := self._take(BLOCK_SIZE)):
+            self._body.add(piece)
+
+    def _take(self, most: int) -> bytes:
+        piece: bytes = self._stream.read(int(min(most, self._left))) if self._left else b""
+        self._left = self._left - len(piece) if piece else 0
+        return piece
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        piece = self._body.read(self._position, self._position + len(view)) or self._take(len(view))
+        view[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+    def close(self) -> None:
+        self._body.close()
+        super().close()
+
+
+class Guard:
+    """Refuse attacks before `app` sees them. It receives all other requests unchanged.
+
+    Args:
+        config: A TOML file with the policy.
+        settings: Any keys of the policy. They take the place of those in the file.
+
+    Example:
+        app.wsgi_app = Guard(app.wsgi_app, mode="monitor")
+    """
+
+    def __init__(
+        self, app: WSGIApplication, config: str | PathLike[str] | None = None, **settings: Any
+    ) -> None:
+        self.app, self.gate = app, Gate(Policy.read(config, **settings))
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = _describe(environ)
+        if (
+            self.gate.skips(request)
+            or (decision := self._decide(request, environ)).outcome != "blocked"
+        ):
+            return self.app(environ, start_response)
+        headers, reply = decision.reply()
+        start_response(f"{decision.status} {HTTPStatus(decision.status).phrase}", headers)
+        return [reply]
+
+    def _decide(self, request: Request, environ: WSGIEnvironment) -> Decision:
+        body = Body(request, self.gate.policy)
+        stream = _Input(body, environ)
+        try:
+            stream.hold()
+        except OSError as error:  # the spool is full, or the client broke off
+            return self.gate.fail(request, error, is_lost=True)
+        # The reader closes the spool when the server lets go of the request.
+        environ["wsgi.input"] = io.BufferedReader(stream)
+        return self.gate.decide(request, body)
