@@ -1,20 +1,30 @@
 """Find attacks on web services with small learned models."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bartizan.errors import BartizanError, InputError, ModelError
+from bartizan.errors import BartizanError, InputError, ModelError, OutputError
 
 if TYPE_CHECKING:
+    from bartizan.capture.extract import extract_flows
     from bartizan.detector import Detector, Finding, Verdict
 
 __version__ = "0.1.0"
-__all__ = ["BartizanError", "Detector", "Finding", "InputError", "ModelError", "Verdict"]
+__all__ = [
+    "BartizanError",
+    "Detector",
+    "Finding",
+    "InputError",
+    "ModelError",
+    "OutputError",
+    "Verdict",
+    "extract_flows",
+]
 
 
 def __getattr__(name: str) -> object:
     # Numba takes a third of a second to import, which `bartizan --help` should not pay.
     if name in __all__:
-        from bartizan import detector
-
-        return getattr(detector, name)
+        module = "capture.extract" if name == "extract_flows" else "detector"
+        return getattr(import_module(f"bartizan.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -15,6 +15,7 @@ from bartizan.flows.encoder import Encoder
 from bartizan.flows.mlp import MLP, Layer
 from bartizan.flows.model import BASELINE, Explanation, strongest
 from bartizan.flows.scaler import Scaler
+from bartizan.flows.schemas import Dialect
 from bartizan.native.records import Array
 
 ANOMALY = "anomaly"
@@ -32,6 +33,7 @@ class Card(msgspec.Struct, frozen=True):
     false_alarm_rate: float | None = None  # what the threshold is expected to give
     label: str | None = None
     benign: str | None = None
+    dialect: Dialect | None = None
     training: dict[str, Any] = {}
 
 

@@ -12,6 +12,7 @@ from bartizan import store
 from bartizan.flows.encoder import Encoder
 from bartizan.flows.labels import BENIGN
 from bartizan.flows.model import CLASSIFIER, Explanation, strongest
+from bartizan.flows.schemas import Dialect
 from bartizan.native.records import Array
 
 _TREES = "trees.ubj"
@@ -22,6 +23,7 @@ class Card(msgspec.Struct, frozen=True):
     classes: Annotated[list[str], msgspec.Meta(min_length=2)]  # benign first
     threshold: float
     label: str
+    dialect: Dialect | None = None
     training: dict[str, Any] = {}
     quality: dict[str, Any] = {}
 

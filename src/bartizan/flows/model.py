@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from bartizan.flows.encoder import Encoder
+from bartizan.flows.schemas import Dialect
 from bartizan.native.records import Array
 
 CLASSIFIER, BASELINE = "flow-xgboost", "flow-bigan"
@@ -36,6 +37,8 @@ class FlowCard(Protocol):
     def label(self) -> str | None: ...
     @property
     def benign(self) -> str | None: ...
+    @property
+    def dialect(self) -> Dialect | None: ...
     @property
     def false_alarm_rate(self) -> float | None: ...
 

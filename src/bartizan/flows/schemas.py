@@ -2,6 +2,10 @@
 
 import re
 from functools import cache
+from typing import Literal, TypeAlias
+
+# What measured the flows: one of our meter's two dialects, or a sensor.
+Dialect: TypeAlias = Literal["correct", "cic2017", "zeek", "suricata"]
 
 
 def _each(pattern: str, *parts: str) -> list[str]:

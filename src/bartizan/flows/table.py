@@ -6,10 +6,12 @@ from difflib import get_close_matches
 import polars as pl
 
 from bartizan.errors import InputError
+from bartizan.flows.frames import FrameFile
 from bartizan.flows.roles import TIME, role_by_name
 from bartizan.flows.schemas import (
     CIC_COLUMNS,
     REPEATED_BY_CIC,
+    Dialect,
     headerless_names,
     name_key,
     standard_name,
@@ -20,7 +22,7 @@ from bartizan.tables.numbers import looks_numeric
 _MAX_NAMED = 5
 
 
-def _name_columns(file: TableFile) -> list[str]:
+def _name_columns(file: TableFile | FrameFile) -> list[str]:
     if names := headerless_names(file.header):
         file.has_header = False
         return names
@@ -36,8 +38,17 @@ def list_names(names: Sequence[str]) -> str:
 
 
 class FlowTable:
-    def __init__(self, name: str) -> None:
-        self.name, self.file = name, TableFile(name)
+    """`notes` say what its rows do not show. They are whole only after a pass over it."""
+
+    def __init__(
+        self,
+        name: str,
+        file: TableFile | FrameFile | None = None,
+        dialect: Dialect | None = None,
+        notes: list[str] | None = None,
+    ) -> None:
+        self.name, self.file, self.dialect = name, file or TableFile(name), dialect
+        self.notes = [] if notes is None else notes
         self.columns: list[str] = []
         self._places: dict[str, int] = {}
         for place, column in enumerate(_name_columns(self.file)):

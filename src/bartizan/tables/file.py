@@ -39,12 +39,13 @@ class TableFile:
         progress: The share of the file read so far.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, content: bytes | None = None) -> None:
+        """`content` is the file, unpacked, if it has been read already."""
         self.name, self.has_header, self.progress = name, True, 0.0
-        self._codec = fsspec.utils.infer_compression(name)
+        self._codec = fsspec.utils.infer_compression(name) if content is None else None
         self._dialect: Dialect | None = None
         with self._explaining():
-            self._piped = self._drain_pipe()
+            self._piped = self._drain_pipe() if content is None else content
             with self._open() as (stream, _):
                 head = stream.read(HEAD)
             self._is_parquet = head.startswith(b"PAR1")

@@ -42,24 +42,27 @@ def baseline(
     benign: flow_options.Benign = None,
     keep: flow_options.Keep = None,
     drop: flow_options.Drop = None,
+    dialect: flow_options.Dialect = None,
     preset: flow_options.Preset = "default",
     seed: options.Seed = 0,
 ) -> None:
     """Learn what ordinary traffic looks like, with no labels.
 
-    Example: bartizan flows baseline monday.csv --out model
+    Example: bartizan flows baseline monday.pcap --out model
     """
     from bartizan import store
     from bartizan.flows.dataset import Dataset, find_usable_label
-    from bartizan.flows.table import FlowTable
+    from bartizan.flows.inputs import open_inputs
 
     if intrusions and false_alarms is not None:
         raise InputError("--false-alarms and --intrusions both set the threshold: give one")
     store.check_writable(folder)
-    opened = [FlowTable(name) for name in tables]
+    opened = open_inputs(tables, dialect)
     label = opened[0].find(label) if label else find_usable_label(opened, benign)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
-    known = Dataset([FlowTable(name) for name in intrusions], dataset.roles) if intrusions else None
+    known = (
+        Dataset(open_inputs(intrusions, opened[0].dialect), dataset.roles) if intrusions else None
+    )
     flow_options.say_left_out(dataset.roles.left_out)
 
     with needing_extra("train"):
@@ -72,6 +75,7 @@ def baseline(
             recording, preset, seed, rate, known, (label, benign), report
         )
     model.save(folder)
+    flow_options.say_notes(opened)
     _explain(recording, calibration, label)
     if not known and 0 < rate * calibration.held_out < 1:
         expected = model.card.false_alarm_rate

@@ -8,6 +8,7 @@ import typer
 from bartizan.cli import options
 from bartizan.cli.console import FOUND_ATTACKS, needing_extra
 from bartizan.cli.flows import options as flow_options
+from bartizan.errors import InputError
 
 if TYPE_CHECKING:
     from bartizan.flows.model import FlowModel
@@ -41,32 +42,38 @@ def detect(
         ),
     ] = None,
     show: options.Show = 100,
-    html: flow_options.Html = None,
+    output: options.Output = None,
+    html: options.Html = None,
+    follow: options.Follow = False,
     fail_on_alert: options.FailOnAlert = False,
 ) -> None:
-    """Find attacks or anomalies in flow tables, and name the features behind each alert.
+    """Find attacks or anomalies in flows, and name the features behind each alert.
 
     If the tables have a label column, the result is also measured against it.
 
-    Example: bartizan flows detect model today.csv --json > alerts.jsonl
+    Example: bartizan flows detect model tuesday.pcap --json > alerts.jsonl
     """
-    from bartizan.cli.alert_views import choose_view
+    from bartizan.alerts.output import FLOW_COLUMNS
+    from bartizan.cli.alert_views import open_view
     from bartizan.cli.flows import detection_view
-    from bartizan.flows.table import FlowTable
+    from bartizan.flows.inputs import open_inputs, open_live
     from bartizan.scan.flows import FlowScan
 
     model = _load(folder)
-    scans = [
-        FlowScan(model, FlowTable(name)) for name in tables
-    ]  # a mismatch fails before any work
-    if html:
-        with needing_extra("flows"):
-            from bartizan.cli.flows.detection_page import write_page
+    if follow and (top is not None or len(tables) > 1):
+        raise InputError("--follow takes one input, and cannot know its --top scores")
+    dialect = model.card.dialect
+    opened = [open_live(tables[0], dialect)] if follow else open_inputs(tables, dialect)
+    scans = [FlowScan(model, table) for table in opened]  # a mismatch fails before any work
+    options.require_apart([output, html], tables)
     threshold = model.card.threshold if top is None else detection_view.find_top(scans, top / 100)
-    view = choose_view(as_json, show)
     expected = model.card.false_alarm_rate if top is None else None
-    course = detection_view.run_detection(scans, threshold, expected, view)
+    with open_view(as_json, show, follow, output, FLOW_COLUMNS) as view:
+        course = detection_view.run_detection(scans, threshold, expected, view)
+    flow_options.say_notes(opened)
     if html:
+        from bartizan.cli.flows.detection_page import write_page
+
         write_page(course, view.tally, html)
     if view.tally.alerts and fail_on_alert:
         raise typer.Exit(FOUND_ATTACKS)

@@ -79,6 +79,10 @@ def run_detection(
             for batch in batches:
                 view.add(course.follow(batch))
         ending = describe_quality(course.quality())
+    except KeyboardInterrupt:
+        if not view.follows:  # to which it is the usual end
+            raise
+        ending = ""
     finally:
         view.finish(
             f"{describe_totals(course)} ({perf_counter() - started:.1f} s).\n{ending}".strip()

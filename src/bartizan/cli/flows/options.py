@@ -1,28 +1,28 @@
 """Options that the flow commands share."""
 
-import os
 from collections import defaultdict
-from pathlib import Path
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from bartizan.alerts.escape import printable
-from bartizan.cli.console import out
+from bartizan.cli.console import out, warn
 
-
-def _require_writable(path: Path | None) -> Path | None:
-    if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
-        raise typer.BadParameter(f"cannot write {printable(str(path))}")
-    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise typer.BadParameter(f"{printable(str(path))} exists and is no report, so it is kept")
-    return path
-
+if TYPE_CHECKING:
+    from bartizan.flows.table import FlowTable
 
 Tables = Annotated[
     list[str],
     typer.Argument(
-        metavar="TABLE...", help="CSV, TSV or Parquet, compressed or not. - is standard input."
+        metavar="INPUT...",
+        help="Tables, captures, conn.log or EVE files, packed or not; or -.",
+    ),
+]
+Dialect = Annotated[
+    Literal["correct", "cic2017"] | None,
+    typer.Option(
+        help="How captures are metered. cic2017 matches the public data sets.  [default: correct]"
     ),
 ]
 Keep = Annotated[
@@ -39,10 +39,11 @@ Benign = Annotated[
 Preset = Annotated[
     Literal["default", "paper"], typer.Option(help="paper is the method as published.")
 ]
-Html = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", callback=_require_writable, help="Also write a report."),
-]
+
+
+def say_notes(tables: "Sequence[FlowTable]") -> None:
+    for note in (note for table in tables for note in table.notes):
+        warn(note)
 
 
 def say_left_out(left_out: dict[str, str]) -> None:

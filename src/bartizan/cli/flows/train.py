@@ -1,5 +1,6 @@
 """`bartizan flows train`"""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
@@ -17,29 +18,33 @@ def train(
     binary: Annotated[bool, typer.Option("--binary", help="Merge all attack classes.")] = False,
     keep: flow_options.Keep = None,
     drop: flow_options.Drop = None,
+    dialect: flow_options.Dialect = None,
     preset: flow_options.Preset = "default",
     gan: Annotated[
         Literal["cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"], typer.Option(help="Which GAN.")
     ] = "cwgan-gp",
     seed: options.Seed = 0,
-    html: flow_options.Html = None,
+    html: options.Html = None,
 ) -> None:
     """Train a detector on labelled flows in which attacks are rare.
 
     Example: bartizan flows train flows.csv --label Label --out model --html report.html
     """
     import polars as pl
+    from msgspec import structs
 
     from bartizan import store
     from bartizan.flows.dataset import Dataset, find_label
-    from bartizan.flows.labels import read_classes
-    from bartizan.flows.table import FlowTable
+    from bartizan.flows.inputs import open_inputs
+    from bartizan.flows.labels import is_attack, read_classes
 
     store.check_writable(folder)
-    opened = [FlowTable(name) for name in tables]
+    opened = open_inputs(tables, dialect)
     label = find_label(opened[0], label)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
     rows = pl.concat(batch[[*dataset.roles.features, label]] for batch in dataset.batches([label]))
+    if opened[0].dialect == "zeek":  # its sets mark what is neither class
+        rows = rows.filter(is_attack(rows[label], benign).is_not_null())
     classes = read_classes(rows.drop_in_place(label), benign, binary)
     flow_options.say_left_out(dataset.roles.left_out)
 
@@ -49,7 +54,8 @@ def train(
     with reporting_stages() as report:
         folds = split_rows(rows, classes, seed)
         outcome = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)
-    outcome.chosen.model.save(folder)
+    model = outcome.chosen.model
+    replace(model, card=structs.replace(model.card, dialect=opened[0].dialect)).save(folder)
     training_view.show(outcome)
     out.print(f"Wrote the model to {folder}", soft_wrap=True)
     if html:

@@ -14,6 +14,7 @@ from bartizan.flows.baseline import Baseline
 from bartizan.flows.dataset import Dataset
 from bartizan.flows.labels import is_attack
 from bartizan.flows.quality import top_share_threshold
+from bartizan.flows.schemas import Dialect
 from bartizan.flows.times import parse_times
 from bartizan.learn.adversarial import ROUNDS_PER_CALL
 from bartizan.learn.bigan.baseline import fit_baseline
@@ -35,6 +36,7 @@ class Recording:
     times: pl.Series | None
     rows: int
     labelled_attacks: int  # left out
+    dialect: Dialect | None
 
 
 def sample_rows(
@@ -83,7 +85,8 @@ def record(
         )
     times = parse_times(sample[time].cast(pl.String), dataset.tables[0].is_cic) if time else None
     is_dated = times is not None and times.count() >= _DATED_SHARE * len(times)
-    return Recording(sample[dataset.roles.features], times if is_dated else None, rows, attacks)
+    features, dialect = sample[dataset.roles.features], dataset.tables[0].dialect
+    return Recording(features, times if is_dated else None, rows, attacks, dialect)
 
 
 def _score_intrusions(
@@ -150,6 +153,7 @@ def learn_baseline(
         false_alarm_rate=(flagged + 1) / (len(normal) + 1),
         label=labelling[0],
         benign=labelling[1],
+        dialect=recording.dialect,
         training=training,
     )
     return replace(model, card=card), Calibration(len(normal), flagged, found)

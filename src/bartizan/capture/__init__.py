@@ -1,0 +1,1 @@
+"""Capture files -> packets -> flows with CICFlowMeter's features."""

@@ -1,0 +1,59 @@
+"""`bartizan flows extract`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bartizan.cli import options
+from bartizan.cli.console import counted, out, progress_bar, warn
+from bartizan.cli.flows import options as flow_options
+from bartizan.errors import InputError
+
+
+def extract(
+    captures: Annotated[
+        list[str],
+        typer.Argument(metavar="CAPTURE...", help="pcap or pcapng, compressed or not; or -."),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            callback=options.writable(".csv", ".parquet"),
+            help="A .csv or .parquet file.",
+        ),
+    ],
+    dialect: flow_options.Dialect = None,
+) -> None:
+    """Turn packets into flows with CICFlowMeter's columns. Several files are one capture.
+
+    Example: bartizan flows extract monday.pcap --output monday.csv
+    """
+    from bartizan.capture.extract import Extraction, in_time_order
+    from bartizan.streams import Stream
+    from bartizan.tables.writer import writing_table
+
+    options.require_apart([output], captures)
+    flows, damage = 0, None
+    with options.announcing_compilation(), progress_bar() as bar:
+        streams, extraction = (
+            in_time_order(list(map(Stream.at, captures))),
+            Extraction(dialect or "correct"),
+        )
+        task = bar.add_task("Metering", total=sum(stream.size or 0 for stream in streams) or None)
+        with writing_table(output) as write:
+            try:
+                for frame in extraction.flows((stream.name, stream.pieces()) for stream in streams):
+                    write(frame)
+                    flows += frame.height
+                    bar.update(task, completed=sum(stream.position for stream in streams))
+            except InputError as error:
+                if not flows:
+                    raise
+                damage = error  # the flows before it are still worth having
+    out.print(f"{extraction.account()} Wrote {counted(flows, 'flow')} to {output}", soft_wrap=True)
+    for warning in extraction.warnings:
+        warn(warning)
+    if damage:
+        raise damage

@@ -1,0 +1,100 @@
+"""What each end of a flow did in the time before it. One flow cannot show a scan or a flood.
+
+Addresses only group the flows. They are never features themselves.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.flows.schemas import DESTINATION_IP, DESTINATION_PORT, SOURCE_IP, TIMESTAMP
+from bartizan.native.records import Array
+
+FAILED = "Failed"  # a column that each kind of input provides: nobody answered, or it was refused
+WINDOW = 300_000  # milliseconds
+_REMEMBERED = 250_000  # rows
+_ENDS = {"Source": (SOURCE_IP, DESTINATION_IP), "Destination": (DESTINATION_IP, SOURCE_IP)}
+_COUNTS = ("Connections", "Ports", "Peers", "Failures")
+NAMES = [f"{end} Recent {count}" for end in _ENDS for count in _COUNTS]
+_TIME_BITS = 43  # milliseconds to the year 2248; a host's number goes above them
+
+
+def _covering(starts: Array, ends: Array, points: Array) -> Array:
+    """How many of the intervals hold each point. All three are sorted."""
+    return np.searchsorted(starts, points, "right") - np.searchsorted(ends, points, "right")
+
+
+def _distinct(moments: Array, values: Array) -> Array:
+    """A value counts from each of its moments for a window, or until its next moment."""
+    order = np.argsort(values, kind="stable")
+    starts, ends = moments[order], moments[order] + WINDOW
+    again = values[order][1:] == values[order][:-1]
+    ends[:-1][again] = np.minimum(ends[:-1], starts[1:])[again]
+    return _covering(moments, np.sort(ends), moments)
+
+
+def _numbered(column: pl.Series) -> Array:
+    return column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
+def count_context(flows: pl.DataFrame) -> pl.DataFrame:
+    """For each flow, over those of its host that started in the `WINDOW` up to it, itself too."""
+    times = flows[TIMESTAMP].dt.epoch("ms").to_numpy().clip(0, (1 << _TIME_BITS) - 2 * WINDOW)
+    hosts = {name: _numbered(flows[name]) for name in (SOURCE_IP, DESTINATION_IP)}
+    ports, failed, columns = _numbered(flows[DESTINATION_PORT]), flows[FAILED].to_numpy(), []
+    for host, peer in _ENDS.values():
+        order = np.argsort(moments := hosts[host] << _TIME_BITS | times)
+        moments = moments[order]
+        failures, counts = moments[failed[order]], np.empty((len(_COUNTS), len(order)), np.int32)
+        counts[:, order] = (
+            _covering(moments, moments + WINDOW, moments),
+            _distinct(moments, ports[order]),
+            _distinct(moments, hosts[peer][order]),
+            _covering(failures, failures + WINDOW, moments),
+        )
+        columns += list(counts)
+    return pl.DataFrame(dict(zip(NAMES, columns, strict=True)))
+
+
+def _keys(flows: pl.DataFrame) -> pl.DataFrame:
+    time = pl.col(TIMESTAMP).fill_null(pl.lit(0).cast(flows[TIMESTAMP].dtype))
+    return flows.select(
+        time, SOURCE_IP, DESTINATION_IP, DESTINATION_PORT, pl.col(FAILED).fill_null(False)
+    )
+
+
+def with_context(frames: Iterable[pl.DataFrame], is_live: bool) -> Iterator[pl.DataFrame]:
+    """Rows need not be in time order. Each frame sees the rows before it and, unless the input
+    `is_live`, the frame after it."""
+    earlier: pl.DataFrame | None = None
+    pairs = ((frame, None) for frame in frames) if is_live else _with_next(frames)
+    for frame, later in pairs:
+        own = _keys(frame)
+        others = [
+            part for part in (earlier, later if later is None else _keys(later)) if part is not None
+        ]
+        first, last = own[TIMESTAMP].dt.epoch("ms").min(), own[TIMESTAMP].max()
+        is_near = (pl.col(TIMESTAMP).dt.epoch("ms") + WINDOW > first) & (pl.col(TIMESTAMP) <= last)
+        near = pl.concat([own, *(part.filter(is_near) for part in others if own.height)])
+        yield frame.hstack(count_context(near).head(own.height))
+        earlier = (own if earlier is None else pl.concat([earlier, own], rechunk=True)).tail(
+            _REMEMBERED
+        )
+
+
+def _with_next(
+    frames: Iterable[pl.DataFrame],
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
+    """A fault in reading comes after all that was read before it."""
+    held = None
+    try:
+        for frame in frames:
+            if held is not None:
+                yield held, frame
+            held = frame
+    except InputError:
+        yield from [] if held is None else [(held, None)]
+        raise
+    yield from [] if held is None else [(held, None)]

@@ -1,0 +1,69 @@
+"""Flows that are made as they are read, behind the face of a table file."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+import polars as pl
+
+from bartizan.capture.magic import UNLABELLED
+from bartizan.errors import InputError
+from bartizan.flows.context import FAILED, with_context
+from bartizan.streams import Stream
+
+_BATCH_ROWS = 65_536
+
+
+def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A fault in reading comes after all that was read before it."""
+    parts: list[pl.DataFrame] = []
+    try:
+        for frame in frames:
+            parts.append(frame)
+            if sum(map(len, parts)) >= _BATCH_ROWS:
+                yield pl.concat(parts, rechunk=True)
+                parts = []
+    except InputError:
+        yield from [pl.concat(parts)] if any(map(len, parts)) else []
+        raise
+    yield from [pl.concat(parts)] if parts else []
+
+
+class FrameFile:
+    """`make` starts a pass over the input, and its first frame shows the columns. A pipe's flows
+    are kept, since training takes several passes; a live input allows only one."""
+
+    def __init__(
+        self,
+        name: str,
+        make: Callable[[], Iterator[pl.DataFrame]],
+        streams: Sequence[Stream],
+        is_live: bool,
+    ) -> None:
+        self.name, self.has_header, self._streams = name, True, streams
+        self._make = lambda: with_context(make() if is_live else _gathered(make()), is_live)
+        if not is_live and any(stream.size is None for stream in streams):
+            kept = list(self._make())
+            self._make = lambda: iter(kept)
+        first = next(frames := self._make())
+        self._started: Iterator[pl.DataFrame] | None = chain([first], frames)
+        labels = first.get_column("Label", default=pl.Series()).drop_nulls()
+        hidden = [FAILED, *["Label"] * (labels.cast(pl.String) == UNLABELLED).all()]
+        self.header = [column for column in first.columns if column not in hidden]
+
+    @property
+    def progress(self) -> float:
+        return sum(one.position for one in self._streams if one.size) / (
+            sum(one.size or 0 for one in self._streams) or 1
+        )
+
+    def batches(
+        self, columns: Mapping[int, str], numeric: Collection[str] = ()
+    ) -> Iterator[pl.DataFrame]:
+        frames, self._started = self._started or self._make(), None
+        for frame in frames:
+            yield frame.select(
+                pl.col(self.header[place])
+                .cast(pl.Float64 if name in numeric else pl.String)
+                .alias(name)
+                for place, name in columns.items()
+            )

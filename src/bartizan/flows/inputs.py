@@ -1,0 +1,206 @@
+"""Tell what kind each input is, and open it as a flow table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
+from typing import TypeAlias
+
+import polars as pl
+
+from bartizan.capture.magic import is_capture
+from bartizan.errors import InputError
+from bartizan.flows import sensors
+from bartizan.flows.context import FAILED
+from bartizan.flows.frames import FrameFile
+from bartizan.flows.schemas import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Dialect
+from bartizan.flows.table import FlowTable
+from bartizan.flows.times import parse_times
+from bartizan.streams import Stream
+from bartizan.streams.follow import Growth, follow
+from bartizan.streams.stored import in_blocks
+from bartizan.tables import TableFile
+
+_Files: TypeAlias = Iterable[tuple[str, Iterable[bytes | None]]]  # each with its name
+
+_KINDS = {
+    "correct": "flows of the `correct` dialect",
+    "cic2017": "flows of the `cic2017` dialect",
+    "zeek": "Zeek's conn.log",
+    "suricata": "Suricata's EVE flows",
+}
+_TCP = 6
+
+
+class _Source:
+    """A stream whose first block has been seen. Only a file can be read again."""
+
+    def __init__(self, name: str) -> None:
+        self.stream = Stream.at(name)
+        self._blocks = in_blocks(self.stream.pieces())
+        self.head = next(self._blocks)
+        if self.stream.size is not None:
+            self._blocks.close()
+
+    def blocks(self) -> Iterator[bytes]:
+        if self.stream.size is None:
+            return chain([self.head], self._blocks)
+        return in_blocks(self.stream.pieces())
+
+    def growth(self) -> Iterator[Growth]:
+        name = self.stream.name
+        return (Growth(name, name, block) for block in chain(filter(None, self.blocks()), [b""]))
+
+
+def _with_failures(flows: pl.DataFrame) -> pl.DataFrame:
+    """The legacy dialect's flags cannot show a refusal, so it goes by the shape of one."""
+    answers, payload = pl.col("Total Backward Packets"), pl.col("Max Packet Length")
+    is_refused = (
+        (pl.col(PROTOCOL) == _TCP) & (payload == 0) & (pl.col("Init_Win_bytes_backward") == 0)
+    )
+    return flows.with_columns(((answers == 0) | is_refused).alias(FAILED))
+
+
+def _open_capture(
+    name: str,
+    dialect: Dialect,
+    streams: Sequence[Stream],
+    read: Callable[[], _Files],
+    is_live: bool,
+) -> FlowTable:
+    from bartizan.capture.extract import Extraction  # only captures need Numba
+
+    def make() -> Iterator[pl.DataFrame]:
+        extraction = Extraction("cic2017" if dialect == "cic2017" else "correct")
+        yield _with_failures(extraction.columns())
+        yield from map(_with_failures, extraction.flows(read()))
+        notes[:] = [
+            f"{name}: {extraction.account()}"
+        ] * extraction.has_skipped() + extraction.warnings
+
+    notes: list[str] = []
+    return FlowTable(name, FrameFile(name, make, streams, is_live), dialect, notes)
+
+
+def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
+    from bartizan.capture.extract import in_time_order
+
+    streams = in_time_order([source.stream for source in sources])
+    by_name = {source.stream.name: source for source in sources}
+    name = streams[0].name + f" and {len(streams) - 1} more" * (len(streams) > 1)
+
+    def read() -> _Files:
+        return ((stream.name, by_name[stream.name].blocks()) for stream in streams)
+
+    return _open_capture(name, dialect, streams, read, is_live=False)
+
+
+def _our_own_flows(table: FlowTable) -> Iterator[pl.DataFrame]:
+    numeric = [name for name in table.columns if name in CIC_COLUMNS[5:-1] or "Port" in name]
+    numeric.remove(TIMESTAMP)
+    schema = {name: pl.Float64 if name in numeric else pl.String for name in table.columns}
+    for flows in chain([pl.DataFrame(schema=schema)], table.batches(table.columns, numeric)):
+        yield _with_failures(
+            flows.with_columns(parse_times(flows[TIMESTAMP], True).alias(TIMESTAMP))
+        )
+
+
+def _guess_dialect(table: FlowTable) -> Dialect | None:
+    """The legacy meter sees the flags of a flow's first packet only, and writes no flow of one."""
+    columns = [
+        "ACK Flag Count",
+        "Total Fwd Packets",
+        "Total Backward Packets",
+        "Init_Win_bytes_backward",
+    ]
+    if not all(map(table.has, columns)):
+        return None
+    for acks, sent, received, window in table.batches(columns, columns):
+        if (acks > 1).any() or (sent + received == 1).any():
+            return "correct"
+        return "cic2017" if ((sent > 2) & (received > 2) & (window >= 0)).any() else None
+    return None
+
+
+def _open_table(source: _Source) -> FlowTable:
+    name = source.stream.name
+    content = b"".join(source.blocks()) if source.stream.size is None else None
+    table = FlowTable(name, TableFile(name, content))
+    table.dialect = _guess_dialect(table)
+    if not table.has("Community ID") or not all(map(table.has, CIC_COLUMNS[:-1])):
+        return table
+    # `flows extract` wrote it, so it has all that context needs.
+    return FlowTable(
+        name, FrameFile(name, partial(_our_own_flows, table), [], False), table.dialect
+    )
+
+
+def _open_other(source: _Source) -> FlowTable:
+    name, dialect = source.stream.name, sensors.recognise(source.head)
+    if dialect is None:
+        return _open_table(source)
+    file = FrameFile(
+        name, lambda: sensors.read_sensor(name, dialect, source.growth()), [source.stream], False
+    )
+    return FlowTable(name, file, dialect)
+
+
+def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[FlowTable]:
+    """All captures count as one. They are metered in `dialect`, or else in that of the tables.
+
+    Raises:
+        InputError: If an input is of another dialect than `dialect`, or than the others.
+    """
+    sources = list(map(_Source, names))
+    tables = [_open_other(source) for source in sources if not is_capture(source.head)]
+    dialect = dialect or next((table.dialect for table in tables if table.dialect), None)
+    if captures := [source for source in sources if is_capture(source.head)]:
+        tables.append(_open_captures(captures, "cic2017" if dialect == "cic2017" else "correct"))
+    for table in tables:
+        _require_dialect(table.name, table.dialect, dialect)
+        table.dialect = table.dialect or (dialect if table.is_cic else None)
+    return tables
+
+
+def _require_dialect(name: str, found: str | None, needed: str | None) -> None:
+    if found and needed and found != needed:
+        raise InputError(
+            f"{name} gives {_KINDS[found]}, and the model needs the features of {_KINDS[needed]}. "
+            "Each kind measures traffic in its own way, so train on the kind that you detect in"
+        )
+
+
+def _checked(growth: Iterable[Growth | None], dialect: Dialect) -> Iterator[Growth | None]:
+    """Refuse a live input of the wrong kind as soon as it shows."""
+    is_known = False
+    for item in growth:
+        if item and not is_known:
+            is_known, metered = True, "cic2017" if dialect == "cic2017" else "correct"
+            found = metered if is_capture(item.data) else sensors.recognise(item.data)
+            _require_dialect(item.name, found, dialect)
+        yield item
+
+
+def _live_files(growth: Iterable[Growth | None], name: str) -> _Files:
+    """A capture that is rotated starts again with a header. Silence belongs to the latest."""
+    latest: list[object] = [None]
+
+    def stream_of(item: Growth | None) -> object:
+        latest[0] = item.stream if item else latest[0]
+        return latest[0]
+
+    for _, items in groupby(growth, stream_of):
+        yield name, (item.data if item else None for item in items)
+
+
+def open_live(name: str, dialect: Dialect | None) -> FlowTable:
+    """A file may be empty as yet, so the model says what kind it will be."""
+    stream = Stream.at(name)
+    if dialect is None or not stream.can_grow():
+        raise InputError(
+            "--follow needs an unpacked conn.log, EVE file or capture, and a model of that kind"
+        )
+    growth = _checked(follow([stream]), dialect)
+    if dialect in ("zeek", "suricata"):
+        make = partial(sensors.read_sensor, name, dialect, filter(None, growth))
+        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect)
+    return _open_capture(name, dialect, [], partial(_live_files, growth, name), is_live=True)

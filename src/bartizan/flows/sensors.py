@@ -1,0 +1,147 @@
+"""Zeek's conn.log and Suricata's EVE flows, as frames with our names for the columns."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.flows import schemas
+from bartizan.flows.context import FAILED
+from bartizan.flows.times import parse_times
+from bartizan.streams.follow import Growth
+
+_MAX_LINE = 4 << 20
+_ENDS = (schemas.SOURCE_IP, schemas.SOURCE_PORT, schemas.DESTINATION_IP, schemas.DESTINATION_PORT)
+_ZEEK_ENDS = ("id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p")
+_ZEEK_TEXTS = ("uid", "proto", "service", "conn_state", "history")
+_ZEEK_NUMBERS = (
+    *("duration", "orig_bytes", "resp_bytes", "missed_bytes"),
+    *("orig_pkts", "orig_ip_bytes", "resp_pkts", "resp_ip_bytes"),
+)
+_ZEEK_FIELDS = ("ts", *_ZEEK_ENDS, *_ZEEK_TEXTS, *_ZEEK_NUMBERS, "label")
+_ZEEK_HEADER = re.compile(rb"#fields\t(.*)")
+_EVE_ENDS = ("src_ip", "src_port", "dest_ip", "dest_port")
+_EVE_NUMBERS = ("pkts_toserver", "pkts_toclient", "bytes_toserver", "bytes_toclient")
+_EVE_SCHEMA = {
+    **dict.fromkeys(("event_type", "flow_id", *_EVE_ENDS, "proto", "app_proto"), pl.String),
+    "flow": pl.Struct(dict.fromkeys((*_EVE_NUMBERS, "start", "end", "state"), pl.String)),
+    "tcp": pl.Struct(dict.fromkeys(("tcp_flags_ts", "tcp_flags_tc"), pl.String)),
+}
+_SYN = 2
+
+
+def recognise(head: bytes) -> schemas.Dialect | None:
+    """`zeek` or `suricata`, by a file's first bytes."""
+    start = head[: 1 << 16].removeprefix(b"\xef\xbb\xbf").lstrip()
+    first = start.partition(b"\n")[0]
+    if start.startswith((b"#separator", b"#fields")) or (
+        first[:1] == b"{" and b'"id.orig_h"' in first
+    ):
+        return "zeek"
+    return "suricata" if first[:1] == b"{" and b'"event_type"' in first else None
+
+
+def _ends(names: tuple[str, ...]) -> Iterator[pl.Expr]:
+    for name, ours in zip(names, _ENDS, strict=True):
+        yield (pl.col(name).cast(pl.Int32) if "Port" in ours else pl.col(name)).alias(ours)
+
+
+def _read_json(lines: bytes, schema: pl.Schema) -> pl.DataFrame:
+    text = lines.decode("utf-8", "replace").encode()
+    return pl.read_ndjson(text, schema=schema) if text.strip() else pl.DataFrame(schema=schema)
+
+
+class _Zeek:
+    def __init__(self) -> None:
+        self._fields: list[str] = []
+
+    def read(self, lines: bytes) -> pl.DataFrame:
+        empty = pl.DataFrame(schema=dict.fromkeys(_ZEEK_FIELDS, pl.String))
+        parts = (
+            [_read_json(lines, empty.schema)]
+            if lines.lstrip()[:1] == b"{"
+            else self._read_tsv(lines)
+        )
+        rows = pl.concat([empty, *parts], how="diagonal")
+        if rows["conn_state"].has_nulls():
+            raise InputError("a row has no conn_state, so it is cut short or this is no conn.log")
+        rows = rows.select(
+            parse_times(rows["ts"], day_first=False).alias(schemas.TIMESTAMP),
+            *_ends(_ZEEK_ENDS),
+            *_ZEEK_TEXTS,
+            pl.col(_ZEEK_NUMBERS).cast(pl.Float64),
+            Label="label",
+        )
+        is_refused = pl.col("conn_state").is_in(["S0", "REJ", "RSTOS0"])
+        return rows.with_columns((is_refused | (pl.col("resp_pkts") == 0)).alias(FAILED))
+
+    def _read_tsv(self, lines: bytes) -> Iterator[pl.DataFrame]:
+        """IoT-23 parts its last three columns with three spaces."""
+        pieces = _ZEEK_HEADER.split(lines.replace(b"   ", b"\t"))
+        for header, rows in zip([b"", *pieces[1::2]], pieces[::2], strict=True):
+            self._fields = header.decode("utf-8", "replace").lower().split() or self._fields
+            if not re.search(rb"(?m)^[^#\s]", rows):
+                continue
+            if not self._fields:
+                raise InputError("it has no #fields line")
+            table = pl.read_csv(
+                rows,
+                has_header=False,
+                schema=dict.fromkeys(self._fields, pl.String),
+                separator="\t",
+                comment_prefix="#",
+                quote_char=None,
+                null_values=["-", "(empty)"],
+                encoding="utf8-lossy",
+            )
+            yield table.filter(pl.nth(0).str.strip_chars() != "").select(
+                set(_ZEEK_FIELDS).intersection(self._fields)
+            )
+
+
+class _Suricata:
+    def read(self, lines: bytes) -> pl.DataFrame:
+        rows = (
+            _read_json(lines, pl.Schema(_EVE_SCHEMA))
+            .filter(event_type="flow")
+            .unnest("flow", "tcp")
+        )
+        start, end = (parse_times(rows[name], day_first=False) for name in ("start", "end"))
+        answer = pl.col("tcp_flags_tc").str.to_integer(base=16)
+        is_refused = (answer & _SYN == 0) & (
+            pl.col("tcp_flags_ts").str.to_integer(base=16) & _SYN > 0
+        )
+        return rows.select(
+            start.alias(schemas.TIMESTAMP),
+            *_ends(_EVE_ENDS),
+            "flow_id",
+            "proto",
+            "app_proto",
+            "state",
+            (pl.lit("0x") + pl.col("tcp_flags_ts")).alias(
+                "tcp_flags_ts"
+            ),  # or 02 would be a number
+            (pl.lit("0x") + pl.col("tcp_flags_tc")).alias("tcp_flags_tc"),
+            pl.col(_EVE_NUMBERS).cast(pl.Float64),
+            ((end - start).dt.total_microseconds() / 1e6).alias("age"),
+            ((pl.col("pkts_toclient") == "0") | is_refused).alias(FAILED),
+        )
+
+
+def read_sensor(name: str, dialect: str, growth: Iterable[Growth]) -> Iterator[pl.DataFrame]:
+    """Yield a frame with no rows, which shows the columns, and then one for each growth."""
+    parser = _Zeek if dialect == "zeek" else _Suricata
+    streams: dict[object, tuple[_Zeek | _Suricata, bytes]] = {}
+    yield parser().read(b"")
+    for _, stream, data in growth:
+        reader, rest = streams.pop(stream, None) or (parser(), b"")
+        lines, _, rest = (rest + (data or b"\n")).removeprefix(b"\xef\xbb\xbf").rpartition(b"\n")
+        streams |= {stream: (reader, rest)} if data else {}
+        try:
+            if len(rest) > _MAX_LINE:
+                raise InputError("it has a line of over 4 MiB")
+            yield reader.read(lines + b"\n")
+        except (InputError, pl.exceptions.PolarsError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {cause}") from error

@@ -1,0 +1,120 @@
+"""A file, a URL that fsspec knows, or a pipe. Compression is known by its content."""
+
+import io
+import lzma
+import os
+import re
+import stat
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from bartizan.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
+STDIN = "-"
+BLOCK_SIZE = 1 << 20
+_CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+class TruncatedError(InputError):
+    """A compressed file ends too early."""
+
+
+def is_remote(name: str) -> bool:
+    return bool(re.match(r"[a-z][\w+]+(://|::)", name))
+
+
+def _find_codec(start: bytes) -> str | None:
+    return next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
+
+
+@contextmanager
+def explaining(name: str) -> Iterator[None]:
+    try:
+        yield
+    except EOFError as error:
+        raise TruncatedError(
+            f"{name} is truncated: only what came before the cut was read"
+        ) from error
+    except (OSError, zlib.error, lzma.LZMAError, ZstdError) as error:
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"cannot read {name}: {cause}") from error
+        raise InputError(f"{name} is damaged, and was read up to the damage: {error}") from error
+
+
+@dataclass
+class Stream:
+    """One input.
+
+    Attributes:
+        size: As it is stored, or None for a pipe.
+        position: How much of that has been read.
+        is_packed: Known once reading has begun.
+    """
+
+    name: str
+    size: int | None
+    position: int = 0
+    is_packed: bool = False
+
+    @classmethod
+    def at(cls, name: str) -> Self:
+        """A local file or pipe."""
+        with explaining(name):
+            status = os.fstat(0) if name == STDIN else Path(name).stat()
+        is_file = stat.S_ISREG(status.st_mode) and name != STDIN
+        return cls(name, status.st_size if is_file else None)
+
+    def can_grow(self) -> bool:
+        if self.size is None or is_remote(self.name):
+            return not is_remote(self.name)
+        with explaining(self.name), self.open() as file:
+            return not _find_codec(file.peek())
+
+    def open(self) -> io.BufferedReader:
+        if is_remote(self.name):
+            import fsspec
+
+            system, path = fsspec.url_to_fs(self.name)
+            return io.BufferedReader(system.open(path, "rb"), BLOCK_SIZE)
+        return open(0 if self.name == STDIN else self.name, "rb", closefd=self.name != STDIN)
+
+    def pieces(self) -> Generator[bytes, None, None]:
+        """Yield all that can be read, and only then raise `InputError` if more could not."""
+        with explaining(self.name), ExitStack() as stack:
+            file = stack.enter_context(self.open())
+            content: Any = file
+            if codec := _find_codec(file.peek()):
+                from fsspec.compression import compr
+
+                content, self.is_packed = stack.enter_context(compr[codec](file, mode="rb")), True
+            # Unlike `read`, `read1` hands over everything before a cut.
+            while piece := content.read1(BLOCK_SIZE):
+                self.position = file.tell() if self.size else self.position + len(piece)
+                yield piece
+
+
+def in_blocks(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """At least one, and all but the last of `BLOCK_SIZE` or more."""
+    gathered: list[bytes] = []
+    size = 0
+    try:
+        for piece in pieces:
+            gathered.append(piece)
+            size += len(piece)
+            if size >= BLOCK_SIZE:
+                yield b"".join(gathered)
+                gathered, size = [], 0
+    except InputError:
+        yield b"".join(gathered)
+        raise
+    yield b"".join(gathered)
