@@ -9,5 +9,9 @@ class InputError(BartizanError, ValueError):
     """A log, table or argument cannot be used."""
 
 
+class OutputError(BartizanError):
+    """A result cannot be written."""
+
+
 class ModelError(BartizanError):
     """A model folder cannot be read or written."""

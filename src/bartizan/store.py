@@ -8,14 +8,14 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from bartizan.errors import ModelError
+from bartizan.errors import ModelError, OutputError
 
 FORMAT_VERSION = 1
 CARD_NAME = "model.json"
@@ -35,16 +35,36 @@ def _stored_name(name: str, content: bytes) -> str:
     return f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{suffix}"
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+@contextmanager
+def explaining_writes(path: Path) -> Iterator[None]:
     try:
-        with draft.open("xb") as file:
-            file.write(content)
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if all goes well, and is otherwise removed."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    with explaining_writes(path):
+        file = draft.open("xb")
+    try:
+        yield file
+        with explaining_writes(path):
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+            file.close()
+            draft.replace(path)
     finally:
+        with suppress(OSError):  # what it could not write before, it cannot write now
+            file.close()
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with explaining_writes(path), drafting(path) as file:
+        file.write(content)
 
 
 def _files_in_use(folder: Path) -> set[str]:
@@ -78,8 +98,9 @@ def write_model(folder: Path, kind: str, card: msgspec.Struct, files: Mapping[st
         for name, content in files.items():
             write_whole(folder / names[name], content)
         write_whole(folder / CARD_NAME, msgspec.json.format(document) + b"\n")
-    except OSError as error:
-        raise ModelError(f"cannot write a model to {folder}: {error.strerror}") from error
+    except (OSError, OutputError) as error:
+        cause = getattr(error.__cause__ or error, "strerror", error)
+        raise ModelError(f"cannot write a model to {folder}: {cause}") from error
     finally:
         with suppress(OSError):
             for unused in earlier.union(names.values()) - _files_in_use(folder):

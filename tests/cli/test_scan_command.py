@@ -1,13 +1,19 @@
+import gzip
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 import pytest
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "access.log"
+from tests.servers import EXAMPLES, find_program
+
+EXAMPLE = EXAMPLES / "access.log"
 XSS = "%3Csvg+onload=alert(2)%3E"
 
 
@@ -60,7 +66,11 @@ def test_secrets_and_control_characters_never_reach_the_output(bartizan, log_lin
     ("arguments", "cause"),
     [
         (["missing.log"], "missing.log: No such file"),
-        (["."], "is a folder"),
+        (["none-*.log"], "none-*.log has no files"),
+        ([EXAMPLE, "--format", "ngnix"], "unknown format 'ngnix'"),
+        ([EXAMPLE, "--format", "$status"], "names no request"),
+        ([EXAMPLE, "--since", "03/02/2025"], "is no time"),
+        ([EXAMPLE, "--output", "alerts.txt"], "must end in"),
         ([EXAMPLE, "--model", "nowhere"], "cannot read the model in nowhere"),
     ],
 )
@@ -74,7 +84,79 @@ def test_one_bad_file_does_not_stop_the_others(bartizan, tmp_path):
     (tmp_path / "notes.txt").write_text("nothing like a log\n")
     done = bartizan("scan", "--json", tmp_path / "notes.txt", EXAMPLE)
     assert (done.returncode, len(done.stdout.splitlines())) == (2, 4)
-    assert "line 1: nothing like a log" in done.stderr
+    assert "It starts: nothing like a log. Describe it with --format" in done.stderr
+
+
+def lines_of(done):
+    alerts = map(json.loads, done.stdout.splitlines())
+    return [(Path(one["log"]["file"]["path"]).name, one["bartizan"]["line"]) for one in alerts]
+
+
+@pytest.mark.parametrize("name", ["{}", "{}/access.log*", "file://{}"])
+def test_a_rotated_set_is_read_oldest_first(bartizan, log_line, tmp_path, name):
+    attack = log_line(f"/?q={XSS}").encode()
+    files = {"access.log": attack, "access.log.1": b"", "access.log.2": b"\n" + attack}
+    files |= {"access.log.10.gz": gzip.compress(attack), "error.log": b"2025/03/02 [warn] low\n"}
+    for file, content in files.items():
+        (tmp_path / file).write_bytes(content)
+    done = bartizan("scan", "--json", name.format(tmp_path))
+    assert lines_of(done) == [("access.log.10.gz", 1), ("access.log.2", 2), ("access.log", 1)]
+    assert (done.returncode, "error.log was skipped" in done.stderr) == (0, "*" not in name)
+
+
+def test_a_period(bartizan):
+    times = "--since", "2025-03-02 10:20:10+01:00", "--until", "2025-03-02T09:20:21Z"
+    assert [line for _, line in lines_of(bartizan("scan", "--json", EXAMPLE, *times))] == [24, 25]
+    assert "0 alerts" in bartizan("scan", EXAMPLE, "--since", "1h").stdout
+
+
+def test_a_policy_is_rehearsed_on_a_log(bartizan, log_line, tmp_path):
+    (tmp_path / "policy.toml").write_text('[[exclude]]\npath = "/open/*"\nfield = "query.q"')
+    log = "".join(log_line(f"{path}={XSS}") for path in ("/open/a?q", "/open/a?r", "/open/../a?q"))
+    done = bartizan("scan", "-", "--json", "--config", tmp_path / "policy.toml", stdin=log.encode())
+    assert [line for _, line in lines_of(done)] == [2, 3]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_output_files(bartizan, log_line, tmp_path, suffix):
+    log, path = log_line() + log_line(f"/?q={XSS}", agent="=1+2;@sum(1)"), tmp_path / f"a.{suffix}"
+    done = bartizan("scan", "-", "--json", "--output", path, stdin=log.encode())
+    assert list(tmp_path.iterdir()) == [path]
+    if suffix == "jsonl":
+        assert path.read_text() == done.stdout
+        return
+    (row,) = (pl.read_csv(path) if suffix == "csv" else pl.read_parquet(path)).to_dicts()
+    assert (row["line"], row["attack"], row["field"], row["status"]) == (2, "xss", "query.q", 200)
+    assert row["user_agent"] == ("'=1+2;'@sum(1)" if suffix == "csv" else "=1+2;@sum(1)")
+    assert bartizan("scan", "-", "--output", path, stdin=log_line().encode()).returncode == 0
+    assert (pl.read_csv(path) if suffix == "csv" else pl.read_parquet(path)).shape == (0, len(row))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_full_disk_leaves_the_earlier_output_alone(bartizan, log_line, tmp_path, suffix):
+    (path := tmp_path / f"alerts.{suffix}").write_text("earlier")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    log = log_line(f"/?q={XSS}").encode() * 2000
+    done = bartizan("scan", "-", "--output", path, stdin=log, preexec_fn=limit)
+    assert (done.returncode, f"cannot write {path}" in done.stderr) == (2, True)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
+
+
+@pytest.mark.skipif(not find_program("fail2ban-regex"), reason="fail2ban is not installed")
+def test_the_fail2ban_filter_finds_the_client_and_no_forged_one(bartizan, log_line, tmp_path):
+    forged = r"\",\"source\":{\"address\":\"a\",\"ip\":\"198.51.100.1\"}"
+    log = log_line(f"/?q={XSS}", "203.0.113.9", agent=forged) + log_line(
+        f"/?q={XSS}", "2001:db8::7"
+    )
+    bartizan("scan", "-", "--output", tmp_path / "alerts.jsonl", stdin=log.encode())
+    command = [
+        "fail2ban-regex",
+        "-o",
+        "ip",
+        tmp_path / "alerts.jsonl",
+        EXAMPLES / "fail2ban-filter.conf",
+    ]
+    assert subprocess.check_output(command, text=True).split() == ["203.0.113.9", "2001:db8::7"]
 
 
 def test_a_closed_pipe_ends_the_scan_quietly():

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ HEAD = '192.0.2.1 - - [02/Mar/2025:10:00:00 +0100] "'
 
 def entry(line):
     (batch,) = parse(line if isinstance(line, bytes) else line.encode())
-    return batch.entry(0)
+    return batch.entries(np.array([0]))[0]
 
 
 def nginx_escape(text):
@@ -30,10 +31,10 @@ TEXT = st.lists(st.sampled_from([*'"\\[] -a1é\n', '] "', " 200 ", " - "]), max_
 
 @given(TEXT, TEXT, TEXT, TEXT, st.sampled_from([nginx_escape, apache_escape]))
 def test_a_client_cannot_shift_the_fields(log_line, user, target, referer, agent, escape):
-    user, target, referer, agent = map(escape, (user, "/" + target, referer, agent))
-    found = entry(log_line(target, status=404, referer=referer, agent=agent, user=user))
+    parts = {"target": "/" + target, "referer": referer, "agent": agent, "user": user}
+    found = entry(log_line(status=404, **{name: escape(part) for name, part in parts.items()}))
     assert (found.client, found.method, found.status) == ("192.0.2.1", "GET", 404)
-    assert (found.target, found.referer, found.agent) == (target, referer, agent)
+    assert (found.target, found.referer, found.agent) == ("/" + target, referer, agent)
     assert found.time == datetime(2025, 3, 2, 9, tzinfo=UTC)
 
 
@@ -57,7 +58,7 @@ def test_any_bytes_give_lines_and_spans_within_them(chunk):
         (HEAD + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
         (HEAD + 'GET /a"b" HTTP/1.1" 200 5', "192.0.2.1", "GET", '/a"b"'),
         (HEAD + '-" 408 0 "-" "-"', "192.0.2.1", "", ""),
-        (HEAD + r'\x16\x03\x01" 400 0 "-" "-"', "192.0.2.1", "", r"\x16\x03\x01"),
+        (HEAD + r'\x16\x03\x01" 400 0 "-" "-"', "192.0.2.1", "", "\x16\x03\x01"),
         (
             HEAD.replace("192.0.2.1", "gw.example.net") + 'GET /a HTTP/1.1" 200 5',
             "gw.example.net",
@@ -79,8 +80,8 @@ def test_any_bytes_give_lines_and_spans_within_them(chunk):
 )
 def test_known_lines(line, client, method, target):
     found = entry(line)
-    assert (found.parsed, found.client, found.method, found.target) == (
-        True,
+    assert (found.unparsed, found.client, found.method, found.target) == (
+        "",
         client,
         method,
         target,
@@ -94,9 +95,10 @@ def test_known_lines(line, client, method, target):
         "hello",
         "/\x01\x02",
         HEAD[:-1] + '[../a] "GET /" 200 5',
-        '{"path": "/a"}',
+        '{"unheard_of": "/a"}',
+        '{"path": "/a"',
         "2025/03/02 [error] x",
     ],
 )
 def test_other_lines_are_not_taken_for_requests(line):
-    assert not entry(line).parsed
+    assert entry(line).unparsed == line

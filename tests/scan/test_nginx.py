@@ -1,24 +1,23 @@
 """What real nginx writes is what `scan` reads."""
 
 import json
-import os
-import shutil
 import socket
-import subprocess
-import time
 
 import pytest
 
-NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
-CONFIGURATION = """
-daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
-http {{
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
-    uwsgi_temp_path .; scgi_temp_path .;
-    access_log access.log combined;
-    server {{ listen 127.0.0.1:{port}; return 200; }}
-}}
-"""
+from tests.servers import find_program, free_ports, nginx
+
+FIELDS = ("remote_addr", "time_iso8601", "request", "status", "http_user_agent")
+AS_JSON = json.dumps({name: f"${name}" for name in FIELDS})
+CUSTOM = (
+    """log_format own '$time_iso8601|$remote_addr|$status ' '"$request" ua="$http_user_agent"';"""
+)
+FORMATS = {
+    "combined": ("", []),
+    "own": (CUSTOM, ["--format", CUSTOM]),
+    "json": (f"log_format json escape=json '{AS_JSON}';", []),
+    "loose": (f"log_format loose '{AS_JSON}';", []),
+}
 REQUESTS = [
     'GET /café?q=O\'Brien HTTP/1.0\r\nUser-Agent: a "quoted" \\ agent\r\n\r\n'.encode(),
     b'GET /?q="><svg/onload=alert(2)> HTTP/1.0\r\n\r\n',
@@ -28,31 +27,18 @@ REQUESTS = [
 ]
 
 
-def send(port, request):
-    deadline = time.monotonic() + 10
-    while True:
-        try:
+@pytest.mark.skipif(not find_program("nginx"), reason="nginx is not installed")
+@pytest.mark.parametrize("name", FORMATS)
+def test_scan_reads_what_nginx_logged(bartizan, tmp_path, name):
+    (port,), (declaration, arguments) = free_ports(1), FORMATS[name]
+    server = f"server {{ listen 127.0.0.1:{port}; access_log access.log {name}; return 200; }}"
+    with nginx(tmp_path, declaration + server, port):
+        for request in REQUESTS:
             with socket.create_connection(("127.0.0.1", port)) as connection:
                 connection.sendall(request)
-                return connection.makefile("rb").read()
-        except ConnectionRefusedError:
-            assert time.monotonic() < deadline, "nginx did not start"
-            time.sleep(0.05)
+                connection.makefile("rb").read()
 
-
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
-def test_scan_reads_what_nginx_logged(bartizan, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
-    (tmp_path / "nginx.conf").write_text(CONFIGURATION.format(port=port))
-    with subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
-        try:
-            for request in REQUESTS:
-                send(port, request)
-        finally:
-            nginx.terminate()
-
-    done = bartizan("scan", "--json", tmp_path / "access.log")
+    done = bartizan("scan", "--json", tmp_path / "access.log", *arguments)
     alerts = [json.loads(line)["bartizan"] for line in done.stdout.splitlines()]
     assert [(alert["line"], alert["findings"][0]["evidence"]) for alert in alerts] == [
         (2, '"><svg/onload=alert(2)>'),

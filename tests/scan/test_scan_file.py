@@ -1,15 +1,29 @@
 import bz2
 import gzip
+import io
+import lzma
 import random
+from collections import Counter
+from functools import partial
 
 import pytest
+from fsspec.compression import compr
 
 from bartizan import InputError
-from bartizan.logs.chunks import MAX_LINE, LogFile
-from bartizan.scan.chunk import Coverage
+from bartizan.logs.batches import MAX_LINE
+from bartizan.logs.chunks import Cutter
+from bartizan.logs.sources import find_logs
+from bartizan.scan.chunk import Scanner
+from bartizan.scan.coverage import Coverage
 from bartizan.scan.file import scan_file
 
 ATTACK = "/?q=%3Csvg+onload=alert(2)%3E"
+
+
+def zstd(content):
+    with compr["zstd"](packed := io.BytesIO(), mode="wb") as file:
+        file.write(content)
+    return packed.getvalue()
 
 
 @pytest.fixture
@@ -21,8 +35,8 @@ def scan(detector, tmp_path):
             [] if alerts is None else alerts,
         )
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        for found in scan_file(detector, LogFile(str(path)), jobs, coverage):
-            alerts += found
+        for scanned in scan_file(Scanner(detector), *find_logs([str(path)]), jobs):
+            alerts += scanned.follow(coverage).alerts
         return alerts, coverage
 
     return run
@@ -84,11 +98,15 @@ def test_a_very_long_line_is_reported_and_the_scan_goes_on(scan, log_line):
     assert coverage.incomplete.count == 1
 
 
-def test_a_truncated_gzip_gives_its_alerts_and_then_fails(scan, log_line):
-    lines = log_line(ATTACK) + "".join(log_line(f"/{n}") for n in range(2000))
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, partial(bz2.compress, compresslevel=1), lzma.compress, zstd]
+)
+def test_a_truncated_archive_gives_its_alerts_and_then_fails(scan, log_line, pack):
+    packed = pack((log_line(ATTACK) + "".join(log_line(f"/{n}") for n in range(9000))).encode())
+    assert scan(packed + packed)[1] == Coverage(lines=18_002, parsed=18_002)
     alerts = []
     with pytest.raises(InputError, match="truncated"):
-        scan(gzip.compress(lines.encode())[:-2000], alerts=alerts)
+        scan(packed[:-200], alerts=alerts)
     assert [alert.line for alert in alerts] == [1]
 
 
@@ -96,12 +114,19 @@ def test_a_file_name_from_grep_is_no_attack(scan, log_line):
     assert scan("/var/log/nginx/access.log:" + log_line())[0] == []
 
 
-def test_another_archive_is_not_scanned_as_noise(scan, log_line):
-    with pytest.raises(InputError, match="not with gzip"):
-        scan(bz2.compress(log_line(ATTACK).encode()))
+def test_a_zip_archive_is_not_scanned_as_noise(scan):
+    with pytest.raises(InputError, match="zip archive"):
+        scan(b"PK\x03\x04 and so on")
 
 
-def test_an_empty_file_is_fine_but_an_unknown_format_is_not(scan):
-    assert scan("") == ([], Coverage())
-    with pytest.raises(InputError, match="known format"):
-        scan("time,level,message\n1,info,started\n")
+def test_an_empty_file_is_fine(scan):
+    assert scan("") == scan(gzip.compress(b"")) == ([], Coverage())
+
+
+def test_alerts_that_are_only_counted_add_up_to_the_same(detector, log_line):
+    targets = (f"/{n % 3}{ATTACK}" if n % 2 else "/?f=../../etc/passwd&token=a" for n in range(40))
+    chunk, *_ = Cutter(None).feed("".join(map(log_line, targets)).encode())
+    detailed, brief = (Scanner(detector).scan("", chunk, most) for most in (100, 5))
+    assert brief.alerts == detailed.alerts[:5]
+    rest = detailed.alerts[5:]
+    assert brief.counted == Counter((one.attack, one.client, one.path, one.status) for one in rest)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bartizan import __version__
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
-from bartizan.alerts.record import Alert
+from bartizan.alerts.record import UNINSPECTED, Alert
 from bartizan.payload.verdict import Finding, Verdict
 
 ECS_VERSION = "8.11.0"
@@ -17,6 +17,7 @@ ATTACK_NAMES = {
     "sqli": "SQL injection",
     "traversal": "Path traversal",
     "cmdi": "Command injection",
+    UNINSPECTED: "Uninspected content",
 }
 
 
@@ -67,14 +68,26 @@ def _envelope(alert: Alert | FlowAlert, name: str, place: str, **event: Any) -> 
 
 def _request_document(alert: Alert) -> dict[str, Any]:
     request = _present(method=alert.method, referrer=alert.referer)
-    name = ATTACK_NAMES[alert.attack]
-    return _envelope(alert, name, alert.findings[0].field, original=alert.unparsed) | _present(
+    name, place = (
+        ATTACK_NAMES[alert.attack],
+        alert.findings[0].field if alert.findings else "request",
+    )
+    return _envelope(alert, name, place, original=alert.unparsed) | _present(
         source=_host(alert.client),
         url=_url(alert),
         http=_present(request=request, response=_present(status_code=alert.status)),
         user_agent=_present(original=alert.agent),
         bartizan={"line": alert.line} | verdict_document(alert),
     )
+
+
+def guard_document(alert: Alert, id: str, blocked: bool, fault: str) -> dict[str, Any]:
+    """For a live request. `fault` says why it could not be inspected in full."""
+    document = _request_document(alert)
+    del document["log"], document["bartizan"]["line"]
+    action, kind = ("blocked", "denied") if blocked else ("monitored", "allowed")
+    document["event"] |= _present(id=id, action=action, type=[kind], reason=fault)
+    return document
 
 
 def _endpoint(endpoint: Endpoint) -> dict[str, Any]:

@@ -11,7 +11,17 @@ from bartizan.payload.verdict import Finding, Verdict
 if TYPE_CHECKING:  # importing it loads Numba, which flow commands do without
     from bartizan.logs.batches import Entry
 
+UNINSPECTED = "uninspected"  # in place of a class, where a guard could not read a request
 _ORIGIN = re.compile(r"https?://([\w.-]+)(?::\d+)?(?=[/?]|$)", re.IGNORECASE)
+
+
+def headings(attack: str, client: str, path: str) -> dict[str, str]:
+    return {"Class": attack, "Client": client, "Path": path}
+
+
+def path_of(target: str) -> str:
+    origin = _ORIGIN.match(target)
+    return target[origin.end() if origin else 0 :].partition("?")[0] or "/" * bool(target)
 
 
 @dataclass(slots=True)
@@ -35,22 +45,15 @@ class Alert:
 
     def grouping(self) -> tuple[dict[str, str], int | None]:
         """The keys that a summary counts it under, and its response status."""
-        return {"Class": self.attack, "Client": self.client, "Path": self.path}, self.status
+        return headings(self.attack, self.client, self.path), self.status
 
     @property
     def path(self) -> str:
-        return self.target.partition("?")[0].removeprefix(self._origin[0]) or "/" * bool(
-            self.target
-        )
+        return path_of(self.target)
 
     @property
     def domain(self) -> str:
-        return self._origin[1]
-
-    @property
-    def _origin(self) -> tuple[str, str]:
-        origin = _ORIGIN.match(self.target)
-        return (origin[0], origin[1]) if origin else ("", "")
+        return origin[1] if (origin := _ORIGIN.match(self.target)) else ""
 
 
 def raise_alert(file: str, line: int, entry: "Entry", verdict: Verdict, secrets: Secrets) -> Alert:
@@ -69,5 +72,5 @@ def raise_alert(file: str, line: int, entry: "Entry", verdict: Verdict, secrets:
         referer=secrets.mask(entry.referer),
         agent=secrets.mask(entry.agent),
         status=entry.status,
-        unparsed="" if entry.parsed else secrets.mask(entry.raw),
+        unparsed=secrets.mask(entry.unparsed),
     )

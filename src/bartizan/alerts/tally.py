@@ -14,10 +14,10 @@ class Ranking:
     def __init__(self) -> None:
         self._statuses: defaultdict[str, Counter[int | None]] = defaultdict(Counter)
 
-    def add(self, key: str, status: int | None) -> None:
+    def add(self, key: str, status: int | None, count: int) -> None:
         if key := key[:_MAX_KEY_LENGTH]:
             has_room = key in self._statuses or len(self._statuses) < _MAX_KEYS
-            self._statuses[key if has_room else OTHERS][status] += 1
+            self._statuses[key if has_room else OTHERS][status] += count
 
     def __len__(self) -> int:
         return len(self._statuses)
@@ -31,7 +31,7 @@ class Tally:
         self.alerts = 0
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
-    def add(self, keys: Mapping[str, str], status: int | None) -> None:
-        self.alerts += 1
+    def add(self, keys: Mapping[str, str], status: int | None, count: int = 1) -> None:
+        self.alerts += count
         for heading, key in keys.items():
-            self.rankings[heading].add(key, status)
+            self.rankings[heading].add(key, status, count)

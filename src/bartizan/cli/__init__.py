@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bartizan import __version__
-from bartizan.cli import check, evaluate, flows, reproduce, scan, train, warm
+from bartizan.cli import check, evaluate, flows, reproduce, scan, serve, train, tune, warm
 from bartizan.cli.console import BAD_INPUT, complain
 from bartizan.errors import BartizanError
 
@@ -21,7 +21,14 @@ app = typer.Typer(
 app.command()(scan.scan)
 # A payload may well start with a dash, as in `-1 union select`.
 app.command(context_settings={"ignore_unknown_options": True})(check.check)
-for command in (warm.warm, train.train, evaluate.evaluate, reproduce.reproduce):
+for command in (
+    serve.serve,
+    warm.warm,
+    tune.tune,
+    train.train,
+    evaluate.evaluate,
+    reproduce.reproduce,
+):
     app.command()(command)
 app.add_typer(flows.app, name="flows")
 

@@ -1,59 +1,74 @@
-"""Where alerts go as they are found: JSON at once, or the terminal at the end."""
+"""Where alerts go as they are found: standard output, a summary, and any files."""
 
+import signal
 import sys
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
 
-from bartizan.alerts import ecs, terminal
+from bartizan.alerts import ecs, output, terminal
 from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Tally
 from bartizan.cli.console import counted, err, out
 
-
-class View(Protocol):
-    wants_bar: bool
-    tally: Tally
-
-    def add(self, alerts: Iterable[Alert | FlowAlert]) -> None: ...
-    def finish(self, totals: str) -> None: ...
+_AT_ONCE = 1024
 
 
-class _JsonView:
-    def __init__(self) -> None:
-        self.wants_bar = not out.is_terminal  # alerts that stream onto the screen would tear it
-        self.tally = Tally()
+class View:
+    """JSON streams. The terminal's list waits for the end, so that a progress bar cannot tear it,
+    unless the input is being followed."""
 
-    def add(self, alerts: Iterable[Alert | FlowAlert]) -> None:
-        for alert in alerts:
-            sys.stdout.write(ecs.to_line(ecs.alert_document(alert)))
-            self.tally.add(*alert.grouping())
-        sys.stdout.flush()
-
-    def finish(self, totals: str) -> None:
-        err.print(totals, soft_wrap=True)
-
-
-class _TerminalView:
-    def __init__(self, most_shown: int) -> None:
-        self.wants_bar, self.tally = True, Tally()
-        self._most_shown = most_shown
+    def __init__(self, as_json: bool, most_shown: int, follows: bool = False) -> None:
+        self.tally, self.sinks = Tally(), list[output.Write]()
+        self.follows = follows
+        self.wants_bar = not follows and not (as_json and out.is_terminal)
+        self._as_json, self._streams, self._most_shown = as_json, as_json or follows, most_shown
         self._shown: list[Alert | FlowAlert] = []
 
+    def wanted(self) -> int:
+        """How many more alerts are needed in detail. The rest need only be added to `tally`."""
+        return sys.maxsize if self._streams or self.sinks else self._most_shown - len(self._shown)
+
     def add(self, alerts: Iterable[Alert | FlowAlert]) -> None:
-        for alert in alerts:
-            if len(self._shown) < self._most_shown:
-                self._shown.append(alert)
-            self.tally.add(*alert.grouping())
+        remaining = iter(alerts)
+        while some := list(islice(remaining, _AT_ONCE)):
+            for sink in self.sinks:
+                sink(some)
+            for alert in some:
+                self.tally.add(*alert.grouping())
+            if self._as_json:
+                sys.stdout.writelines(ecs.to_line(ecs.alert_document(alert)) for alert in some)
+                sys.stdout.flush()
+            elif self._streams:
+                _print(some)
+            else:
+                self._shown += some[: self._most_shown - len(self._shown)]
 
     def finish(self, totals: str) -> None:
-        for alert in self._shown:
-            out.print(terminal.show_alert(alert), soft_wrap=True)
-        if hidden := self.tally.alerts - len(self._shown):
+        if self._as_json:
+            err.print(totals, soft_wrap=True)
+            return
+        _print(self._shown)
+        if not self._streams and (hidden := self.tally.alerts - len(self._shown)):
             out.print(f"{counted(hidden, 'more alert')}: raise --show, or use --json.\n")
         out.print(terminal.show_tally(self.tally), end="")
         out.print(totals, style="bold", soft_wrap=True)
 
 
-def choose_view(as_json: bool, most_shown: int) -> View:
-    return _JsonView() if as_json else _TerminalView(most_shown)
+def _print(alerts: Iterable[Alert | FlowAlert]) -> None:
+    for alert in alerts:
+        out.print(terminal.show_alert(alert), soft_wrap=True)
+
+
+@contextmanager
+def open_view(
+    as_json: bool, most_shown: int, follows: bool, path: Path | None, columns: dict[str, type]
+) -> Iterator[View]:
+    """SIGTERM counts as Ctrl-C, so that a service manager's stop leaves no draft behind."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    view = View(as_json, most_shown, follows)
+    with ExitStack() as stack:
+        view.sinks += [stack.enter_context(output.writing(path, columns))] if path else []
+        yield view

@@ -1,13 +1,16 @@
 """Options that several commands share, and the detector that they describe."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from bartizan.alerts.escape import printable
 from bartizan.cli.console import err
+from bartizan.errors import InputError
 
 if TYPE_CHECKING:
     from bartizan import Detector
@@ -15,10 +18,8 @@ if TYPE_CHECKING:
 ModelFolder = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="Use this model, not the shipped one.")
 ]
-Sensitivity = Annotated[
-    Literal["low", "default", "high"],
-    typer.Option(help="low raises fewer false alarms; high misses fewer attacks."),
-]
+SENSITIVITY_HELP = "low raises fewer false alarms; high misses fewer attacks."
+Sensitivity = Annotated[Literal["low", "default", "high"], typer.Option(help=SENSITIVITY_HELP)]
 Secret = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Also mask fields with this in their name. Repeatable."),
@@ -36,6 +37,63 @@ Show = Annotated[
 ]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the model.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
+Steps = Annotated[
+    int | None, typer.Option(min=50, help="Train for this many steps.  [default: by data size]")
+]
+Folds = Annotated[
+    int | None, typer.Option(min=2, max=20, metavar="N", help="Cross-validate by origin.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="A format's name, or the server's own log_format or LogFormat line."
+    ),
+]
+
+
+def writable(*suffixes: str) -> Callable[[Path | None], Path | None]:
+    """A check that fails now, rather than after the work. It also keeps an input from being taken
+    for the output, as in `--html access.log`."""
+
+    def check(path: Path | None) -> Path | None:
+        if path and (
+            path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)
+        ):
+            raise typer.BadParameter(f"cannot write {printable(str(path))}")
+        if path and path.suffix.lower() not in suffixes:
+            raise typer.BadParameter(f"{printable(str(path))} must end in {' or '.join(suffixes)}")
+        return path
+
+    return check
+
+
+Html = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", callback=writable(".html", ".htm"), help="Also write a report."),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        callback=writable(".jsonl", ".ndjson", ".json", ".csv", ".parquet"),
+        help="Also write the alerts to a .jsonl, .csv or .parquet file.",
+    ),
+]
+Follow = Annotated[bool, typer.Option("--follow", help="Keep reading as the input grows.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A policy in TOML, as the guards read it.")
+]
+
+
+def require_apart(outputs: Iterable[Path | None], inputs: Iterable[str]) -> None:
+    read = set(map(os.path.realpath, inputs))
+    for path in outputs:
+        if path and os.path.realpath(path) in read:
+            raise InputError(f"{path} is also an input, so it is not overwritten")
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

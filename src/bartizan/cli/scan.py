@@ -1,18 +1,64 @@
 """`bartizan scan`"""
 
-import os
-from typing import Annotated
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS
+from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, needing_extra
+from bartizan.errors import InputError
+
+if TYPE_CHECKING:
+    from bartizan.cli.scan_view import Run
+    from bartizan.guard.policy import Policy
+    from bartizan.logs.files import LogFile
+    from bartizan.scan.chunk import Scanner
 
 _MAX_JOBS = 256
+_Time = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Such as 2025-03-02T10:00, 2h (ago) or now.")
+]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _policy(
+    config: Path | None, model: Path | None, sensitivity: str | None, secrets: list[str]
+) -> "Policy":
+    from msgspec.structs import replace
+
+    from bartizan.guard.policy import Policy
+
+    given = {"model": model, "sensitivity": sensitivity}
+    policy = Policy.read(config, **{key: value for key, value in given.items() if value})
+    return replace(policy, secrets=(*policy.secrets, *secrets))
+
+
+def _run(
+    run: "Run",
+    scanner: "Scanner",
+    logs: "list[LogFile]",
+    jobs: int,
+    follow: bool,
+    cluster: str | None,
+) -> None:
+    from bartizan.scan.file import scan_file
+    from bartizan.scan.live import scan_live
+
+    growing = [log for log in logs if follow and log.can_grow()]
+    with ExitStack() as stack:
+        results = partial(scan_file, scanner, jobs=jobs, most=run.view.wanted)
+        if cluster:
+            with needing_extra("cluster"):
+                from bartizan.scan.cluster import connect
+            results = partial(
+                stack.enter_context(connect(cluster, scanner, logs, run.view.wanted)).scan
+            )
+        with run.reporting():
+            run.scan([log for log in logs if log not in growing], results)
+            if growing:
+                run.follow(scan_live(scanner, growing))
 
 
 def scan(
@@ -20,32 +66,58 @@ def scan(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help="Common or combined logs, or URL lists; plain or gzipped. - is standard input.",
+            help="Logs, packed or not; folders; patterns; s3:// and the like; or -.",
         ),
     ],
     as_json: options.AsJson = False,
+    output: options.Output = None,
+    html: options.Html = None,
+    follow: options.Follow = False,
+    format: options.Format = None,
+    since: _Time = None,
+    until: _Time = None,
+    config: options.Config = None,
     model: options.ModelFolder = None,
-    sensitivity: options.Sensitivity = "default",
+    sensitivity: Annotated[
+        Literal["low", "default", "high"] | None, typer.Option(help=options.SENSITIVITY_HELP)
+    ] = None,
     secret: options.Secret = None,
     show: options.Show = 100,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=_MAX_JOBS, help="Threads.  [default: one a core]")
     ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Scan on this Dask scheduler's workers.")
+    ] = None,
     fail_on_alert: options.FailOnAlert = False,
 ) -> None:
     """Find attacks in access logs.
 
-    Example: bartizan scan /var/log/nginx/access.log*
+    Example: bartizan scan /var/log/nginx --since 7d --html report.html
     """
-    from bartizan.cli.alert_views import choose_view
-    from bartizan.cli.scan_view import run_scan
-    from bartizan.logs.chunks import LogFile
+    from bartizan.alerts.output import REQUEST_COLUMNS
+    from bartizan.cli.alert_views import open_view
+    from bartizan.cli.scan_view import Run
+    from bartizan.logs.sources import find_logs
+    from bartizan.logs.times import parse_bound
+    from bartizan.scan.chunk import Period, Scanner
 
-    logs = [LogFile(name) for name in files]  # a misspelt name fails before any work
-    view = choose_view(as_json, show)
-    with options.open_detector(model, sensitivity, secret) as detector:
-        outcome = run_scan(detector, logs, jobs or _cores(), view)
-    if outcome.failures:
+    if follow and cluster:
+        raise InputError("--follow reads on this machine, so it cannot use --cluster")
+    period = Period(*(parse_bound(bound) if bound else None for bound in (since, until)))
+    policy, logs = _policy(config, model, sensitivity, secret or []), find_logs(files, format)
+    options.require_apart([output, html], [log.name for log in logs])
+    with options.announcing_compilation():
+        scanner = Scanner(policy.open_detector(), policy, period)
+        with open_view(as_json, show, follow, output, REQUEST_COLUMNS) as view:
+            if html:
+                from bartizan.alerts.html.incident import Incident
+
+                view.sinks.append((incident := Incident()).add)
+            _run(run := Run(view), scanner, logs, jobs or options.count_cores(), follow, cluster)
+    if html:
+        incident.write(html, run.summary, run.gaps())
+    if run.failures:
         raise typer.Exit(BAD_INPUT)
     if fail_on_alert and view.tally.alerts:
         raise typer.Exit(FOUND_ATTACKS)

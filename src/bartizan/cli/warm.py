@@ -1,5 +1,7 @@
 """`bartizan warm`"""
 
+import struct
+
 from bartizan.cli.console import out
 from bartizan.cli.options import open_detector
 from bartizan.errors import BartizanError
@@ -12,11 +14,16 @@ def warm() -> None:
 
     Example: BARTIZAN_CACHE=/var/cache/bartizan bartizan warm
     """
+    from bartizan.capture.extract import Extraction
+    from bartizan.logs.chunks import Cutter
     from bartizan.native.cache import kernel_folder
-    from bartizan.scan.chunk import scan_chunk
+    from bartizan.scan.chunk import Scanner
 
     if not (folder := kernel_folder()):
         raise BartizanError("no private folder can keep the kernels: set BARTIZAN_CACHE to one")
     with open_detector(None) as detector:
-        scan_chunk(detector, "", b"/\n")
+        for chunk in Cutter(None).feed(b'{"uri": "/?q=\\"><svg onload=alert(1)>"}\n'):
+            Scanner(detector).scan("", chunk)
+        empty_capture = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 0, 1)
+        list(Extraction("correct").flows([("", [empty_capture])]))
     out.print(f"The kernels are ready in {folder}", soft_wrap=True)

@@ -1,30 +1,40 @@
-"""A chunk as batches of parsed lines, and one line as a record."""
+"""Parsed lines, many at a time, and one of them as a record."""
 
 import re
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import lru_cache
+from datetime import datetime
+from functools import cache
 
 import numpy as np
 
-from bartizan.logs.chunks import MAX_LINE
-from bartizan.logs.lines import MAX_INPUTS_PER_LINE, Cursor, Format, Line, parse_lines
-from bartizan.native.records import Array, Bytes, layout
+from bartizan.logs.formats import ROLES
+from bartizan.logs.layouts import BY_SHAPE, Layout
+from bartizan.logs.parse.json import hash_path
+from bartizan.logs.parse.line import Cursor, Line, Outcome, Role
+from bartizan.logs.parse.lines import parse_lines
+from bartizan.logs.times import parse_time
+from bartizan.native.records import Array, Bytes, allocate, layout
+from bartizan.payload import lookup
+from bartizan.payload.chars import PERCENT_ESCAPE
+from bartizan.payload.decode import unescaped
+from bartizan.payload.fields import MAX_INPUT
 from bartizan.payload.inputs import Input
 
-_LINES = 8192
+MAX_LINE = MAX_INPUT  # of a longer line, at least this much is kept
+_LINES, _INPUTS = 4096, 32_768
 _MAX_SHOWN = 8192  # bytes of any one part of a line
 _DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_FACTOR = secrets.randbits(54) | 1  # unknown to clients, so that they cannot forge a key
+_SHOWN = (Role.METHOD, Role.TARGET, Role.REFERER, Role.AGENT)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Entry:
-    """One line, as the log spells it and not yet masked. Absent parts are empty."""
+    """One request, without the log's own escapes, and not yet masked. Absent parts are empty."""
 
-    parsed: bool
-    raw: str
+    unparsed: str  # the whole line, if it had no known format
     client: str
     time: datetime | None
     method: str
@@ -34,52 +44,74 @@ class Entry:
     status: int | None
 
 
-@lru_cache(maxsize=1024)
-def _parse_time(text: str) -> datetime | None:
-    """`02/Mar/2025:10:00:00 +0100`, ISO or Unix time. `strptime` would follow the locale."""
-    try:
-        if text[2:3] == "/":
-            month = _MONTHS.index(text[3:6].title()) + 1
-            text = f"{text[7:11]}-{month:02}-{text[:2]}T{text[12:].replace(' ', '')}"
-        if text.replace(".", "", 1).isdigit():
-            return datetime.fromtimestamp(float(text), UTC)
-        return datetime.fromisoformat(text)
-    except (ValueError, OverflowError, OSError):
-        return None
-
-
 @dataclass(frozen=True)
 class Batch:
     data: Bytes
     end: int  # of the last line, with its line break
     lines: Array  # `Line` records
     inputs: Array  # `Input` records, each owned by a line
+    layout: Layout = BY_SHAPE
 
     def cut_lines(self) -> Array:
         """The lines that are longer than the reader keeps."""
-        starts = self.lines["start"]
-        return np.flatnonzero(np.diff(starts, append=self.end) > MAX_LINE)
+        return np.flatnonzero(np.diff(self.lines["start"], append=self.end) > MAX_LINE)
 
-    def entry(self, line: int) -> Entry:
-        _, *spans, status, line_format = self.lines[line].item()
-        raw, client, time, method, target, referer, agent = map(self._text, spans)
-        parsed = line_format != Format.UNPARSED
-        when = _parse_time(time)
-        if address := _DECORATED_ADDRESS.fullmatch(client):
-            client = address[1]
-        return Entry(parsed, raw, client, when, method, target, referer, agent, status or None)
+    def texts(self, lines: Array, role: Role) -> list[str]:
+        """One part of each of the given lines."""
+        data, spans = self.data.data, self.lines["spans"][lines, role]
+        ends = np.minimum(spans[:, 1], spans[:, 0] + _MAX_SHOWN)
+        parts = [
+            data[start:end].tobytes()
+            for start, end in zip(spans[:, 0].tolist(), ends.tolist(), strict=True)
+        ]
+        for place, escapes in enumerate(self.lines["escapes"][lines].tolist()):
+            if escapes and (b"%" if escapes == PERCENT_ESCAPE else b"\\") in parts[place]:
+                parts[place] = unescaped(parts[place], escapes)
+        return ["" if part == b"-" else part.decode("utf-8", "replace") for part in parts]
 
-    def _text(self, span: Array) -> str:
-        start, end = span.tolist()
-        text = str(self.data.data[start : min(end, start + _MAX_SHOWN)], "utf-8", "replace")
-        return "" if text == "-" else text
+    def clients(self, lines: Array) -> list[str]:
+        clients = self.texts(lines, Role.CLIENT)
+        if self.layout.client_has_port:
+            return [client.rpartition(":")[0].strip("[]") or client for client in clients]
+        return [_address(client) if ":" in client else client for client in clients]
+
+    def times(self, lines: Array) -> list[datetime | None]:
+        return list(map(parse_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
+
+    def statuses(self, lines: Array) -> list[int | None]:
+        return [status or None for status in self.lines["status"][lines].tolist()]
+
+    def entries(self, lines: Array) -> list[Entry]:
+        is_unparsed = self.lines["outcome"][lines] == Outcome.UNPARSED
+        raw = iter(self.texts(lines[is_unparsed], Role.RAW))
+        unparsed = [next(raw) if is_raw else "" for is_raw in is_unparsed.tolist()]
+        methods, targets, referers, agents = (self.texts(lines, role) for role in _SHOWN)
+        if self.layout.is_w3c:
+            agents = [agent if " " in agent else agent.replace("+", " ") for agent in agents]
+        columns = self.clients(lines), self.times(lines), methods, targets, referers, agents
+        return list(map(Entry, unparsed, *columns, self.statuses(lines)))
 
 
-def parse(chunk: bytes) -> Iterator[Batch]:
-    data, cursor = np.frombuffer(chunk, np.uint8), np.zeros(1, layout(Cursor))
-    while cursor["position"] < len(data):
-        lines = np.zeros(_LINES, layout(Line))
-        inputs = np.empty(_LINES * MAX_INPUTS_PER_LINE, layout(Input))
-        parse_lines(data, cursor, lines, inputs)
-        end, line_count, input_count = cursor.item()
-        yield Batch(data, end, lines[:line_count], inputs[:input_count])
+def _address(client: str) -> str:
+    return address[1] if (address := _DECORATED_ADDRESS.fullmatch(client)) else client
+
+
+@cache
+def _known_keys() -> Array:
+    keys = allocate(lookup.Lookup)
+    roles = {hash_path(_FACTOR, name): role for name, role in ROLES.items()}
+    lookup.fill(keys, np.array(list(roles)), np.array(list(roles.values())))
+    return keys
+
+
+def parse(chunk: bytes, form: Layout = BY_SHAPE) -> Iterator[Batch]:
+    data, cursor = np.empty(2 * len(chunk) + 8, np.uint8), np.zeros(1, layout(Cursor))
+    data[: len(chunk)] = np.frombuffer(chunk, np.uint8)
+    cursor["size"], cursor["spare"], cursor["factor"] = len(chunk), len(chunk) + 1, _FACTOR
+    shown = data.view()
+    shown.flags.writeable = False  # the type that the inspection kernel is compiled for
+    while cursor["position"] < len(chunk):
+        lines, inputs = np.zeros(_LINES, layout(Line)), np.empty(_INPUTS, layout(Input))
+        parse_lines(data, cursor, form.record, _known_keys(), lines, inputs)
+        end, line_count, input_count = cursor[["position", "lines", "inputs"]].item()
+        yield Batch(shown, end, lines[:line_count], inputs[:input_count], form)

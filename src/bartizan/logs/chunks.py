@@ -1,105 +1,94 @@
-"""A log as chunks of whole lines, in flat memory whatever it holds."""
+"""Cut a stream of bytes into chunks of whole lines, each of which can be parsed on its own."""
 
-import codecs
-import gzip
-import io
-import os
-import stat
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
 
 from bartizan.errors import InputError
-from bartizan.payload.fields import MAX_INPUT
+from bartizan.logs.batches import MAX_LINE, Batch, parse
+from bartizan.logs.containers import find_unwrapper
+from bartizan.logs.formats import BY_FILE, BY_LINE, TEMPLATES
+from bartizan.logs.layouts import BY_SHAPE, HEADER, Layout, from_header, from_template
+from bartizan.logs.parse.line import Role
 
-STDIN = "-"
-CHUNK_SIZE = 1 << 20
-MAX_LINE = MAX_INPUT  # of a longer line, at least this much is kept
-
-_GZIP_MAGIC = b"\x1f\x8b"
-_OTHER_ARCHIVES = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
-_STDIN_DESCRIPTOR = 0
+_SAMPLED_LINES = 20
 
 
-def _unreadable(name: str, error: OSError) -> InputError:
-    return InputError(f"cannot read {name}: {error.strerror or error}")
+class Chunk(Protocol):
+    def batches(self) -> Iterator[Batch]: ...
 
 
-class LogFile:
-    """A plain or gzipped file, or standard input."""
+@dataclass(frozen=True)
+class Lines:
+    data: bytes
+    layout: Layout
+    unwrap: Callable[[bytes], bytes]
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.position = 0  # in the file as it is stored
-        try:
-            status = os.fstat(_STDIN_DESCRIPTOR) if name == STDIN else Path(name).stat()
-        except OSError as error:
-            raise _unreadable(name, error) from error
-        if stat.S_ISDIR(status.st_mode):
-            raise InputError(f"{name} is a folder: name the logs in it, as in {Path(name, '*')}")
-        self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
-
-    def chunks(self) -> Iterator[bytes]:
-        """Yield all that can be read, and only then raise `InputError` if more could not."""
-        rest = b""
-        try:
-            for block in self._blocks():
-                if len(rest) >= MAX_LINE:
-                    rest, block = rest[:MAX_LINE], _from_line_end(block)
-                whole = block.rfind(b"\n") + 1
-                if whole:
-                    yield b"".join((rest, memoryview(block)[:whole]))
-                    rest = b""
-                rest += block[whole:]
-        except InputError:
-            yield rest
-            raise
-        yield rest
-
-    def _blocks(self) -> Iterator[bytes]:
-        pieces: list[bytes] = []
-        size = 0
-        try:
-            for piece in self._pieces():
-                pieces.append(piece)
-                size += len(piece)
-                if size >= CHUNK_SIZE:
-                    yield b"".join(pieces)
-                    pieces, size = [], 0
-        except (OSError, EOFError, zlib.error) as error:
-            yield b"".join(pieces)
-            raise self._explain(error) from error
-        yield b"".join(pieces)
-
-    def _pieces(self) -> Iterator[bytes]:
-        with ExitStack() as stack:
-            source = _STDIN_DESCRIPTOR if self.name == STDIN else self.name
-            file = stack.enter_context(open(source, "rb", closefd=self.name != STDIN))
-            stream: io.BufferedIOBase = file
-            if file.peek().startswith(_OTHER_ARCHIVES):
-                raise InputError(f"{self.name} is compressed, but not with gzip: unpack it first")
-            if file.peek().startswith(_GZIP_MAGIC):
-                stream = stack.enter_context(gzip.GzipFile(fileobj=file))
-            # Unlike `read`, `read1` hands over everything before a cut.
-            piece = stream.read1(CHUNK_SIZE)
-            ends_lines_with_cr = b"\n" not in piece and b"\r" in piece.rstrip()
-            piece = piece.removeprefix(codecs.BOM_UTF8) or stream.read1(CHUNK_SIZE)
-            while piece:
-                self.position = file.tell() if self.size else self.position + len(piece)
-                yield piece.replace(b"\r", b"\n") if ends_lines_with_cr else piece
-                piece = stream.read1(CHUNK_SIZE)
-
-    def _explain(self, error: Exception) -> InputError:
-        if isinstance(error, EOFError):
-            return InputError(
-                f"{self.name} is truncated: only what came before the cut was scanned"
-            )
-        if isinstance(error, OSError) and not isinstance(error, gzip.BadGzipFile):
-            return _unreadable(self.name, error)
-        return InputError(f"{self.name} is a damaged gzip file, scanned up to the damage: {error}")
+    def batches(self) -> Iterator[Batch]:
+        return parse(self.unwrap(self.data), self.layout)
 
 
-def _from_line_end(block: bytes) -> bytes:
-    _, newline, rest = block.partition(b"\n")
-    return newline + rest
+def stated_layout(format: str | None) -> Layout | None:
+    """What `--format` says about the order of a line's parts, if anything."""
+    if format is None or format.lower() in (*BY_LINE, *BY_FILE):
+        return None
+    if format.lower() not in TEMPLATES and "$" not in format and "%" not in format:
+        names = ", ".join(sorted([*TEMPLATES, *BY_LINE, *BY_FILE]))
+        raise InputError(
+            f"unknown format {format!r}: give a log_format or LogFormat line, or {names}"
+        )
+    return from_template(TEMPLATES.get(format.lower(), format))
+
+
+def _recognise(sample: bytes) -> Layout:
+    """The first template whose own columns find a status and a time in some line."""
+    for layout in map(from_template, TEMPLATES.values()):
+        for batch in parse(sample, layout):
+            statuses = batch.lines["spans"][:, Role.STATUS, 1]  # other parsers do not keep its span
+            is_json = batch.data[batch.lines["spans"][:, Role.RAW, 0]] == ord("{")
+            if any(batch.times(np.flatnonzero((statuses > 0) & ~is_json))):
+                return layout
+    return BY_SHAPE
+
+
+class Cutter:
+    """Its memory is flat, whatever the stream holds.
+
+    Attributes:
+        blank: A chunk with no lines that knows the format, once the first line has been seen.
+    """
+
+    def __init__(self, layout: Layout | None, blank: Lines | None = None) -> None:
+        self._stated, self.blank, self._rest = layout, blank, b""
+
+    def feed(self, block: bytes) -> Iterator[Lines]:
+        if len(self._rest) >= MAX_LINE:
+            self._rest, block = self._rest[:MAX_LINE], b"".join(block.partition(b"\n")[1:])
+        whole = block.rfind(b"\n") + 1
+        if whole:
+            lines, self._rest = b"".join((self._rest, memoryview(block)[:whole])), b""
+            yield from self._chunks(lines)
+        self._rest += block[whole:]
+
+    def finish(self) -> Iterator[Lines]:
+        """The last line, if it has no line break."""
+        rest, self._rest = self._rest, b""
+        if rest:
+            yield from self._chunks(rest)
+
+    def _chunks(self, lines: bytes) -> Iterator[Lines]:
+        blank, start = self.blank or self._describe(lines), 0
+        # A header holds for the lines below it, and may come again with other columns.
+        for header in HEADER.finditer(lines) if self._stated is None else ():
+            if lines[header.start() - 1 : header.start()] in (b"", b"\n"):
+                yield replace(blank, data=lines[start : header.start()])
+                blank, start = replace(blank, layout=from_header(header[0])), header.start()
+        self.blank = blank if self.blank or lines.strip() else None
+        yield replace(blank, data=lines[start:])
+
+    def _describe(self, lines: bytes) -> Lines:
+        first = lines.lstrip().split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
+        unwrap = find_unwrapper(first)
+        return Lines(b"", self._stated or _recognise(unwrap(b"\n".join(first))), unwrap)

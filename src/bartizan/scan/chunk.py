@@ -1,122 +1,134 @@
-"""Scan one chunk of lines. Chunks are independent, so any thread can take any of them."""
+"""Scan one chunk. Chunks are independent, so any thread or machine can take any of them."""
 
+import sys
+from collections import Counter
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import Self
+from datetime import datetime
 
 import numpy as np
 
-from bartizan.alerts.record import Alert, raise_alert
-from bartizan.detector import Detector, Finding, Verdict
+from bartizan.alerts.record import Alert, path_of, raise_alert
+from bartizan.detector import Detector, Verdict
 from bartizan.detector.inspector import Inspector
-from bartizan.logs.batches import Batch, parse
-from bartizan.logs.lines import Format, Role
+from bartizan.guard.exclusions import explain
+from bartizan.guard.policy import Policy
+from bartizan.logs.batches import Batch
+from bartizan.logs.chunks import Chunk
+from bartizan.logs.parse.line import Outcome, Role
 from bartizan.native.records import Array
-from bartizan.payload.findings import to_score
 from bartizan.payload.network import ATTACKS
+from bartizan.scan.coverage import EXAMPLES, Coverage, Oddities, Scanned
 
-_EXAMPLES = 3
+ALL = sys.maxsize
 _MAX_EXAMPLE = 400
 # The name of each role's field, and whether it is secret. The user comes from Authorization, and
 # operators log cookies and tokens in extra fields, under no name that we could recognise.
-_ROOTS = {
-    Role.REQUEST: ("", False),
+ROOTS = {
+    Role.TARGET: ("", False),
     Role.REFERER: ("header.Referer", False),
     Role.AGENT: ("header.User-Agent", False),
+    Role.COOKIE: ("cookie", True),
+    Role.BODY: ("body", False),
     Role.USER: ("user", True),
     Role.EXTRA: ("extra", True),
     Role.RAW: ("line", False),
 }
 
 
-@dataclass
-class Oddities:
-    """How many lines had some fault, and the first few of them, masked."""
+@dataclass(frozen=True)
+class Period:
+    since: datetime | None = None
+    until: datetime | None = None
 
-    count: int = 0
-    examples: list[tuple[int, str]] = field(default_factory=list)
-
-    def add(self, other: Self, lines_before: int) -> None:
-        self.count += other.count
-        self.examples += [(lines_before + line, text) for line, text in other.examples]
-        del self.examples[_EXAMPLES:]
-
-
-@dataclass
-class Coverage:
-    """What became of a stretch of lines."""
-
-    lines: int = 0
-    parsed: int = 0
-    unparsed: Oddities = field(default_factory=Oddities)
-    incomplete: Oddities = field(default_factory=Oddities)
-
-    def extend(self, later: Self) -> None:
-        self.unparsed.add(later.unparsed, self.lines)
-        self.incomplete.add(later.incomplete, self.lines)
-        self.lines += later.lines
-        self.parsed += later.parsed
+    def holds(self, time: datetime | None) -> bool:
+        """A line with no time may lie in any period."""
+        return not time or (
+            (self.since or time) <= time and not (self.until and time >= self.until)
+        )
 
 
-@dataclass
-class Scanned:
-    """Line numbers count from the start of what was scanned."""
+@dataclass(frozen=True)
+class Scanner:
+    detector: Detector
+    policy: Policy = field(default_factory=Policy)
+    period: Period = field(default_factory=Period)
 
-    coverage: Coverage = field(default_factory=Coverage)
-    alerts: list[Alert] = field(default_factory=list)
+    def scan(self, file: str, chunk: Chunk, most: int = ALL) -> Scanned:
+        """Alerts after the first `most` may be only counted, which takes a tenth of the time."""
+        scanned = Scanned()
+        with self.detector.inspector() as inspector:
+            for batch in chunk.batches():
+                scanned.extend(self._scan_batch(inspector, file, batch, most - len(scanned.alerts)))
+        return scanned
 
-    def extend(self, later: Self) -> None:
-        for alert in later.alerts:
-            alert.line += self.coverage.lines
-        self.alerts += later.alerts
-        self.coverage.extend(later.coverage)
+    def _scan_batch(self, inspector: Inspector, file: str, batch: Batch, most: int) -> Scanned:
+        inspector.inspect(batch.data, batch.inputs)
+        owners, outcomes = batch.inputs["owner"], batch.lines["outcome"]
+        incomplete = np.union1d(owners[~batch.inputs["complete"]], batch.cut_lines())
+        coverage = Coverage(
+            lines=len(outcomes),
+            parsed=int(np.count_nonzero(outcomes == Outcome.REQUEST)),
+            other=int(np.count_nonzero(outcomes == Outcome.OTHER)),
+            unparsed=self._oddities(batch, np.flatnonzero(outcomes == Outcome.UNPARSED)),
+            incomplete=self._oddities(batch, incomplete),
+        )
+        rows = np.flatnonzero(batch.inputs["logit"] >= self.detector.logit_threshold)
+        if not len(rows):
+            return Scanned(coverage)
+        if self.period != Period():
+            rows = rows[list(map(self.period.holds, batch.times(owners[rows])))]
+        lines = np.unique(owners[rows])
+        # Whether an exclusion excuses a line shows only in its details.
+        is_detailed = np.isin(owners[rows], lines[: None if self.policy.exclude else max(most, 0)])
+        alerts = self._alerts(inspector, file, batch, rows[is_detailed], set(incomplete.tolist()))
+        return Scanned(coverage, alerts, self._count(batch, rows[~is_detailed]))
 
+    def _oddities(self, batch: Batch, lines: Array) -> Oddities:
+        if not len(lines):
+            return Oddities()
+        first = lines[:EXAMPLES]
+        texts = (self.detector.secrets.mask(text) for text in batch.texts(first, Role.RAW))
+        return Oddities(
+            len(lines),
+            [(n + 1, t[:_MAX_EXAMPLE]) for n, t in zip(first.tolist(), texts, strict=True)],
+        )
 
-def _oddities(detector: Detector, batch: Batch, lines: Array) -> Oddities:
-    examples = [
-        (line + 1, detector.secrets.mask(batch.entry(line).raw)[:_MAX_EXAMPLE])
-        for line in lines[:_EXAMPLES].tolist()
-    ]
-    return Oddities(len(lines), examples)
+    def _alerts(
+        self, inspector: Inspector, file: str, batch: Batch, rows: Array, unread: set[int]
+    ) -> list[Alert]:
+        """Flagged inputs are inspected again: a workspace keeps only the last one's fields."""
+        lines, firsts = np.unique(batch.inputs["owner"][rows], return_index=True)
+        bounds, roles, alerts = (
+            [*firsts.tolist(), len(rows)],
+            batch.inputs["role"][rows].tolist(),
+            [],
+        )
+        flagged, threshold = batch.inputs[rows], self.detector.logit_threshold
+        for place, (line, entry) in enumerate(
+            zip(lines.tolist(), batch.entries(lines), strict=True)
+        ):
+            excused = self.policy.exclusions(entry.method, path_of(entry.target))
+            parts = [
+                explain(
+                    inspector,
+                    batch.data,
+                    flagged[at : at + 1],
+                    threshold,
+                    *ROOTS[roles[at]],
+                    excused,
+                )
+                for at in range(bounds[place], bounds[place + 1])
+            ]
+            if (verdict := Verdict.merge(parts, line not in unread)).attack:
+                alerts.append(raise_alert(file, line + 1, entry, verdict, self.detector.secrets))
+        return alerts
 
-
-def _explain(
-    detector: Detector, inspector: Inspector, batch: Batch, rows: list[int], complete: bool
-) -> Verdict:
-    """Inspect a line's flagged inputs again, since a workspace keeps only the last one's fields."""
-    findings: list[Finding] = []
-    for row in rows:
-        inspector.inspect(batch.data, batch.inputs[row : row + 1])
-        root, secret = _ROOTS[batch.inputs["role"][row]]
-        findings += inspector.findings.read(detector.logit_threshold, root, secret)
-    findings.sort(key=lambda finding: -finding.score)
-    strongest = batch.inputs[max(rows, key=batch.inputs["logit"].item)]
-    attack, score = ATTACKS[strongest["attack"]], to_score(float(strongest["logit"]))
-    return Verdict(attack, score, complete, tuple(findings))
-
-
-def _scan_batch(detector: Detector, inspector: Inspector, batch: Batch, file: str) -> Scanned:
-    inspector.inspect(batch.data, batch.inputs)
-    owners, formats = batch.inputs["owner"], batch.lines["format"]
-    unparsed = np.flatnonzero(formats == Format.UNPARSED)
-    incomplete = np.union1d(owners[~batch.inputs["complete"]], batch.cut_lines())
-    coverage = Coverage(
-        lines=len(formats),
-        parsed=int(np.count_nonzero(formats != Format.BLANK)) - len(unparsed),
-        unparsed=_oddities(detector, batch, unparsed),
-        incomplete=_oddities(detector, batch, incomplete),
-    )
-    alerts, unread = [], set(incomplete.tolist())
-    flagged = np.flatnonzero(batch.inputs["logit"] >= detector.logit_threshold).tolist()
-    for line, rows in groupby(flagged, owners.item):
-        verdict = _explain(detector, inspector, batch, list(rows), line not in unread)
-        alerts.append(raise_alert(file, line + 1, batch.entry(line), verdict, detector.secrets))
-    return Scanned(coverage, alerts)
-
-
-def scan_chunk(detector: Detector, file: str, chunk: bytes) -> Scanned:
-    scanned = Scanned()
-    with detector.inspector() as inspector:
-        for batch in parse(chunk):
-            scanned.extend(_scan_batch(detector, inspector, batch, file))
-    return scanned
+    def _count(self, batch: Batch, rows: Array) -> Counter[tuple[str, str, str, int | None]]:
+        flagged = batch.inputs[rows]
+        strongest = flagged[np.lexsort((-flagged["logit"], flagged["owner"]))]
+        lines, firsts = np.unique(strongest["owner"], return_index=True)
+        attacks = np.take(ATTACKS, strongest["attack"][firsts]).tolist()
+        paths = map(self.detector.secrets.mask, map(path_of, batch.texts(lines, Role.TARGET)))
+        return Counter(
+            zip(attacks, batch.clients(lines), paths, batch.statuses(lines), strict=True)
+        )

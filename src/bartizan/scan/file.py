@@ -1,49 +1,48 @@
 """Scan one log on several threads, in order and in flat memory."""
 
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar
 
-from bartizan.alerts.record import Alert
-from bartizan.detector import Detector
 from bartizan.errors import InputError
-from bartizan.logs.chunks import LogFile
-from bartizan.scan.chunk import Coverage, Scanned, scan_chunk
+from bartizan.logs.files import LogFile
+from bartizan.scan.chunk import ALL, Scanner
+from bartizan.scan.coverage import Scanned
 
+_Result = TypeVar("_Result", covariant=True)
 _CHUNKS_AHEAD = 2  # for each thread, so that none waits for the reader
 
 
-def _scan_chunks(detector: Detector, log: LogFile, jobs: int) -> Iterator[Scanned]:
-    pending: deque[Future[Scanned]] = deque()
-    failure = None
-    with ThreadPoolExecutor(jobs) as threads:
+class Pending(Protocol[_Result]):
+    def done(self) -> bool: ...
+    def result(self) -> _Result: ...
+
+
+def in_order(submissions: Iterable[Pending[_Result]], ahead: int) -> Iterator[_Result]:
+    """A fault in reading is raised only after the results of all that was read before it."""
+    pending: deque[Pending[_Result]] = deque()
+    remaining, failure = iter(submissions), None
+    while True:
         try:
-            for chunk in log.chunks():
-                pending.append(threads.submit(scan_chunk, detector, log.name, chunk))
-                while pending and (pending[0].done() or len(pending) > _CHUNKS_AHEAD * jobs):
-                    yield pending.popleft().result()
-        except InputError as error:
-            failure = error
-        while pending:
+            pending.append(next(remaining))
+        except (StopIteration, InputError) as end:
+            failure = end if isinstance(end, InputError) else None
+            break
+        while pending and (pending[0].done() or len(pending) > ahead):
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
     if failure:
         raise failure
 
 
 def scan_file(
-    detector: Detector, log: LogFile, jobs: int, coverage: Coverage
-) -> Iterator[list[Alert]]:
-    """Yield each chunk's alerts, and keep `coverage` up to date.
-
-    Raises:
-        InputError: After all else, if the file was cut short or has no line of a known format.
-    """
-    for scanned in _scan_chunks(detector, log, jobs):
-        so_far = Scanned(coverage)
-        so_far.extend(scanned)
-        yield so_far.alerts
-    if coverage.unparsed.count and not coverage.parsed:
-        raise InputError(
-            f"no line of {log.name} is in a known format: expected the common or combined log "
-            "format, or one URL a line, as plain or gzipped UTF-8"
+    scanner: Scanner, log: LogFile, jobs: int, most: Callable[[], int] = lambda: ALL
+) -> Iterator[Scanned]:
+    """Yield each chunk's result. `most` says how many more alerts are wanted in detail."""
+    with ThreadPoolExecutor(jobs) as threads:
+        submissions = (
+            threads.submit(scanner.scan, log.name, chunk, most()) for chunk in log.chunks()
         )
+        yield from in_order(submissions, _CHUNKS_AHEAD * jobs)

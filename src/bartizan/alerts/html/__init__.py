@@ -1,16 +1,19 @@
-"""Self-contained HTML reports: no script, nothing from the network, and all text escaped."""
+"""Self-contained HTML reports: nothing from the network, and all text escaped."""
 
+import hashlib
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from bartizan import __version__, store
 from bartizan.alerts.escape import printable
 from bartizan.alerts.grid import Grid
 from bartizan.alerts.html.plots import Plot
-from bartizan.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -21,17 +24,31 @@ class Section:
     plots: Sequence[Plot] = ()
 
 
-def write_report(path: Path, title: str, summary: str, sections: Sequence[Section]) -> None:
+def _allowed(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def write_page(path: Path, template: str, script: str = "", **values: object) -> None:
+    """Only our own style sheet and script may take effect, and no string may become markup."""
     templates = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: printable(str(value)),
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
-    page = templates.get_template("report.html").render(
-        title=title, summary=summary, sections=sections, version=__version__
+    style, script = (
+        name and files(__name__).joinpath(name).read_text("utf-8")
+        for name in ("report.css", script)
     )
-    try:
-        store.write_whole(path, page.encode("utf-8", "replace"))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    page = templates.get_template(template).render(
+        policy=policy, style=Markup(style), script=Markup(script), version=__version__, **values
+    )
+    store.write_whole(path, page.encode("utf-8", "replace"))
+
+
+def write_report(path: Path, title: str, summary: str, sections: Sequence[Section]) -> None:
+    write_page(path, "report.html", title=title, summary=summary, sections=sections)

@@ -1,0 +1,63 @@
+"""`bartizan tune`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bartizan.alerts.escape import shorten
+from bartizan.cli import options
+from bartizan.cli.console import counted, needing_extra, out, reporting_stages
+
+if TYPE_CHECKING:
+    from bartizan.tune import Tuned
+
+_EXAMPLES = 10
+_MAX_EXAMPLE = 100
+
+
+def _show(tuned: "Tuned") -> None:
+    from bartizan.alerts.grid import Grid
+
+    rows = [[name, f"{one.before:,}", f"{one.after:,}"] for name, one in tuned.changes.items()]
+    out.print(Grid(("Flagged fields", "Before", "After"), rows), "")
+    strongest = sorted(tuned.taught, key=lambda sighting: -sighting.score)
+    examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in strongest)
+    out.print("Check what it was taught:" if examples else "No alert is safe to teach as harmless.")
+    for example in list(examples)[:_EXAMPLES]:
+        out.print(f"  {shorten(example, _MAX_EXAMPLE)}", soft_wrap=True)
+    if tuned.exclusions:
+        out.print("\nThese fields seem to carry HTML or code. If they should, add to the policy:")
+        for exclusion in tuned.exclusions:
+            out.print(f"\n{exclusion.to_toml()}", soft_wrap=True)
+
+
+def tune(
+    files: Annotated[list[str], typer.Argument(metavar="LOG...", help="As for `bartizan scan`.")],
+    folder: options.OutFolder,
+    model: options.ModelFolder = None,
+    sensitivity: options.Sensitivity = "default",
+    format: options.Format = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Lower the false alarms on one site, from its own access logs.
+
+    Example: bartizan tune /var/log/nginx/access.log* --out site-model
+    """
+    from bartizan import store
+    from bartizan.logs.sources import find_logs
+    from bartizan.scan.survey import survey
+
+    with needing_extra("train"):
+        from bartizan.tune import tune as tune_model
+
+    store.check_writable(folder)
+    logs = find_logs(files, format)
+    with options.open_detector(model, sensitivity) as detector, reporting_stages() as report:
+        report("Scanning", 0, 1)
+        found = survey(detector, logs)
+        report("Scanning", 1, 1)
+        tuned = tune_model(detector, found, seed, report)
+    tuned.model.save(folder)
+    out.print(f"{counted(found.alerts, 'alert')} in {counted(found.requests, 'request')}.\n")
+    _show(tuned)
+    out.print(f"\nWrote the model to {folder}", soft_wrap=True)

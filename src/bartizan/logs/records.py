@@ -1,0 +1,161 @@
+"""Files that are not a request a line: HAR, raw HTTP, and tables with a URL column."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from bartizan.errors import InputError
+from bartizan.logs.batches import MAX_LINE, Batch
+from bartizan.logs.formats import role_of
+from bartizan.logs.layouts import TARGET_ROLES
+from bartizan.logs.parse.line import Line, Outcome, Role
+from bartizan.native.records import layout
+from bartizan.payload.fields import Kind
+from bartizan.payload.inputs import pack
+
+REQUEST_LINE = re.compile(rb"^([A-Z-]{3,20}) ([^\r\n]*) HTTP/\d(?:\.\d)?\r?$", re.MULTILINE)
+_HEAD_END = re.compile(rb"\n\r?\n")
+_AT_ONCE = 1024
+
+
+class Recorded(NamedTuple):
+    raw: bytes
+    time: str = ""
+    status: int = 0
+
+
+def _header(head: bytes, name: bytes) -> tuple[int, int]:
+    found = re.search(rb"(?im)^%b:[ \t]*([^\r\n]*)" % name, head)
+    return found.span(1) if found else (0, 0)
+
+
+@dataclass(frozen=True)
+class Requests:
+    """A chunk of whole requests. Each counts as one line."""
+
+    requests: list[Recorded]
+
+    def batches(self) -> Iterator[Batch]:
+        texts = [text for one in self.requests for text in (one.raw, one.time.encode())]
+        data, spans = pack(texts, Kind.REQUEST.value)
+        inputs, lines = spans[::2].copy(), np.zeros(len(self.requests), layout(Line))
+        inputs["owner"], inputs["role"] = np.arange(len(lines)), Role.TARGET
+        lines["start"], lines["outcome"] = inputs["start"], Outcome.REQUEST
+        for line, one, time in zip(lines, self.requests, spans[1::2], strict=True):
+            head = _HEAD_END.split(one.raw, maxsplit=1)[0]
+            parts = {
+                Role.REFERER: _header(head, b"referer"),
+                Role.AGENT: _header(head, b"user-agent"),
+            }
+            if first := REQUEST_LINE.search(head):
+                parts |= {Role.METHOD: first.span(1), Role.TARGET: first.span(2)}
+            line["spans"][list(parts)] = np.add(list(parts.values()), line["start"])
+            line["spans"][Role.TIME], line["status"] = (time["start"], time["end"]), one.status
+        yield Batch(data, len(data), lines, inputs)
+
+
+def in_chunks(requests: Iterable[Recorded]) -> Iterator[Requests]:
+    remaining = iter(requests)
+    while some := list(islice(remaining, _AT_ONCE)):
+        yield Requests(some)
+
+
+def read_http(blocks: Iterable[bytes]) -> Iterator[Recorded]:
+    """A request runs up to the next request line. One inside a body is taken for a request too,
+    which is how a server that disagrees about the length would take it."""
+    rest = b""
+    for block in blocks:
+        text = rest[:MAX_LINE] + block
+        starts = [0, *(line.start() for line in REQUEST_LINE.finditer(text, 0, text.rfind(b"\n")))]
+        whole = (text[start:end] for start, end in pairwise(starts))
+        yield from map(Recorded, filter(bytes.strip, whole))
+        rest = text[starts[-1] :]
+    yield from map(Recorded, filter(bytes.strip, [rest]))
+
+
+class _Pair(msgspec.Struct):
+    name: str = ""
+    value: str | None = None
+
+
+class _Posted(msgspec.Struct, rename="camel"):
+    mime_type: str | None = None
+    text: str | None = None
+    params: list[_Pair] | None = None
+
+
+class _Request(msgspec.Struct, rename="camel"):
+    url: str
+    method: str = "GET"
+    headers: list[_Pair] = []
+    cookies: list[_Pair] = []
+    post_data: _Posted | None = None
+
+
+class _Response(msgspec.Struct):
+    status: int | None = None
+
+
+class _Entry(msgspec.Struct, rename="camel"):
+    request: _Request
+    started_date_time: str = ""
+    response: _Response | None = None
+
+
+class _Log(msgspec.Struct):
+    entries: list[_Entry]
+
+
+class _Archive(msgspec.Struct):
+    log: _Log
+
+
+def _as_http(request: _Request) -> bytes:
+    """The archive has undone the body's codings, and may keep cookies and forms apart."""
+    posted = request.post_data or _Posted()
+    headers = {"content-type": posted.mime_type or ""} if posted.mime_type else {}
+    cookies = "; ".join(f"{pair.name}={pair.value or ''}" for pair in request.cookies)
+    pairs = [
+        *headers.items(),
+        *((one.name.lstrip(":"), one.value or "") for one in request.headers),
+    ]
+    if cookies and all(name.lower() != "cookie" for name, _ in pairs):
+        pairs.append(("cookie", cookies))
+    undone = ("content-encoding", "transfer-encoding", "path")
+    lines = [f"{request.method} {request.url} HTTP/1.1"]
+    lines += [f"{name}: {value}" for name, value in pairs if name.lower() not in undone]
+    body = posted.text or "&".join(
+        f"{pair.name}={pair.value or ''}" for pair in posted.params or ()
+    )
+    return "\n".join([*(line.replace("\n", " ") for line in lines), "", body]).encode()
+
+
+def read_har(name: str, content: bytes) -> Iterator[Recorded]:
+    try:
+        entries = msgspec.json.decode(content, type=_Archive).log.entries
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{name} is not a whole HAR file: {error}") from error
+    for entry in entries:
+        status = entry.response.status if entry.response else None
+        yield Recorded(_as_http(entry.request), entry.started_date_time, (status or 0) % 1000)
+
+
+def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
+    """A table's rows as JSON lines, whose keys are known as its columns are."""
+    from bartizan.tables import TableFile  # Polars takes a while to import
+
+    file = TableFile(name, content)
+    if not TARGET_ROLES.intersection(map(role_of, file.header)):
+        raise InputError(f"{name} has no column named url, uri, path or request: {file.header}")
+    columns = {
+        place: column
+        for place, column in enumerate(file.header)
+        if place == file.header.index(column)
+    }
+    for rows in file.batches(columns):
+        yield rows.write_ndjson().encode()

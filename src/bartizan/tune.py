@@ -1,0 +1,118 @@
+"""Adapt a model to one site's log, and check that it has lost nothing by it."""
+
+import posixpath
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import msgspec
+import polars as pl
+
+from bartizan.detector import Detector
+from bartizan.detector.model import Model
+from bartizan.errors import BartizanError, InputError
+from bartizan.guard.exclusions import Exclusion
+from bartizan.learn.loop import Report
+from bartizan.learn.payload.evaluate import check_rows
+from bartizan.learn.payload.generate import generate_rows
+from bartizan.learn.payload.rows import BENIGN
+from bartizan.learn.payload.tuning import accept
+from bartizan.payload.fields import Kind
+from bartizan.payload.inputs import pack
+from bartizan.scan.survey import MIN_CLIENTS, Sighting, Survey
+
+_CHECKED_ROWS = 20_000
+_MAX_LOST = 0.005  # of the generated attacks
+_KEPT_OUT_ONE_IN = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Tuned:
+    model: Model
+    taught: list[Sighting]
+    changes: dict[str, Change]  # how many fields are flagged, of each kind
+    exclusions: list[Exclusion]
+
+
+def _still_flagged(detector: Detector, sightings: Sequence[Sighting]) -> list[Sighting]:
+    data, inputs = pack([text for one in sightings for text in one.texts], Kind.TEXT.value)
+    with detector.inspector() as inspector:
+        inspector.inspect(data, inputs)
+    flags = iter(inputs["logit"] >= detector.logit_threshold)
+    return [one for one in sightings if sum(next(flags) for _ in one.texts)]
+
+
+def _texts(sightings: Sequence[Sighting]) -> list[bytes]:
+    return sorted({text for sighting in sightings for text in sighting.texts})
+
+
+def _suggest(habitual: Sequence[Sighting]) -> list[Exclusion]:
+    """Fields in which regular clients write many different texts that stay flagged. A shared
+    payload is one text, and a secret field cannot be reviewed."""
+    by_place = defaultdict(list)
+    for sighting in habitual:
+        if sighting.evidence and sighting.field.startswith("query.") and sighting.path[:1] == "/":
+            by_place[sighting.place].append(sighting)
+    suggestions = []
+    for (field, attack), own in sorted(by_place.items()):
+        if min(len({one.client for one in own}), len({one.texts for one in own})) >= MIN_CLIENTS:
+            paths = {unquote(one.path) for one in own}
+            path = (
+                min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
+            )
+            suggestions.append(Exclusion(path=path, field=field, classes=(attack,)))
+    return suggestions
+
+
+def tune(detector: Detector, survey: Survey, seed: int, report: Report) -> Tuned:
+    """Raises `BartizanError` rather than return a model that passes more attacks."""
+    if detector.model.card.settings.reading != "fields":
+        raise InputError("only a model of the default preset can be tuned")
+    taught = survey.false_alarms()
+    vouched = set(_texts(taught))  # such a text is harmless, whoever else sent it
+    attacks = [sighting for sighting in survey.attacks() if not vouched.issuperset(sighting.texts)]
+
+    def teach(stage: str, harmless: Sequence[Sighting]) -> Detector:
+        if not harmless:
+            return detector
+        report(stage, 0, 1)
+        model = accept(detector, _texts(harmless), sorted(set(_texts(attacks)) - vouched), seed)
+        report(stage, 1, 1)
+        return Detector(model, sensitivity=detector.sensitivity)
+
+    kept_out = [one for one in taught if zlib.crc32(one.client.encode()) % _KEPT_OUT_ONE_IN == 0]
+    trial = teach("A trial without some clients", list(set(taught).difference(kept_out)))
+    tuned = teach("Tuning", taught)
+    fresh = generate_rows(_CHECKED_ROWS, seed + 1).filter(pl.col("label") != BENIGN)
+    found = Change(*(int(check_rows(one, fresh)["flagged"].sum()) for one in (detector, tuned)))
+    kept = Change(len(attacks), len(_still_flagged(tuned, attacks)))
+    if found.after < (1 - _MAX_LOST) * found.before or kept.after < kept.before:
+        raise BartizanError(
+            "no model was written: to accept this site's alerts, it would have to pass "
+            f"{kept.before - kept.after} of the log's {kept.before:,} attacks, and "
+            f"{max(found.before - found.after, 0)} more of {found.before:,} generated ones"
+        )
+    changes = {
+        "From regular clients, taught as harmless": Change(
+            len(taught), len(_still_flagged(tuned, taught))
+        ),
+        "  in a trial, from clients left out of it": Change(
+            len(kept_out), len(_still_flagged(trial, kept_out))
+        ),
+        "Taken for attacks": kept,
+        "Generated attacks": found,
+    }
+    card = detector.model.card
+    training = card.training | {
+        "tuned": {"requests": survey.requests, "taught": len(taught), "seed": seed}
+    }
+    model = Model(msgspec.structs.replace(card, training=training), tuned.model.tensors)
+    return Tuned(model, taught, changes, _suggest(_still_flagged(tuned, survey.habitual())))
