@@ -3,7 +3,6 @@
 Usage: python -m bench.anomalies FLOW_DATA_FOLDER [auc] [robustness] [speed]
 """
 
-import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +23,7 @@ from bartizan.flows.dataset import read_labelled
 from bartizan.flows.labels import is_attack
 from bartizan.flows.quality import trace_curve
 from bench.flow_tables import TABULAR, WEB_ATTACKS, read_tabular
-from bench.timing import cpu_seconds, print_table, run_bartizan
+from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
 
 SEEDS = range(100, 105)
 KDD = "kdd99/kddcup.data_10_percent.gz"
@@ -203,6 +202,4 @@ def speed(data: Path) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers warn of every constant column
-    sections = {section.__name__: section for section in (auc, robustness, speed)}
-    for name in sys.argv[2:] or sections:
-        sections[name](Path(sys.argv[1]))
+    run_sections(auc, robustness, speed)

@@ -4,7 +4,6 @@ Usage: python -m bench.flow_speed FLOW_DATA_FOLDER [step] [train] [detect]
 """
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from bench.flow_tables import WEB_ATTACKS
-from bench.timing import cpu_seconds, print_table, run_bartizan, run_python
+from bench.timing import cpu_seconds, print_table, run_bartizan, run_python, run_sections
 
 STEPS = 100
 UNITS = 78
@@ -100,6 +99,4 @@ def detect(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (step, train, detect)}
-    for name in sys.argv[2:] or sections:
-        sections[name](Path(sys.argv[1]))
+    run_sections(step, train, detect)

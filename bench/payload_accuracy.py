@@ -1,48 +1,262 @@
-"""What a model finds in sources that it was not trained on, beside the peers on the same rows.
+"""The model card's figures: out of fold, on the sealed fifth, with the peers on the same rows.
 
-Usage: python -m bench.payload_accuracy CORPUS_FOLDER MODEL_FOLDER
+Usage: python -m bench.payload_accuracy PREPARED_CORPUS [comparison] [ablation]
 """
 
-import sys
+import base64
+import html
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from random import Random
+from typing import get_args
+from urllib.parse import quote
 
+import numpy as np
 import polars as pl
+from scipy.special import expit
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.linear_model import SGDClassifier
 
 from bartizan import Detector
-from bartizan.learn.payload.evaluate import check_rows
-from bartizan.learn.payload.rows import read_rows
+from bartizan.detector.model import Sensitivity
+from bartizan.learn.payload.calibration import PREVALENCE
+from bartizan.learn.payload.crossval import CrossValidation, cross_validate, into_folds
+from bartizan.learn.payload.evaluate import Estimate, check_rows, summarise
+from bartizan.learn.payload.origins import split_fold
+from bartizan.learn.payload.presets import PRESETS
+from bartizan.learn.payload.reading import split_texts
+from bartizan.learn.payload.rows import BENIGN, LABELS, read_rows
+from bartizan.learn.payload.samples import balance
+from bartizan.learn.payload.teach import Teacher
+from bartizan.payload.network import ATTACKS
 from bench.peers import ModSecurity, libinjection_flags
-from bench.timing import print_table
+from bench.timing import print_table, run_sections
 
-MOST_ROWS = 5000  # of one source and label, sampled; ModSecurity is slow
+FOLDS = 5
+DEFAULT = PRESETS["default"]
+ABLATED_ROWS, ABLATED_STEPS, ABLATED_ALARMS = 6000, 2000, 0.001
+INGREDIENTS = {
+    "everything": {},
+    "no PMI edges": {"max_edges": 0},
+    "no edges to neighbours": {"neighbours": False},
+    "no character n-grams": {"grams": False},
+    "no generated rows": {"generated": 0},
+    "no respaced or spliced samples": {"variants": 0},
+    "no emphasis on hard samples": {"hard_boost": 1, "doubt_from": np.inf},
+    "no word dropout": {"word_dropout": 0},
+}
 
 
-def compare(corpus: Path, detector: Detector) -> None:
-    trained_on = detector.model.card.training["rows"]
-    rows = read_rows(
-        path for path in sorted(corpus.glob("*.parquet")) if path.stem not in trained_on
-    )
-    modsecurity, table = ModSecurity(), []
-    for (label, source), group in rows.sort("label", "source").group_by(
-        "label", "source", maintain_order=True
-    ):
-        sample = check_rows(detector, group.sample(min(group.height, MOST_ROWS), seed=0))
-        inputs = sample.select("text", "form").rows()
-        flagged = (
-            sample["attack"].is_not_null(),
-            pl.Series(bool(libinjection_flags(*row)) for row in inputs),
-            # Only its rules for our four classes count, not those about the protocol.
-            pl.Series(bool(modsecurity.flags(*row) - {"blocked"}) for row in inputs),
-        )
-        table.append(
+def _rows(corpus: Path) -> pl.DataFrame:
+    return read_rows(sorted(corpus.glob("*.parquet")))
+
+
+def _spell(estimate: Estimate | None, label: str) -> str:
+    return f"{estimate.share:.{3 if label == BENIGN else 1}%}" if estimate else ""
+
+
+def _with_interval(estimate: Estimate, label: str) -> str:
+    digits = 3 if label == BENIGN else 1
+    low, high = (f"{100 * bound:.{digits}f}" for bound in (estimate.low, estimate.high))
+    return f"{_spell(estimate, label)} ({low} to {high})"
+
+
+def _beside_peers(study: CrossValidation) -> None:
+    sealed, modsecurity = study.check().filter("sealed"), ModSecurity()
+    inputs = sealed.select("text", "form").rows()
+    peers = {
+        "libinjection": [bool(libinjection_flags(*row)) for row in inputs],
+        # Only its rules for our four classes count, not those about the protocol.
+        "Core Rule Set": [bool(modsecurity.flags(*row) - {"blocked"}) for row in inputs],
+    }
+    ours = {level: study.evaluate(level) for level in get_args(Sensitivity)}
+    theirs = {
+        name: summarise(sealed.with_columns(flagged=pl.Series(flags)))
+        for name, flags in peers.items()
+    }
+    labels, default = (BENIGN, *ATTACKS), ours["default"]
+    means = [
+        (f"Bartizan, `{level}`", *(_with_interval(one.means[n], n) for n in labels))
+        for level, one in ours.items()
+    ]
+    means += [(name, *(_spell(one.means[n], n) for n in labels)) for name, one in theirs.items()]
+    print_table(("Mean over sources", "False alarms", *ATTACKS), means)
+    print(f"Named rightly: {default.named_rightly.share:.2%}\n")
+    print_table(
+        ("Flagged", "Sealed rows", "Bartizan", *theirs),
+        (
             (
-                f"{label}: {source}",
-                f"{sample.height:,}",
-                *(f"{flags.mean():.2%}" for flags in flagged),
+                f"{label}: {source}" + " *" * (source not in default.counted.get(label, ())),
+                f"{rates[label].rows:,}",
+                *(_spell(one.sources[source][label], label) for one in (default, *theirs.values())),
+            )
+            for label in (BENIGN, *LABELS[:-1])
+            for source, rates in default.sources.items()
+            if label in rates
+        ),
+    )
+
+
+def _recheck(
+    study: CrossValidation, change: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    changed = ((model, change(rows)) for model, rows in study.folds)
+    return pl.concat(check_rows(Detector(model), rows) for model, rows in changed if rows.height)
+
+
+def _blazehttp(study: CrossValidation) -> None:
+    masked = pl.col("text").str.replace_all(r"/vulnerabilities/[\w/]*", "/")
+    checked = _recheck(study, lambda rows: rows.filter(source="blazehttp").with_columns(masked))
+    kinds = {"classed attacks": ATTACKS, "other attacks": ["attack"], "benign": [BENIGN]}
+    parts = {name: checked.filter(pl.col("label").is_in(labels)) for name, labels in kinds.items()}
+    print_table(
+        ("blazehttp, its path masked", "Sealed rows", "All rows"),
+        (
+            (
+                name,
+                *(
+                    f"{rows['flagged'].mean():.2%} of {rows.height:,}"
+                    for rows in (part.filter("sealed"), part)
+                ),
+            )
+            for name, part in parts.items()
+        ),
+    )
+
+
+def _disguises(prose: list[str]) -> dict[str, Callable[[str], str]]:
+    random = Random(0)
+
+    def padding() -> str:
+        return " ".join(random.choices(prose, k=100))[:5000].rpartition(" ")[0]
+
+    return {
+        "as they are": str,
+        "percent-encoded": lambda text: "".join(f"%{byte:02x}" for byte in text.encode()),
+        "percent-encoded twice": lambda text: quote(quote(text, safe=""), safe=""),
+        "HTML entities": html.escape,
+        "JavaScript escapes": lambda text: "".join(
+            c if c.isalnum() else f"\\u{ord(c) & 0xFFFF:04x}" for c in text
+        ),
+        "base64": lambda text: base64.b64encode(text.encode()).decode(),
+        "random case": lambda text: "".join(random.choice((c.lower(), c.upper())) for c in text),
+        "inside 10 KB of prose": lambda text: f"{padding()} {text} {padding()}",
+    }
+
+
+def _robustness(study: CrossValidation, rows: pl.DataFrame) -> None:
+    prose = rows.filter(source="clinc_queries")["text"].to_list()
+    is_payload = (
+        pl.col("sealed")
+        & pl.col("counted")
+        & (pl.col("form") == "value")
+        & (pl.col("label") != BENIGN)
+    )
+
+    def recalls(disguise: Callable[[str], str]) -> list[str]:
+        changed = pl.col("text").map_elements(disguise, pl.String)
+        means = summarise(
+            _recheck(study, lambda part: part.filter(is_payload).with_columns(changed))
+        ).means
+        return [_spell(means[attack], attack) for attack in ATTACKS]
+
+    print_table(
+        ("Bare payloads", *ATTACKS),
+        ((name, *recalls(one)) for name, one in _disguises(prose).items()),
+    )
+
+
+def _reliability(study: CrossValidation) -> None:
+    share = pl.when(label=BENIGN).then(1 - PREVALENCE).otherwise(PREVALENCE)
+    rows = (
+        study.check()
+        .filter("sealed", "counted")
+        .with_columns(weight=1 / pl.len().over("source", "label"))
+    )
+    rows = rows.with_columns(
+        weight=share * pl.col("weight") / pl.col("weight").sum().over(pl.col("label") == BENIGN)
+    )
+    scores, weights, attacks = (
+        expit(rows["logit"].to_numpy()),
+        rows["weight"].to_numpy(),
+        (rows["label"] != BENIGN).to_numpy(),
+    )
+    edges, table = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1), []
+    for place, chosen in enumerate(
+        np.digitize(scores, edges[1:-1]) == np.arange(len(edges) - 1)[:, None]
+    ):
+        means = (
+            np.average(values[chosen], weights=weights[chosen]) for values in (scores, attacks)
+        )
+        table.append((f"{edges[place]} to {edges[place + 1]}", *(f"{mean:.3f}" for mean in means)))
+    print_table(("Scores", "Their mean", "Share that are attacks"), table)
+
+
+def comparison(corpus: Path) -> None:
+    study = cross_validate(rows := _rows(corpus), FOLDS, Teacher(DEFAULT))
+    _blazehttp(study)
+    _robustness(study, rows)
+    _reliability(study)
+    _beside_peers(study)
+
+
+def _n_gram_logits(teacher: Teacher, training: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
+    """Logistic regression on the character 1- to 4-grams of the same fields and samples."""
+    grams = HashingVectorizer(
+        analyzer="char", ngram_range=(1, 4), decode_error="replace", binary=True
+    )
+    samples = [sample for sample in teacher.samples(training) if len(sample.fields) == 1]
+    model = SGDClassifier("log_loss", alpha=1e-7, random_state=0).fit(
+        grams.transform(sample.fields[0] for sample in samples),
+        [sample.label != BENIGN for sample in samples],
+        sample_weight=balance(samples) * len(samples),
+    )
+    parts = []
+    for (form,), group in test.group_by("form"):
+        fields = list(split_texts(group["text"].to_list(), form, as_paper=False))
+        logits = iter(
+            model.decision_function(grams.transform(text[:2000] for own in fields for text in own))
+        )
+        parts.append(
+            group.with_columns(
+                logit=np.array([max((next(logits) for _ in own), default=-99) for own in fields])
             )
         )
-    print_table(("Flagged", "Rows", "Bartizan", "libinjection", "ModSecurity"), table)
+    return pl.concat(parts)
+
+
+def _ablations(training: pl.DataFrame, test: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    for name, changes in INGREDIENTS.items():
+        teacher = Teacher(replace(DEFAULT, **{"generated": 1} | changes), steps=ABLATED_STEPS)
+        yield name, check_rows(Detector(teacher.teach(training)), test)
+    yield (
+        "character n-grams alone",
+        _n_gram_logits(Teacher(replace(DEFAULT, generated=1)), training, test),
+    )
+
+
+def ablation(corpus: Path) -> None:
+    """One split, with half of the origins on each side. Each model's threshold is set on the open
+    rows of the test side, and it is measured on the sealed ones."""
+    training, test = split_fold(into_folds(_rows(corpus), 2), 1)
+    training = training.filter(
+        pl.int_range(pl.len()).shuffle(0).over("source", "label") < ABLATED_ROWS
+    )
+
+    def figures(checked: pl.DataFrame) -> list[str]:
+        cut = checked.filter("counted", ~pl.col("sealed"), label=BENIGN)["logit"].quantile(
+            1 - ABLATED_ALARMS
+        )
+        flags = {"flagged": pl.col("logit") > cut, "named": pl.col("label"), "complete": True}
+        means = summarise(checked.filter("sealed").with_columns(**flags)).means
+        return [_spell(means.get(label), label) for label in (BENIGN, *ATTACKS)]
+
+    print_table(
+        ("Ablation", "False alarms", *ATTACKS),
+        ((name, *figures(one)) for name, one in _ablations(training, test)),
+    )
 
 
 if __name__ == "__main__":
-    compare(Path(sys.argv[1]), Detector.load(sys.argv[2]))
+    run_sections(comparison, ablation)

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import libinjection
 
 from bartizan import Detector
-from bartizan.logs.chunks import LogFile
-from bartizan.scan.chunk import Coverage
+from bartizan.logs.files import LogFile
+from bartizan.scan.chunk import Scanner
 from bartizan.scan.file import scan_file
 from bench import workloads
 from bench.peers import ModSecurity, libinjection_flags
@@ -102,7 +102,7 @@ def batches(corpus: Path) -> None:
 
 def _scan_warm(log: Path, remember_headers: bool) -> float:
     detector = Detector(remember_headers=remember_headers)
-    seconds = cpu_seconds(lambda: list(scan_file(detector, LogFile(str(log)), 1, Coverage())))
+    seconds = cpu_seconds(lambda: list(scan_file(Scanner(detector), LogFile.at(str(log)), 1)))
     return seconds / LINES * 1e6
 
 

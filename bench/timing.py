@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -63,3 +64,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
+
+
+def run_sections(*sections: Callable[[Path], None]) -> None:
+    """Run those that the command line names after its folder, or else all."""
+    by_name = {section.__name__: section for section in sections}
+    for name in sys.argv[2:] or by_name:
+        by_name[name](Path(sys.argv[1]))

@@ -1,6 +1,7 @@
 """Inputs for the payload benchmarks, drawn from the corpus."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -9,9 +10,11 @@ from urllib.parse import parse_qsl, quote
 import polars as pl
 
 from bench.peers import parse_request
+from tests.logs.writers import Visit, combined
 
 RECORDED = ("blazehttp", "har_browsing", "chrome_requests")
 MEGABYTE = 1 << 20
+START = datetime(2025, 3, 2, 10, tzinfo=UTC)
 
 
 def texts(corpus: Path, *sources: str, benign: bool = True) -> list[str]:
@@ -34,7 +37,7 @@ def recorded_values(corpus: Path) -> list[str]:
     return list(values)
 
 
-def log_lines(corpus: Path, count: int) -> Iterator[str]:
+def visits(corpus: Path, count: int) -> Iterator[Visit]:
     """Recorded targets and referrers, each target made distinct by one more parameter.
 
     User agents follow Zipf's law over some 3,000 real ones.
@@ -42,24 +45,23 @@ def log_lines(corpus: Path, count: int) -> Iterator[str]:
     random, agents = Random(0), texts(corpus, "user_agents")
     popularity = list(accumulate(1 / rank for rank in range(1, len(agents) + 1)))
     requests = [parse_request(text, "request") for text in texts(corpus, *RECORDED)]
-    visits = [
-        (
-            request.target,
-            {name.lower(): value for name, value in request.headers}.get("referer", "-"),
-        )
-        for request in requests
+    referers = (
+        {name.lower(): value for name, value in one.headers}.get("referer", "-") for one in requests
+    )
+    pairs = [
+        (one.target, quote(referer, safe="%/:?&=#,;+@"))
+        for one, referer in zip(requests, referers, strict=True)
     ]
-    visits = [(target, quote(referer, safe="%/:?&=#,;+@")) for target, referer in visits]
-    agents = [agent.replace("\\", r"\x5C").replace('"', r"\x22") for agent in agents]
     for number in range(count):
-        target, referer = random.choice(visits)
+        target, referer = random.choice(pairs)
         target += f"{'&' if '?' in target else '?'}n={number:x}"
         (agent,) = random.choices(agents, cum_weights=popularity)
-        minute, second = divmod(number // 300 % 3600, 60)
-        yield (
-            f"198.51.100.{number % 250} - - [02/Mar/2025:10:{minute:02}:{second:02} +0000] "
-            f'"GET {target} HTTP/1.1" 200 {number % 9000} "{referer}" "{agent}"\n'
-        )
+        time = START + timedelta(seconds=number // 300)
+        yield Visit(f"198.51.100.{number % 250}", time, target, 200, referer, agent)
+
+
+def log_lines(corpus: Path, count: int) -> Iterator[str]:
+    return (combined(visit) + "\n" for visit in visits(corpus, count))
 
 
 def crafted_values(size: int = MEGABYTE) -> dict[str, bytes]:

@@ -60,15 +60,18 @@ def running(command, port=None, **options):
             yield process
         finally:
             process.terminate()
+            process.wait(60)  # before its pipes are closed
 
 
 def python(*arguments):
     return [sys.executable, "-m", *arguments]
 
 
-def nginx(folder, http, port, main=""):
+def nginx(folder, http, port, main="", **options):
     (folder / "nginx.conf").write_text(_NGINX.format(http=http, main=main))
-    return running([find_program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port)
+    return running(
+        [find_program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port, **options
+    )
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 from urllib.parse import unquote
 
 import msgspec
@@ -21,6 +22,7 @@ from bartizan.learn.payload.rows import BENIGN
 from bartizan.learn.payload.tuning import accept
 from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import pack
+from bartizan.payload.network import Attack
 from bartizan.scan.survey import MIN_CLIENTS, Sighting, Survey
 
 _CHECKED_ROWS = 20_000
@@ -68,7 +70,7 @@ def _suggest(habitual: Sequence[Sighting]) -> list[Exclusion]:
             path = (
                 min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
             )
-            suggestions.append(Exclusion(path=path, field=field, classes=(attack,)))
+            suggestions.append(Exclusion(path=path, field=field, classes=(cast(Attack, attack),)))
     return suggestions
 
 

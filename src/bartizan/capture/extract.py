@@ -76,12 +76,12 @@ class Extraction:
             for piece in pieces:
                 before, heard = heard, monotonic()
                 for packets in reader.feed(piece) if piece else ():
-                    yield from self._take(self._in_order(packets))
+                    yield from self.take(self._in_order(packets))
                 if (
                     piece is None
                 ):  # flows fall due as time passes, also when no packet tells the time
                     self._meter["now"] += int((heard - before) * SECOND)
-                    yield from self._take(_NO_PACKETS)
+                    yield from self.take(_NO_PACKETS)
                     yield from [self._drain()] if self._meter["count"] else []
         except TruncatedError:
             self.warnings.append(f"{name} is cut short after {reader.count:,} packets")
@@ -94,14 +94,15 @@ class Extraction:
             return packets
         return packets[np.argsort(times, kind="stable")]
 
-    def _take(self, packets: Array) -> Iterator[pl.DataFrame]:
+    def take(self, packets: Array) -> Iterator[pl.DataFrame]:
+        """Meter `Packet` records. Finished flows are held until there are many."""
         start = 0
         while (start := meter_packets(self._meter, packets, start)) >= 0:
             yield self._drain()
 
     def _end(self) -> Iterator[pl.DataFrame]:
         self._meter["now"] = FOR_EVER
-        yield from self._take(_NO_PACKETS)
+        yield from self.take(_NO_PACKETS)
         yield self._drain()
         if crowded := self._meter["crowded_out"].item():
             self.warnings.append(

@@ -1,5 +1,7 @@
 """CICFlowMeter's 76 features, from what the meter counted."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bartizan.capture.packet import PSH, SECOND, URG
@@ -20,7 +22,7 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 def _describe(name: str, moments: Array, order: str = "Mean Std Max Min") -> dict[str, Array]:
     count = moments["count"]
-    every = {
+    every: dict[str, Callable[[], Array]] = {
         "Total": lambda: moments["total"],
         "Mean": lambda: _ratio(moments["total"], count),
         "Variance": lambda: _ratio(moments["squares"], count - 1),

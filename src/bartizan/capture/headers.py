@@ -13,7 +13,8 @@ _NULL, _ETHERNET, _LOOP, _COOKED, _COOKED_2 = 0, 1, 108, 113, 276
 _RAW = (12, 14, 101, 228, 229)
 LINK_TYPES = (_NULL, _ETHERNET, _LOOP, _COOKED, _COOKED_2, *_RAW)
 
-_IPV4, _IPV6, _VLAN_TAGS = 0x0800, 0x86DD, (0x8100, 0x88A8, 0x9100)
+_IPV4, _IPV6, _FABRIC_PATH = 0x0800, 0x86DD, 0x8903
+_TAGS = (0x8100, 0x88A8, 0x9100, _FABRIC_PATH)  # the others are VLAN tags
 _FAMILIES = (2, 10, 23, 24, 28, 30)  # AF_INET, and AF_INET6 on each system
 _FRAGMENT, _AUTHENTICATION = 44, 51
 _EXTENSIONS = (0, 43, _FRAGMENT, _AUTHENTICATION, 60, 135)
@@ -133,8 +134,9 @@ def _find_ip(data: Bytes, at: int, end: int, link: int) -> int:
         if link == _COOKED
         else (at + 12, at + 14)
     )
-    while at <= end and read_big(data, kind, 2) in _VLAN_TAGS:
-        kind, at = at + 2, at + 4
+    while at <= end and read_big(data, kind, 2) in _TAGS:
+        at += 16 if read_big(data, kind, 2) == _FABRIC_PATH else 4  # it wraps a whole frame
+        kind = at - 2
     return at if at > end or read_big(data, kind, 2) in (_IPV4, _IPV6) else -1
 
 

@@ -1,7 +1,7 @@
 """What is kept of one packet, and why one may be skipped."""
 
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -59,8 +59,8 @@ def read_big(data: Bytes, at: int, size: int) -> int:
 
 
 @kernel
-def mix(digest: int, value: int) -> int:
-    mixed = (digest ^ value) * 0x1E3779B97F4A7C15
+def mix(digest: int, value: Any) -> int:
+    mixed: int = (digest ^ value) * 0x1E3779B97F4A7C15
     return mixed ^ mixed >> 32
 
 

@@ -1,7 +1,7 @@
 """`bartizan serve`"""
 
+import re
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import typer
 
@@ -9,15 +9,13 @@ from bartizan.cli import options
 from bartizan.cli.console import counted, err, needing_extra
 from bartizan.errors import InputError
 
+_ORIGIN = re.compile(
+    r"https?://([\w.-]+|\[[\da-f:]+\])(:[1-5]?\d{1,4}|:6[0-5]\d{3})?/?", re.IGNORECASE
+)
+
 
 def _require_origin(url: str | None) -> str | None:
-    try:
-        parts = urlsplit(url or "http://unused")
-        has_more = parts.path.strip("/") or parts.query or parts.fragment or parts.username
-        is_origin = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        has_more = is_origin = False
-    if has_more or not is_origin:
+    if url and not _ORIGIN.fullmatch(url):
         raise typer.BadParameter("give a scheme, host and port only, as in http://127.0.0.1:8000")
     return url
 

@@ -40,6 +40,7 @@ class FrameFile:
         is_live: bool,
     ) -> None:
         self.name, self.has_header, self._streams = name, True, streams
+        self._make: Callable[[], Iterator[pl.DataFrame]]
         self._make = lambda: with_context(make() if is_live else _gathered(make()), is_live)
         if not is_live and any(stream.size is None for stream in streams):
             kept = list(self._make())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import polars as pl
 
@@ -23,7 +24,7 @@ _ZEEK_FIELDS = ("ts", *_ZEEK_ENDS, *_ZEEK_TEXTS, *_ZEEK_NUMBERS, "label")
 _ZEEK_HEADER = re.compile(rb"#fields\t(.*)")
 _EVE_ENDS = ("src_ip", "src_port", "dest_ip", "dest_port")
 _EVE_NUMBERS = ("pkts_toserver", "pkts_toclient", "bytes_toserver", "bytes_toclient")
-_EVE_SCHEMA = {
+_EVE_SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("event_type", "flow_id", *_EVE_ENDS, "proto", "app_proto"), pl.String),
     "flow": pl.Struct(dict.fromkeys((*_EVE_NUMBERS, "start", "end", "state"), pl.String)),
     "tcp": pl.Struct(dict.fromkeys(("tcp_flags_ts", "tcp_flags_tc"), pl.String)),
@@ -81,23 +82,21 @@ class _Zeek:
         pieces = _ZEEK_HEADER.split(lines.replace(b"   ", b"\t"))
         for header, rows in zip([b"", *pieces[1::2]], pieces[::2], strict=True):
             self._fields = header.decode("utf-8", "replace").lower().split() or self._fields
-            if not re.search(rb"(?m)^[^#\s]", rows):
+            if not (kept := [row for row in rows.splitlines() if row.strip()[:1] not in b"#"]):
                 continue
             if not self._fields:
                 raise InputError("it has no #fields line")
             table = pl.read_csv(
-                rows,
+                b"\n".join(kept),
                 has_header=False,
-                schema=dict.fromkeys(self._fields, pl.String),
+                new_columns=self._fields,
+                infer_schema=False,
                 separator="\t",
-                comment_prefix="#",
                 quote_char=None,
                 null_values=["-", "(empty)"],
                 encoding="utf8-lossy",
             )
-            yield table.filter(pl.nth(0).str.strip_chars() != "").select(
-                set(_ZEEK_FIELDS).intersection(self._fields)
-            )
+            yield table.select(set(_ZEEK_FIELDS).intersection(self._fields))
 
 
 class _Suricata:
@@ -135,7 +134,7 @@ def read_sensor(name: str, dialect: str, growth: Iterable[Growth]) -> Iterator[p
     streams: dict[object, tuple[_Zeek | _Suricata, bytes]] = {}
     yield parser().read(b"")
     for _, stream, data in growth:
-        reader, rest = streams.pop(stream, None) or (parser(), b"")
+        reader, rest = streams.pop(stream) if stream in streams else (parser(), b"")
         lines, _, rest = (rest + (data or b"\n")).removeprefix(b"\xef\xbb\xbf").rpartition(b"\n")
         streams |= {stream: (reader, rest)} if data else {}
         try:

@@ -1,7 +1,7 @@
 """Take off what Docker, Kubernetes and their tools put around each line. Line numbers are kept."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -20,7 +20,7 @@ class _DockerLine(msgspec.Struct):
 _DOCKER = msgspec.json.Decoder(_DockerLine)
 
 
-def _rejoin(lines: list[tuple[bytes, bool]]) -> bytes:
+def _rejoin(lines: Iterable[tuple[bytes, object]]) -> bytes:
     """A runtime cuts a long line into parts. Join them, and leave blank lines in their place."""
     joined, owed = [], 0
     for text, is_partial in lines:
@@ -32,9 +32,7 @@ def _rejoin(lines: list[tuple[bytes, bool]]) -> bytes:
 def _strip_prefixes(chunk: bytes) -> bytes:
     _, *pieces = _PREFIX.split(b"\n" + chunk.removesuffix(b"\n"))
     marks, texts = pieces[::2], pieces[1::2]
-    return (
-        _rejoin(list(zip(texts, marks, strict=True))) if any(marks) else b"\n".join(texts) + b"\n"
-    )
+    return _rejoin(zip(texts, marks, strict=True)) if any(marks) else b"\n".join(texts) + b"\n"
 
 
 def _docker_line(line: bytes) -> tuple[bytes, bool]:
@@ -46,7 +44,7 @@ def _docker_line(line: bytes) -> tuple[bytes, bool]:
 
 
 def _unwrap_docker(chunk: bytes) -> bytes:
-    return _rejoin(list(map(_docker_line, chunk.removesuffix(b"\n").split(b"\n"))))
+    return _rejoin(map(_docker_line, chunk.removesuffix(b"\n").split(b"\n")))
 
 
 def _as_it_is(chunk: bytes) -> bytes:

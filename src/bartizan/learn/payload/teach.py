@@ -54,14 +54,14 @@ class Teacher:
 
     def teach(self, rows: pl.DataFrame) -> Model:
         self.report("Reading fields", 0, 1)
-        samples = self._samples(rows.filter(~pl.col("test_only")))
+        samples = self.samples(rows)
         self.report("Reading fields", 1, 1)
         (last,) = deque(fit_epochs(samples, self.preset, self.seed, self.steps, self.report), 1)
         return Model(Card(self.preset.architecture, EVEN_ODDS), last.export())
 
-    def _samples(self, rows: pl.DataFrame) -> list[Sample]:
+    def samples(self, rows: pl.DataFrame) -> list[Sample]:
         preset, random = self.preset, Random(self.seed)
-        as_paper = preset.architecture.reading == "paper"
+        rows, as_paper = rows.filter(~pl.col("test_only")), preset.architecture.reading == "paper"
         samples = list(whole_rows(rows, as_paper))
         if not preset.enrich:
             return samples

@@ -35,7 +35,8 @@ _OPTIMISER = optax.adam(5e-3)
 
 
 def _with_vectors(network: GCN, vectors: tuple[jax.Array, jax.Array]) -> GCN:
-    return eqx.tree_at(lambda gcn: (gcn.embeddings, gcn.grams), network, vectors)
+    changed: GCN = eqx.tree_at(lambda gcn: (gcn.embeddings, gcn.grams), network, vectors)
+    return changed
 
 
 @jax.jit

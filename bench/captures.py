@@ -1,0 +1,203 @@
+"""The flow meter beside Java's CICFlowMeter, tshark and nfstream; and what context adds.
+
+Usage: python -m bench.captures FLOW_DATA_FOLDER [java] [totals] [speed] [flood] [zeek]
+"""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from sklearn.ensemble import IsolationForest
+
+from bartizan import extract_flows
+from bartizan.estimators import BiGANDetector
+from bartizan.flows.context import NAMES
+from bartizan.flows.dataset import Dataset
+from bartizan.flows.inputs import open_inputs
+from bartizan.flows.labels import is_attack
+from bartizan.flows.quality import trace_curve
+from bartizan.flows.table import FlowTable
+from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
+from tests.capture.packets import ACK, CLIENT, FIN, PSH, SERVER, SYN, handshake, pcap, tcp, udp
+
+PACKETS, FLOOD, SEEDS = 2_000_000, 10_000_000, range(100, 103)
+ZEEK_LOGS = {
+    "IoT-23": "iot23_conn.log.labeled.gz",
+    "CTU-Normal-40": "ctu_normal40_conn.log.labeled.gz",
+}
+
+
+def java(data: Path) -> None:
+    ours = extract_flows(data / "cicflowmeter/test_payload_zeroed.pcap", dialect="cic2017")
+    order, rows = ["Source IP", "Source Port", "Destination Port", "Flow Duration"], []
+    for path in sorted(data.glob("cicflowmeter/test_java_*.csv")):
+        table = FlowTable(str(path))
+        features = table.columns[7:-1]
+        theirs = pl.concat(table.batches(table.columns, [*features, *order[1:]]))
+        both = (flows.sort(order)[features].to_numpy() for flows in (ours, theirs))
+        is_equal = np.isclose(*both, rtol=1e-6, atol=1e-6, equal_nan=True)
+        rows.append((path.name, theirs.height, len(features), int((~is_equal).sum())))
+    print_table(("cic2017", "Flows", "Features", "Values that differ"), rows)
+
+
+def _tshark_totals(path: Path) -> tuple[int, int]:
+    """Packets, and the bytes that follow their IP headers. Only a packet's outer header counts."""
+    fields = ("ip.len", "ip.hdr_len", "ipv6.plen", "ipv6.hopopts.len_oct", "ipv6.fraghdr.nxt")
+    command = [
+        "tshark",
+        "-r",
+        path,
+        "-T",
+        "fields",
+        "-E",
+        "occurrence=f",
+        *(f"-e{name}" for name in fields),
+    ]
+    wanted = "ip.proto in {1, 6, 17} || tcp || udp || icmpv6 || ipv6.fraghdr"
+    lines = subprocess.check_output([*command, "-Y", wanted], text=True, stderr=subprocess.DEVNULL)
+    rows = [[int(cell or 0) for cell in line.split("\t")] for line in lines.splitlines()]
+    return len(rows), sum(
+        v4 - header or v6 - hop - 8 * bool(part) for v4, header, v6, hop, part in rows
+    )
+
+
+def totals(data: Path) -> None:
+    rows = []
+    for path in sorted(data.glob("pcap/*")):
+        flows = extract_flows(path)
+        packets, size = (
+            flows.select(pl.sum_horizontal(pl.col(pattern)).sum()).item()
+            for pattern in (
+                "^Total (Fwd|Backward) Packets$",
+                "^(Total Length of.*|.wd Header Length)$",
+            )
+        )
+        rows.append((path.name, packets, size, *_tshark_totals(path)))
+    print_table(("Capture", "Packets", "Bytes", "tshark's packets", "tshark's bytes"), rows)
+
+
+def write_traffic(path: Path, count: int) -> None:
+    """About 1,000 packets a second, in flows of lognormal length: 70% TCP, and the rest UDP."""
+    random, packets = Random(0), []
+    while len(packets) < count:
+        client = (
+            f"10.0.{random.randrange(4)}.{random.randrange(255)}",
+            random.randrange(1024, 65536),
+        )
+        ends = client, (f"192.0.2.{random.randrange(255)}", random.choice((22, 53, 80, 443)))
+        is_tcp = random.random() < 0.7
+        length = int(random.lognormvariate(*((2.3, 1.2) if is_tcp else (0.8, 1)))) + 1
+        steps = [
+            (ends[:: random.choice((1, -1))], random.choice((0, 60, 200, 600, 1400)))
+            for _ in range(length)
+        ]
+        flow = [tcp(*way, PSH | ACK, size) if is_tcp else udp(*way, size) for way, size in steps]
+        if is_tcp:
+            flow = [
+                *handshake(*ends),
+                *flow,
+                tcp(*ends, FIN | ACK),
+                tcp(*ends[::-1], FIN | ACK),
+                tcp(*ends, ACK),
+            ]
+        now = random.uniform(0, count / 1000)
+        packets += [(now := now + random.expovariate(50), packet) for packet in flow]
+    path.write_bytes(pcap(sorted(packets)[:count]))
+
+
+def nfstream_seconds(path: Path) -> float:
+    """It meters in a child process, so children count."""
+    from nfstream import NFStreamer
+
+    def clock() -> float:
+        return time.process_time() + sum(os.times()[2:4])
+
+    started = clock()
+    sum(1 for _ in NFStreamer(str(path), statistical_analysis=True, n_dissections=0, n_meters=1))
+    return clock() - started
+
+
+def speed(_: Path) -> None:
+    with TemporaryDirectory() as folder:
+        write_traffic(path := Path(folder, "traffic.pcap"), PACKETS)
+        peer = nfstream_seconds(path)  # first, since it forks
+        extract_flows(path)
+        seconds = {"`extract_flows`": cpu_seconds(lambda: extract_flows(path), 5)}
+        for suffix in ("parquet", "csv"):
+            run = run_bartizan(
+                "flows", "extract", path, "--output", Path(folder, f"flows.{suffix}")
+            )
+            seconds[f"`flows extract` to {suffix}, with start-up ({run.megabytes:.0f} MB)"] = (
+                run.cpu
+            )
+    print_table(
+        (f"{PACKETS:,} packets", "Packets a CPU second", "Times nfstream"),
+        (
+            (name, f"{PACKETS / own:,.0f}", f"{peer / own:.1f}")
+            for name, own in (seconds | {"nfstream, without its import": peer}).items()
+        ),
+    )
+
+
+def flood(_: Path) -> None:
+    """SYNs from ever new addresses, 200,000 a second, so that none times out."""
+    single = pcap([(0, tcp(CLIENT, SERVER, SYN))])
+    records = np.tile(np.frombuffer(single[24:], np.uint8), (FLOOD, 1))
+    seconds, part = np.divmod(np.arange(FLOOD) * 5, 10**6)
+    records[:, :8].view("<u4")[:] += np.column_stack([seconds, part]).astype("<u4")
+    records[:, 42:46].view(">u4")[:, 0] = np.arange(FLOOD) + (11 << 24)
+    with TemporaryDirectory() as folder:
+        Path(folder, "flood.pcap").write_bytes(single[:24] + records.tobytes())
+        del records
+        output = Path(folder, "flows.parquet")
+        run = run_bartizan(
+            "flows", "extract", Path(folder, "flood.pcap"), "--output", output, cores=2, repeats=1
+        )
+        flows = pl.scan_parquet(output).select(pl.len()).collect().item()
+    print_table(
+        ("A flood", "Wall", "Peak memory"),
+        [(f"{flows:,} flows", f"{run.wall:.0f} s", f"{run.megabytes:.0f} MB")],
+    )
+
+
+def _aucs(normal: pl.DataFrame, rows: pl.DataFrame, attacks: np.ndarray, seed: int) -> list[float]:
+    detector = BiGANDetector(contamination=0.001, random_state=seed).fit(normal)
+    model = detector.model_
+    known, scaled = (
+        model.units.standardise(model.card.encoder.encode(part)) for part in (normal, rows)
+    )
+    forest = IsolationForest(random_state=seed).fit(known)
+    return [
+        trace_curve(-scores, attacks).roc_auc
+        for scores in (detector.score_samples(rows), forest.score_samples(scaled))
+    ]
+
+
+def zeek(data: Path) -> None:
+    results = []
+    for name, file in ZEEK_LOGS.items():
+        dataset = Dataset.open(open_inputs([str(data / "zeek" / file)]), "Label", (), ())
+        rows = pl.concat(dataset.batches(["Label", "Timestamp"])).sort("Timestamp")
+        rows = rows.with_columns(attack=is_attack(rows["Label"], None)).drop_nulls("attack")
+        benign = rows.filter(~pl.col("attack"))
+        normal, test = (
+            benign[: benign.height // 2],
+            pl.concat([benign[benign.height // 2 :], rows.filter("attack")]),
+        )
+        for context, left_out in (("with context", []), ("without", NAMES)):
+            features = [one for one in dataset.roles.features if one not in left_out]
+            aucs = [
+                _aucs(normal[features], test[features], test["attack"].to_numpy(), seed)
+                for seed in SEEDS
+            ]
+            results.append((f"{name}, {context}", *(f"{auc:.4f}" for auc in np.mean(aucs, axis=0))))
+    print_table(("ROC AUC", "Bartizan", "Isolation Forest"), results)
+
+
+if __name__ == "__main__":
+    run_sections(java, totals, speed, flood, zeek)

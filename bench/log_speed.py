@@ -1,0 +1,116 @@
+"""`scan` on each format, on a log of nothing but attacks, and on a Dask cluster.
+
+Usage: python -m bench.log_speed CORPUS_FOLDER [formats] [attacks] [cluster]
+"""
+
+from collections import deque
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from bartizan import Detector
+from bartizan.logs.files import LogFile
+from bartizan.scan.chunk import Scanner
+from bartizan.scan.file import scan_file
+from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
+from bench.workloads import texts, visits
+from tests.logs.writers import LINES, write_lines
+from tests.servers import dask_cluster
+
+REQUESTS, LARGE, HUGE = 50_000, 500_000, 20_000_000
+
+
+def _repeat(path: Path, text: str, times: int) -> Path:
+    with path.open("wb") as file:
+        file.writelines([text.encode()] * times)
+    return path
+
+
+def formats(corpus: Path) -> None:
+    requests, scanner, costs = list(visits(corpus, REQUESTS)), Scanner(Detector()), {}
+    with TemporaryDirectory() as folder:
+        for name in LINES:
+            path = _repeat(Path(folder, "log"), write_lines(name, requests), 1)
+            seconds = cpu_seconds(
+                lambda path=path: deque(scan_file(scanner, LogFile.at(str(path)), 1), 0), 5
+            )
+            costs[name] = path.stat().st_size // REQUESTS, seconds
+    print_table(
+        ("Format", "Bytes a line", "Requests a CPU second", "Of combined"),
+        (
+            (name, size, f"{REQUESTS / seconds:,.0f}", f"{costs['combined'][1] / seconds:.0%}")
+            for name, (size, seconds) in costs.items()
+        ),
+    )
+
+
+def attacks(corpus: Path) -> None:
+    """The benign log's requests, each with one more parameter that holds a flagged payload."""
+    detector, benign = Detector(), list(visits(corpus, REQUESTS))
+    listed = texts(corpus, "payloadsallthethings", "fuzzdb", "libinjection", benign=False)
+    payloads = cycle(
+        text for text in listed if len(text) < 300 and detector.check_value(text).attack
+    )
+    hostile = [one._replace(target=f"{one.target}&q={quote(next(payloads))}") for one in benign]
+    with TemporaryDirectory() as folder:
+        clean, large, larger = (
+            _repeat(Path(folder, name), write_lines("combined", requests), lines // REQUESTS)
+            for name, requests, lines in (
+                ("a", benign, LARGE),
+                ("b", hostile, LARGE),
+                ("c", hostile, 10 * LARGE),
+            )
+        )
+        runs = {
+            "no attacks": (LARGE, run_bartizan("scan", clean)),
+            "all attacks": (LARGE, run_bartizan("scan", large, repeats=1)),
+            "all attacks, ten times as many": (10 * LARGE, run_bartizan("scan", larger, repeats=1)),
+            "all attacks, `--json`": (LARGE, run_bartizan("scan", large, "--json", repeats=1)),
+        }
+    usual = LARGE / runs["no attacks"][1].cpu
+    print_table(
+        (f"{LARGE:,} lines, with start-up", "Lines a CPU second", "Of the first", "Peak memory"),
+        (
+            (
+                name,
+                f"{lines / run.cpu:,.0f}",
+                f"{lines / run.cpu / usual:.0%}",
+                f"{run.megabytes:.0f} MB",
+            )
+            for name, (lines, run) in runs.items()
+        ),
+    )
+
+
+def cluster(corpus: Path) -> None:
+    walls = []
+    with TemporaryDirectory() as folder:
+        text = write_lines("combined", visits(corpus, REQUESTS))
+        small, log = (
+            _repeat(Path(folder, "small"), text, 1),
+            _repeat(Path(folder, "log"), text, HUGE // REQUESTS),
+        )
+        size = log.stat().st_size
+        for workers in (1, 2):
+            with dask_cluster(workers) as (address, _):
+                run_bartizan("scan", small, "--cluster", address, cores=2, repeats=1)
+                walls.append(
+                    run_bartizan("scan", log, "--cluster", address, cores=2, repeats=1).wall
+                )
+    print_table(
+        (f"{HUGE:,} lines, {size / 1e9:.1f} GB", "Wall", "MB a second", "Times one worker"),
+        (
+            (
+                f"{n} Dask worker{'s' * (n > 1)}",
+                f"{wall:.1f} s",
+                f"{size / wall / 1e6:.0f}",
+                f"{walls[0] / wall:.2f}",
+            )
+            for n, wall in enumerate(walls, 1)
+        ),
+    )
+
+
+if __name__ == "__main__":
+    run_sections(formats, attacks, cluster)

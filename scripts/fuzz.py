@@ -1,0 +1,121 @@
+"""Feed damaged input to the kernels, with bounds checks on. A crash or a hang is a finding.
+
+Usage: python -m scripts.fuzz [INPUTS_FOR_EACH] [captures] [logs] [payloads]
+"""
+
+import faulthandler
+import os
+import sys
+import tempfile
+
+# Before Numba loads. Checked kernels must not mix with the usual ones in a cache.
+os.environ |= {"NUMBA_BOUNDSCHECK": "1", "BARTIZAN_CACHE": tempfile.mkdtemp(prefix="bartizan-fuzz")}
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from random import Random
+
+import numpy as np
+
+from bartizan import Detector, InputError
+from bartizan.capture.extract import Extraction
+from bartizan.capture.reader import PacketReader
+from bartizan.logs.batches import parse
+from bartizan.logs.chunks import Cutter
+from bartizan.payload.inputs import KINDS, pack
+from tests.capture.packets import LINKS, ip, pcap, pcapng, timed
+from tests.capture.test_extract import CLOSE, MIXED
+from tests.guard.disguises import disguises
+from tests.logs.test_formats import VISITS
+from tests.logs.writers import LINES, write_lines
+
+_AT_ONCE, _PATIENCE_SECONDS = 1000, 300
+_TELLING = [bytes([byte]) for byte in b'\0\1\x2c\x3c\x45\x60\x7f\x80\xff"\\%&{}[]<>=:,; \t\r\n'] + [
+    b"%25",
+    b"\\u",
+    b"&#",
+]
+
+
+def _damage(seed: bytes, random: Random) -> bytes:
+    data = bytearray(seed)
+    for _ in range(random.randint(1, 6)):
+        at, other = (random.randint(0, len(data)) for _ in range(2))
+        new = random.choice(
+            (random.choice(_TELLING), random.randbytes(1), data[other : other + 20], b"")
+        )
+        data[at : at + random.choice((len(new), len(new), len(new), 0, 9))] = new
+    return bytes(data[: random.choice((None, None, random.randint(0, len(data))))])
+
+
+def captures(random: Random) -> Iterator[None]:
+    """Each input is one file. All their packets go through one meter of each dialect."""
+    odd = [
+        ip("::1", "::2", kind, bytes([44, 0, *range(6), 17, 0, 0, 1, *range(30)]))
+        for kind in (0, 51, 58)
+    ]
+    packets = MIXED + timed([*CLOSE[:2], *odd, ip("10.0.0.1", "10.0.0.2", 1, bytes(9), 0x2000)])
+    seeds = [
+        write(random.sample(packets, 3), link, order)
+        for write in (pcap, pcapng)
+        for link in LINKS
+        for order in "<><><>"
+    ]
+    extractions = [Extraction("correct"), Extraction("cic2017")]
+    while True:
+        found = []
+        for seed in random.choices(seeds, k=_AT_ONCE):
+            with suppress(InputError):
+                found += [some.copy() for some in PacketReader("").feed(_damage(seed, random))]
+        for extraction in extractions:
+            list(extraction.take(np.concatenate(found)))
+        yield
+
+
+def logs(random: Random) -> Iterator[None]:
+    """Each input is one line, alone in its buffer so that a read past its end is caught."""
+    chunks = [
+        [*Cutter(None).feed(write_lines(name, [visit]).encode())][-1]
+        for name in LINES
+        for visit in VISITS
+    ]
+    while True:
+        for chunk in random.choices(chunks, k=_AT_ONCE):
+            line = chunk.data.rstrip().rpartition(b"\n")[2]
+            for batch in parse(chunk.unwrap(_damage(line, random)), chunk.layout):
+                ends = batch.inputs["end"]
+                assert (batch.inputs["start"] < ends).all()
+                assert (ends <= len(batch.data)).all()
+        yield
+
+
+def payloads(random: Random) -> Iterator[None]:
+    text = "%2527&#x3c;&lt;\\u{3c}\\74＜ 'PHN2ZyBvbmxvYWQ9YT4=' "
+    text += '{"a":["/b?c=d"]} <?xml ?><a b="c"><![CDATA[d]]></a>'
+    seeds = [
+        f"POST {target} HTTP/1.1\r\nCookie: a={text}\r\n".encode()
+        + "".join(f"{name}: {value}\r\n" for name, value in headers.items()).encode()
+        + random.choice((b"\r\n", b"Transfer-Encoding: chunked\r\n\r\n1f\r\n"))
+        + (body or b"")[:400]
+        for target, body, headers in disguises(text).values()
+    ]
+    with Detector().inspector() as inspector:
+        while True:
+            damaged = [
+                _damage(seed, random)
+                for seed in random.choices([*seeds, text.encode()], k=_AT_ONCE)
+            ]
+            inspector.inspect(*pack(damaged, random.choice([*KINDS.values()])))
+            yield
+
+
+def fuzz(target: Callable[[Random], Iterator[None]], count: int) -> None:
+    for _ in zip(range(0, count, _AT_ONCE), target(Random(0)), strict=False):
+        faulthandler.dump_traceback_later(_PATIENCE_SECONDS, exit=True)
+    print(f"{target.__name__}: {count:,} inputs, and no fault")
+
+
+if __name__ == "__main__":
+    targets = {target.__name__: target for target in (captures, logs, payloads)}
+    for name in sys.argv[2:] or targets:
+        fuzz(targets[name], int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

@@ -1,0 +1,193 @@
+"""The flow commands on captures, Zeek's conn.log and Suricata's EVE."""
+
+import json
+import subprocess
+from datetime import UTC, datetime
+from random import Random
+
+import pytest
+
+from bartizan.flows.inputs import open_inputs
+from tests.capture.packets import ACK, FIN, PSH, RST, START, SYN, handshake, pcap, tcp, timed
+from tests.servers import python, running
+
+FIELDS = """
+    ts uid id.orig_h id.orig_p id.resp_h id.resp_p proto service duration orig_bytes resp_bytes
+    conn_state orig_pkts resp_pkts label
+"""
+SCANNER = "203.0.113.66"
+
+
+def connections(seed, visits=600, probes=0):
+    """Time, client, server, and the size of the answer; a probe is refused, and has none."""
+    random = Random(seed)
+    usual = [
+        (
+            n * 2.0,
+            (f"10.0.0.{random.randrange(9)}", 2000 + n),
+            ("192.0.2.7", 443),
+            random.randrange(500, 900),
+        )
+        for n in range(visits)
+    ]
+    return sorted(
+        usual + [(900 + n / 10, (SCANNER, 999), ("192.0.2.9", n + 1), 0) for n in range(probes)]
+    )
+
+
+def as_capture(rows):
+    packets = []
+    for time, client, server, size in rows:
+        data = [
+            tcp(server, client, PSH | ACK, size),
+            tcp(client, server, FIN | ACK),
+            tcp(server, client, FIN | ACK),
+        ]
+        refused = [tcp(client, server, SYN), tcp(server, client, RST | ACK, window=0)]
+        packets += timed(handshake(client, server) + data if size else refused, time)
+    return pcap(sorted(packets))
+
+
+def zeek_rows(rows):
+    for time, client, server, size in rows:
+        outcome = (
+            ("ssl", 0.5, 90, size, "SF", 3, 3, "Benign")
+            if size
+            else (*[None] * 4, "REJ", 1, 1, "Malicious")
+        )
+        yield START + time, f"C{time}", *client, *server, "tcp", *outcome
+
+
+def as_tsv(rows):
+    lines = (
+        "\t".join("-" if cell is None else str(cell) for cell in row) for row in zeek_rows(rows)
+    )
+    return "\n".join(
+        ["#separator \\x09", "\t".join(["#fields", *FIELDS.split()]), *lines, ""]
+    ).encode()
+
+
+def as_json(rows):
+    pairs = (zip(FIELDS.split(), row, strict=True) for row in zeek_rows(rows))
+    return "".join(
+        json.dumps({k: v for k, v in row if v is not None}) + "\n" for row in pairs
+    ).encode()
+
+
+def as_eve(rows):
+    events = [{"event_type": "stats", "stats": {"uptime": 8}}]
+    for time, client, server, size in rows:
+        start = f"{datetime.fromtimestamp(START + time, UTC):%FT%T.%f%z}"
+        ends = dict(
+            zip(("src_ip", "src_port", "dest_ip", "dest_port"), client + server, strict=True)
+        )
+        flow = {
+            "pkts_toserver": 3,
+            "pkts_toclient": 3,
+            "bytes_toclient": size,
+            "start": start,
+            "end": start,
+        }
+        flags = {"tcp_flags_ts": "13", "tcp_flags_tc": "1b" if size else "14"}
+        events.append({"event_type": "flow", "proto": "TCP", **ends, "flow": flow, "tcp": flags})
+    return "".join(json.dumps(event) + "\n" for event in events).encode()
+
+
+WRITERS = {"capture": as_capture, "zeek": as_tsv, "eve": as_eve}
+
+
+@pytest.fixture(scope="module")
+def folder(bartizan, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sensors")
+    for kind, write in WRITERS.items():
+        (folder / f"monday.{kind}").write_bytes(write(connections(0)))
+        (folder / f"tuesday.{kind}").write_bytes(write(connections(1, probes=50)))
+        done = bartizan("flows", "baseline", folder / f"monday.{kind}", "--out", folder / kind)
+        assert done.returncode == 0, done.stderr
+    return folder
+
+
+def sources(done):
+    return [json.loads(line)["source"]["ip"] for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_two_commands_find_a_port_scan(bartizan, folder, kind):
+    found = sources(
+        bartizan("flows", "detect", folder / kind, folder / f"tuesday.{kind}", "--json")
+    )
+    assert found.count(SCANNER) == 50
+    assert len(found) < 70
+    features = json.loads((folder / kind / "model.json").read_text())["encoder"]["features"]
+    assert not {"Source IP", "Destination IP", "uid", "Failed"} & {one["name"] for one in features}
+
+
+def test_every_kind_gets_the_same_context(tmp_path):
+    contexts = []
+    for write in (as_capture, as_tsv, as_json, as_eve):
+        (tmp_path / "input").write_bytes(write(connections(0, probes=50)))
+        (table,) = open_inputs([str(tmp_path / "input")])
+        names = [name for name in table.columns if "Recent" in name]
+        (rows,) = table.batches(names, names)
+        contexts.append(sorted(rows.rows()))
+    assert contexts[0][-1][:4] == (50, 50, 1, 50)
+    assert contexts == contexts[:1] * 4
+
+
+def test_extracted_flows_score_as_their_capture_does(bartizan, folder, tmp_path):
+    for dialect, status in (("correct", 0), ("cic2017", 2)):
+        bartizan(
+            "flows",
+            "extract",
+            folder / "tuesday.capture",
+            "--output",
+            tmp_path / "a.csv",
+            "--dialect",
+            dialect,
+        )
+        done = bartizan("flows", "detect", folder / "capture", tmp_path / "a.csv", "--json")
+        assert (done.returncode, sources(done).count(SCANNER)) == (status, 0 if status else 50)
+
+
+@pytest.mark.parametrize(
+    ("model", "given"), [("capture", "zeek"), ("zeek", "eve"), ("eve", "capture")]
+)
+def test_a_model_refuses_another_kind_of_input(bartizan, folder, model, given):
+    done = bartizan("flows", "detect", folder / model, folder / f"tuesday.{given}")
+    assert (done.returncode, "the model needs the features of" in done.stderr) == (2, True)
+
+
+def test_training_on_a_labelled_conn_log(bartizan, folder, tmp_path):
+    (tmp_path / "conn.log").write_bytes(as_json(connections(2, probes=60)))
+    assert (
+        bartizan("flows", "train", tmp_path / "conn.log", "--out", tmp_path / "m").returncode == 0
+    )
+    assert (
+        sources(bartizan("flows", "detect", tmp_path / "m", folder / "tuesday.zeek", "--json"))
+        == [SCANNER] * 50
+    )
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_following_alerts_while_the_input_is_open(folder, tmp_path, kind):
+    content, path = WRITERS[kind](connections(0, visits=0, probes=5)), tmp_path / "growing"
+    path.touch()
+    command = python(
+        "bartizan",
+        "flows",
+        "detect",
+        folder / kind,
+        "-" if kind == "capture" else path,
+        "--follow",
+        "--json",
+    )
+    with (
+        running(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
+        path.open("ab") as file,
+    ):
+        growing = process.stdin if kind == "capture" else file
+        for half in (content[:-30], content[-30:]):
+            growing.write(half)
+            growing.flush()
+        ports = {json.loads(process.stdout.readline())["destination"]["port"] for _ in range(5)}
+    assert (ports, process.returncode) == ({1, 2, 3, 4, 5}, 0)
