@@ -5,9 +5,13 @@ http:
   routers:
     application:
       rule: PathPrefix(`/`)
-      middlewares: [bartizan]
+      middlewares: [bodies-are-sent, bartizan]
       service: application
   middlewares:
+    bodies-are-sent: # so that the guard knows an empty body from one that was kept back
+      headers:
+        customRequestHeaders:
+          X-Original-Body: sent
     bartizan:
       forwardAuth:
         address: http://127.0.0.1:8410/

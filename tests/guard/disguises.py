@@ -60,6 +60,7 @@ def disguises(text):
             MULTIPART,
         ),
         "a part in UTF-7": (multipart((b'"q"', utf7)), _with_charset(MULTIPART, "utf-7")),
+        "a part before the first": (multipart(wrapped, (b'"a"', b"b"))[7:], MULTIPART),
         "a part in base64": (multipart(wrapped), MULTIPART),
         "a part in EBCDIC": (
             multipart((b'"q"', text.encode("cp037"))),

@@ -83,6 +83,20 @@ def test_a_secret_in_another_charset_stays_secret(guard, caplog):
     assert "Hunter9" not in caplog.text
 
 
+def test_a_secret_in_utf_16_stays_secret(guard, caplog):
+    body = json.dumps({"password": f"ж{XSS}Hunter9"}, ensure_ascii=False).encode("utf-16-le")
+    assert call(guard, "/", body, JSON)[0] == 403
+    assert "Hunter9" not in caplog.text
+
+
+def test_a_body_that_cannot_be_read_does_not_hide_the_query(alerts):
+    assert (
+        status(f"/?q={quote(XSS)}", b"a", {"Content-Type": "multipart/form-data"}, mode="monitor")
+        == 200
+    )
+    assert alerts()[0]["rule"]["category"] == "xss"
+
+
 def test_monitoring_scans_the_start_of_a_long_body_and_says_so(alerts):
     body = json.dumps({"a": XSS, "pad": "x" * 5000}).encode()
     assert call(wsgi.Guard(echo, mode="monitor", max_text=1000), "/", body, JSON) == (200, body)
@@ -103,6 +117,20 @@ def test_monitoring_scans_the_start_of_a_long_body_and_says_so(alerts):
         (b"a=b&" * 100_001, FORM, 413),
         (gzip.compress(b" " * (50 << 20)), {"Content-Encoding": "gzip"}, 413),
         (gzip.compress(NOISE), {"Content-Encoding": "gzip"}, 200),
+        (b'["' + b"\x7f" * (2 << 20) + b'"]', JSON, 413),
+        (b"a", {"Content-Type": 'text/plain; charset="utf 7"'}, 415),
+        (b"a", {"Content-Type": "text/plain; charset*=ascii''utf-7"}, 415),
+        (b"a", {"Content-Type": "text/plain" + "".join(f";charset=z{n}" for n in range(9))}, 415),
+        (multipart((b'"q"; filename="a"; filename*=UTF-8\'\'', NOISE)), MULTIPART, 413),
+        (multipart((b'"f"; filename="a"; filename*=UTF-8\'\'a', NOISE)), MULTIPART, 200),
+        *(
+            (
+                multipart((b'"q"', b"a")),
+                {"Content-Type": f"multipart/form-data; boundary={odd}"},
+                400,
+            )
+            for odd in ("cut/z", "cut\xa0", '"cut%22"', "<cut>", "z;\x1fboundary=cut")
+        ),
         (b"not gzip", {"Content-Encoding": "gzip"}, 400),
         (b"\x0b\x00\x80a\x03", {"Content-Encoding": "br"}, 415),
         (b"a", {"Content-Type": "text/plain; charset=punycode"}, 415),

@@ -12,7 +12,7 @@ CSV = 'text,label,form\n"a, ""b"";\nc",benign,\n007,xss,url\n'
 
 def read(tmp_path, content, name="rows.csv"):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_rows([tmp_path / name]).drop("source").rows()
+    return read_rows([tmp_path / name]).select("text", "label", "form").rows()
 
 
 @pytest.mark.parametrize(

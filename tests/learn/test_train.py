@@ -1,12 +1,18 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
 from bartizan import InputError
+from bartizan.learn.payload.crossval import cross_validate
 from bartizan.learn.payload.generate import generate_rows
+from bartizan.learn.payload.presets import PRESETS
+from bartizan.learn.payload.teach import Teacher
 from bartizan.learn.payload.train import hold_out, train
+
+SMALL = replace(PRESETS["default"], epochs=3, generated=0.1, min_generated=0)
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +45,28 @@ def test_the_paper_preset_learns_xss_only(urls):
 
 
 def test_a_seed_fixes_the_model(rows):
-    first, again, other = (train(rows, seed=seed, steps=50)[0] for seed in (3, 3, 4))
-    assert first.card == again.card
-    np.testing.assert_array_equal(first.tensors.second_weights, again.tensors.second_weights)
-    assert not np.array_equal(first.tensors.second_weights, other.tensors.second_weights)
+    first, again, other = (Teacher(SMALL, seed, steps=50).teach(rows).tensors for seed in (3, 3, 4))
+    np.testing.assert_array_equal(first.second_weights, again.second_weights)
+    assert not np.array_equal(first.second_weights, other.second_weights)
+
+
+def test_cross_validation_quotes_sealed_rows_and_shows_only_the_others(rows):
+    rows = rows.with_columns(origin=(pl.int_range(pl.len()) % 4).cast(pl.String))
+    study = cross_validate(rows, 2, Teacher(SMALL, steps=150))
+    checked, evaluation = study.check(), study.evaluate()
+    assert checked.height == rows.height
+    assert evaluation.false_alarms.rows == checked.filter("sealed", label="benign").height
+    assert evaluation.means["xss"].share > 0.5
+    assert evaluation.false_alarms.share < 0.02
+    sealed = set(checked.filter("sealed")["text"])
+    assert {mistake.text for mistake in study.mistakes("default", 1000)}.isdisjoint(sealed)
+    assert len(study.mistakes("default", 1000)) > 10
+
+
+def test_one_origin_cannot_be_cross_validated(bartizan, rows, tmp_path):
+    rows.write_csv(tmp_path / "only.csv")
+    done = bartizan("evaluate", tmp_path / "only.csv", "--folds", 2)
+    assert (done.returncode, "give more files, or a column `origin`" in done.stderr) == (2, True)
 
 
 def test_copies_do_not_cross_into_validation(rows):

@@ -92,7 +92,7 @@ def front(request, application, upstream, tmp_path_factory):
 def test_attacks_stop_and_the_rest_passes(front):
     port, _ = front
     assert ask(port, "/q?q=O%27Brien").body == b"O'Brien"
-    assert ask(port, "/echo", b"").status == 200
+    assert ask(port, "/echo", b"", FORM).status == 200
     for reply in (ask(port, ATTACK), ask(port, headers={"Cookie": "id=1' or '1'='1"})):
         assert (reply.status, len(reply.headers["X-Bartizan-Alert"])) == (403, 16)
 
@@ -100,7 +100,10 @@ def test_attacks_stop_and_the_rest_passes(front):
 def test_a_client_cannot_speak_for_the_proxy(front):
     port, _ = front
     forged = dict.fromkeys(("X-Original-URI", "X-Forwarded-Uri"), "/")
-    forged |= {"X-Original-Body": "length=0 encoding=", "X-Original-Method": "GET"}
+    forged |= {
+        "X-Original-Body": "length=0 encoding= protocol=HTTP/1.1",
+        "X-Original-Method": "GET",
+    }
     assert ask(port, ATTACK, headers=forged).status == 403
     assert ask(port, "/echo", b"q=<svg onload=alert(2)>", forged | FORM).status == 403
     for path in ("/healthz", "/metrics"):
@@ -137,6 +140,22 @@ def test_a_response_streams_until_the_client_leaves(upstream):
     wait_for(lambda: ask(upstream[0], "/streams").body == b"[]", 10)
 
 
+def test_a_length_is_never_passed_on_without_its_body(upstream):
+    reply = ask(upstream[0], "/echo", b"hello", {"Connection": "upgrade", "Upgrade": "h2c"})
+    assert reply.status == 400 or reply.body == b"hello"
+
+
+def test_a_silent_upstream_is_let_go_when_the_client_leaves(bartizan):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(20)
+        with serving("--upstream", f"http://127.0.0.1:{silent.getsockname()[1]}") as (port, *_):
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+                accepted, _ = silent.accept()
+            accepted.settimeout(20)
+            assert accepted.makefile("rb").read().startswith(b"GET / ")  # it ends, so it was closed
+
+
 def test_a_websocket_is_carried_both_ways(upstream):
     with connect(f"ws://127.0.0.1:{upstream[0]}/socket", proxy=None) as client:
         client.send("hello")
@@ -149,7 +168,10 @@ def test_a_missing_header_is_no_clean_request_and_bodies_can_be_accepted(bartiza
     (config := tmp_path / "policy.toml").write_text("accept_uninspected_bodies = true")
     with serving("--proxy", "nginx", config=config) as (port, *_):
         assert ask(port, headers={"X-Forwarded-Uri": "/"}).status == 403
-        posted = {"X-Original-Method": "POST", "X-Original-Body": "length=5 encoding="}
+        posted = {
+            "X-Original-Method": "POST",
+            "X-Original-Body": "length=5 encoding= protocol=HTTP/1.1",
+        }
         assert ask(port, headers=posted | {"X-Original-URI": "/"}).status == 200
         assert ask(port, headers=posted | {"X-Original-URI": ATTACK}).status == 403
 

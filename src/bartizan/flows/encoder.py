@@ -1,10 +1,11 @@
 """A table as one matrix: numbers as they are, categories as codes, NaN for what is missing."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from bartizan.native.records import Array
 
@@ -18,6 +19,7 @@ class Feature(Struct, frozen=True, omit_defaults=True):
     categories: tuple[str, ...] | None = None  # None for a number
     whole: bool = False
     gaps: bool = False  # some training rows lacked a value
+    floor: float | None = None  # smaller values count as this
 
 
 def _numbers(name: str) -> pl.Expr:
@@ -54,6 +56,11 @@ class Encoder(Struct, frozen=True):
         """Up to `limit` categories of `favoured` rows, such as a rare class's, are kept first."""
         return cls(tuple(_describe(column, favoured, limit) for column in rows))
 
+    def with_floors(self, floors: Mapping[str, Any]) -> Self:
+        return type(self)(
+            tuple(structs.replace(one, floor=floors.get(one.name)) for one in self.features)
+        )
+
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
@@ -81,7 +88,8 @@ class Encoder(Struct, frozen=True):
 
 def _encode(column: pl.Series, feature: Feature) -> pl.Series:
     if feature.categories is None:
-        return column if column.dtype.is_float() else column.cast(pl.Float64)
+        numbers = column if column.dtype.is_float() else column.cast(pl.Float64)
+        return numbers if feature.floor is None else numbers.clip(feature.floor)
     codes = {None: None} | {name: code for code, name in enumerate(feature.categories)}
     text = column.cast(pl.String)
     if column.dtype.is_float():  # codes that this batch happens to hold as numbers

@@ -117,7 +117,7 @@ def _guess_dialect(table: FlowTable) -> Dialect | None:
     for acks, sent, received, window in table.batches(columns, columns):
         if (acks > 1).any() or (sent + received == 1).any():
             return "correct"
-        return "cic2017" if ((sent > 2) & (received > 2) & (window >= 0)).any() else None
+        return "cic2017" if ((sent > 1) & (received > 1) & (window > 0)).any() else None
     return None
 
 

@@ -1,20 +1,26 @@
 """What a body holds once it is unpacked, and read in the charset that a framework would use."""
 
-import codecs
+import encodings
 import json
+import pkgutil
 import re
 import zlib
-from functools import lru_cache
+from functools import cache
 
 from bartizan.guard.request import UnreadableError
 from bartizan.payload import chars
 
 _MAX_CODINGS = 2
 _MAX_MEMBERS = 64
-_MAX_CHARSETS = 2
+_MAX_CHARSETS = 4
 _BINARY_SHARE = 32  # one control byte in so many
-_CONTROLS = bytes(byte for byte in range(256) if chars.TRAITS[byte] & chars.CONTROL)
-_CHARSET = re.compile(rb"""charset\s*=\s*["']?([^\s"';,]*)|\*=([\w-]+)'""", re.IGNORECASE)
+_CONTROLS = bytes(
+    byte for byte in range(0x20) if chars.TRAITS[byte] & chars.CONTROL
+)  # JSON has none
+# Any other spelling of a charset parameter is refused, since parsers differ on it.
+_CHARSET = re.compile(
+    rb"""(?im)[;,]\s*charset\b(?:="?([\w.:-]*)"? *(?=[;,\r]|$))?|\*=([\w.:-]+)'"""
+)
 # ASCII, with the ways in which UTF-7, ISO 2022, HZ and Python's escapes hide other text in it.
 _PROBE = bytes(range(0x20, 0x7F)) + b"+ADw-\x1b(B~~\\u003c"
 _QUADRATIC = ("punycode", "idna")
@@ -47,7 +53,7 @@ def unpack(packed: bytes, codings: list[bytes], most: int) -> tuple[bytes, bool]
 
 def is_binary(content: bytes) -> bool:
     controls = len(content) - len(content.translate(None, _CONTROLS))
-    return controls * _BINARY_SHARE > len(content) and not wide_charset(content)
+    return controls * _BINARY_SHARE > len(content)
 
 
 def wide_charset(content: bytes) -> str | None:
@@ -58,28 +64,34 @@ def wide_charset(content: bytes) -> str | None:
     return charset if content.decode(charset, "replace").lstrip(" \t\r\n")[:1] in '{["<' else None
 
 
-@lru_cache(maxsize=256)
-def _hides_ascii(charset: str) -> bool:
+@cache
+def _codecs() -> dict[str, str]:
+    """By name. Python would remember for ever each unknown name that it was asked for."""
+    modules = {module.name: module.name for module in pkgutil.iter_modules(encodings.__path__)}
+    return modules | encodings.aliases.aliases
+
+
+@cache
+def _hides_ascii(codec: str) -> bool:
     try:
-        return _PROBE.decode(charset, "replace") != _PROBE.decode("ascii")
+        return _PROBE.decode(codec, "replace") != _PROBE.decode("ascii")
     except (LookupError, ValueError):  # no text encoding, so a framework has nothing to decode by
         return False
 
 
 def hiding_charsets(declarations: bytes) -> set[str]:
     """The declared charsets in which the bytes of ASCII do not simply mean ASCII."""
-    found = set()
-    for name in {b"".join(groups) for groups in _CHARSET.findall(declarations)}:
-        try:
-            found.add(codecs.lookup(name.decode("latin-1")).name)
-        except (LookupError, ValueError):
-            continue
-    if (
-        found.intersection(_QUADRATIC)
-        or len(found := set(filter(_hides_ascii, found))) > _MAX_CHARSETS
-    ):
-        raise UnreadableError(415, "the request declares a charset that is not read")
-    return found
+    names = {
+        found[1] if found[2] is None else found[2] for found in _CHARSET.finditer(declarations)
+    }
+    if None not in names and len(names) <= _MAX_CHARSETS:
+        spellings = (encodings.normalize_encoding(name.lower()) for name in names)
+        codecs = {
+            _codecs().get(one) or _codecs().get(one.replace(".", "_"), "ascii") for one in spellings
+        }
+        if codecs.isdisjoint(_QUADRATIC):
+            return set(filter(_hides_ascii, codecs))
+    raise UnreadableError(415, "the request declares a charset that is not read")
 
 
 def transcode(content: bytes, charset: str) -> bytes:

@@ -103,10 +103,9 @@ class Gate:
         exclusions = self._exclusions(request) if is_within else ()
         if not reading.may_be_excused:
             exclusions = [one for one in exclusions if not (one.field or "").startswith("body")]
-        is_nameless = reading.kind != Kind.REQUEST  # and so may be a password
-        root, threshold = "body" * is_nameless, self._detector.logit_threshold
+        root, threshold = "body" * (reading.kind != Kind.REQUEST), self._detector.logit_threshold
         data, item = pack([reading.data], reading.kind)
-        return explain(inspector, data, item, threshold, root, is_nameless, exclusions)
+        return explain(inspector, data, item, threshold, root, not reading.has_names, exclusions)
 
     def _alert(
         self,

@@ -22,17 +22,20 @@ _TOO_LONG = "the body has more text than max_text"
 
 
 class Reading(NamedTuple):
-    """Only a whole request has the names that exclusions and evidence rely on."""
+    """One input for the kernel."""
 
     data: bytes
     kind: int = Kind.REQUEST.value
     may_be_excused: bool = True
+    has_names: bool = True  # or else any of it may be a password
 
 
 def _loose(texts: Iterable[bytes]) -> Reading:
     """Many values as one input."""
     values = [text.decode("utf-8", "replace") for text in texts]
-    return Reading(msgspec.json.encode(values), Kind.JSON.value, may_be_excused=False)
+    return Reading(
+        msgspec.json.encode(values), Kind.JSON.value, may_be_excused=False, has_names=False
+    )
 
 
 def _form_values(form: bytes) -> list[bytes]:
@@ -47,7 +50,7 @@ def _in_other_charsets(
     request: Request, body: bytes, parts: list[tuple[bytes, bytes]]
 ) -> Iterator[Reading]:
     """Django reads even the query in the charset that Content-Type declares."""
-    declarations = b" ".join([request.header(b"content-type"), *(headers for headers, _ in parts)])
+    declarations = b"\n".join([request.header(b"content-type"), *(headers for headers, _ in parts)])
     for charset in content.hiding_charsets(declarations):
         text = content.transcode(body, charset)
         forms = [request.target.partition(b"?")[2], *((body, text) if _is_form(request) else ())]
@@ -91,7 +94,13 @@ def _abridge(body: Body, files: list[Part], most: int) -> bytes:
 
 
 def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
-    parts = find_parts(body, request.header(b"content-type"), policy.max_fields)
+    try:
+        parts = find_parts(body, request.header(b"content-type"), policy.max_fields)
+    except UnreadableError:
+        yield Reading(
+            request.with_body(body.read(0, policy.max_text)), may_be_excused=False, has_names=False
+        )
+        raise
     is_usual = all(part.is_usual for part in parts)
     files = [part for part in parts if part.is_file and is_usual and body.size > policy.max_text]
     short = _abridge(body, files, policy.max_text)
@@ -112,12 +121,19 @@ def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Re
         yield from _read_file(request, body, part)
 
 
-def _read_whole(request: Request, text: bytes, is_all: bool) -> Iterator[Reading]:
-    yield Reading(request.with_body(text))
-    yield from _in_other_charsets(request, text, [])
-    # A form parser finds the fields in any bytes, and so does a parser of a declared charset.
-    is_parsed = _is_form(request) or content.hiding_charsets(request.header(b"content-type"))
-    if not is_all and (is_parsed or not content.is_binary(text)):
+def _read_whole(
+    request: Request, text: bytes, is_all: bool, is_packed: bool = False
+) -> Iterator[Reading]:
+    """The readings that have names come first, since only the first attack found is explained."""
+    try:
+        others = list(_in_other_charsets(request, text, []))
+    except UnreadableError:
+        yield Reading(request.with_body(text), has_names=False)
+        raise
+    yield from sorted(others, key=lambda reading: not reading.has_names)
+    yield Reading(request.with_body(text), has_names=not (is_packed or (others and text)))
+    # A form parser finds the fields in any bytes, and so does a parser of another charset.
+    if not is_all and (others or _is_form(request) or not content.is_binary(text)):
         raise UnreadableError(413, _TOO_LONG)
 
 
@@ -134,7 +150,7 @@ def readings(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
     if request.is_multipart and body.size:
         yield from _read_multipart(request, body, policy)
         return
-    yield from _read_whole(request, start, not body.is_cut)
+    yield from _read_whole(request, start, not body.is_cut, bool(codings))
     if codings:
         unpacked, is_all = content.unpack(start, codings, policy.max_text)
         yield from _read_whole(request, unpacked, is_all and not body.is_cut)

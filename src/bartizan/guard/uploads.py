@@ -7,21 +7,27 @@ the last of two names. So only a body in the form that browsers send gets to ski
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 
 from bartizan.guard.request import BLOCK_SIZE, Body, UnreadableError
 
 _BOUNDARIES = re.compile(rb"[;,]\s*boundary\s*[*=]", re.IGNORECASE)
-_BOUNDARY = re.compile(rb'; *boundary=(?:"([^"\\;]{1,200})"|([^\s"\\;,]{1,200})) *(?:;|$)', re.I)
+# Parsers cut a boundary short, or unescape it, at characters other than these.
+_BOUNDARY = re.compile(
+    rb"""[ -~]*; *boundary=(?:"([\w'()+,./:=? -]{0,199}[\w'()+,./:=?-])"|([\w.+'-]{1,200}))"""
+    rb" *(?:;[ -~]*)?",
+    re.IGNORECASE,
+)
 _DISPOSITIONS = re.compile(rb"content-disposition", re.IGNORECASE)
 _USUAL_HEADERS = re.compile(
     rb"(?:\r\n(?:content-(?:type|length|id): [ -~]*|content-transfer-encoding: (?:binary|[78]bit)"
     rb'|content-disposition: form-data; name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
     rb'(?:; filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
-    rb"(?:; filename\*=[\w%.\'-]+)?))+",
+    rb"(?:; filename\*=utf-8'[\w-]*'[\w%.~!$&+-]+)?))+",
     re.IGNORECASE,
 )
-_MAX_HEADERS = 8192
+_ENDINGS = (b"--", b"--\r\n", b"--\n", b"--\r\n\r\n")
+_MAX_HEADERS, _MAX_CONTENT_TYPE = 8192, 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,13 +60,17 @@ def _read_part(body: Body, start: int, delimiter: int) -> Part:
 
 
 def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
-    boundary = _BOUNDARY.search(content_type)
+    boundary = len(content_type) <= _MAX_CONTENT_TYPE and _BOUNDARY.fullmatch(content_type)
     if not boundary or len(_BOUNDARIES.findall(content_type)) != 1:
         raise UnreadableError(400, "the multipart body has no single, plain boundary")
     delimiter = b"--" + (boundary[1] or boundary[2])
     places = list(islice(_find_all(body, delimiter), most + 2))
     if len(places) > most + 1:
         raise UnreadableError(413, "the body has too many fields")
-    if places and not body.read(places[-1], places[-1] + len(delimiter) + 2).endswith(b"--"):
-        places.append(body.size)  # it was never closed
-    return [_read_part(body, one + len(delimiter), other) for one, other in pairwise(places)]
+    starts = [0, *(place + len(delimiter) for place in places)]
+    preamble, *spans = zip(starts, [*places, body.size], strict=True)
+    if spans and body.read(spans[-1][0], spans[-1][0] + _MAX_HEADERS) in _ENDINGS:
+        spans.pop()
+    # Django reads what lies before the first delimiter or after the last as parts too.
+    has_preamble = preamble[1] > len(b"\r\n") or body.read(*preamble).strip()
+    return [_read_part(body, *span) for span in [preamble] * bool(has_preamble) + spans]

@@ -33,6 +33,7 @@ def parse_bound(text: str) -> datetime:
     """`now`, an age such as `2h`, or an ISO date or time, which is local unless it has a zone."""
     with suppress(ValueError, OverflowError):
         if age := re.fullmatch(r"now|(\d+) ?([smhdw])", text.strip().lower()):
-            return datetime.now(UTC) - timedelta(**{_UNITS[age[2] or "s"]: int(age[1] or 0)})
+            now = datetime.now(UTC).replace(microsecond=0)  # most logs have whole seconds
+            return now - timedelta(**{_UNITS[age[2] or "s"]: int(age[1] or 0)})
         return datetime.fromisoformat(text.strip()).astimezone()
     raise InputError(f"{text!r} is no time: write 2025-03-02, '2025-03-02 10:00+01:00', 2h or now")

@@ -80,7 +80,9 @@ class FindingReader:
         return shown, shown[:1] == ["cookie"]
 
     def _describe(self, row: Field, root: str, root_is_secret: bool) -> Finding:
-        names, secret = ([], True) if root_is_secret else self._locate(row)
+        names, secret = self._locate(row)
+        if root_is_secret:  # only the part of a whole request that it lies in is safe to name
+            names, secret = names[:1] * (not root), True
         field = ".".join([root, *names] if root else names) or "input"
         evidence, highlight = (None, None) if secret else self._evidence(row)
         length = row.end - row.start

@@ -4,6 +4,7 @@ The kind of proxy is fixed in advance. Clients can send these headers too, so on
 this kind overwrites is believed.
 """
 
+import re
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Literal, TypeAlias
@@ -19,8 +20,9 @@ _ORIGINAL = {
     "caddy": (b"x-forwarded-uri", b"x-forwarded-method"),
     "traefik": (b"x-forwarded-uri", b"x-forwarded-method"),
 }
-_FRAMING = b"x-original-body"  # `length=LENGTH encoding=TRANSFER_ENCODING`, as examples/ sets it
-_NO_BODY, _NOT_STATED = b"length=0 encoding=", b"length= encoding="
+# The configurations in examples/ set this header: to `sent`, or to the original request's framing.
+_FRAMING = b"x-original-body"
+_SENT, _STATED = b"sent", re.compile(rb"length=(0?) encoding= protocol=(HTTP/1|)\S*")
 _BODY_METHODS = ("POST", "PUT", "PATCH")
 _YES = [("content-length", "0")]
 
@@ -56,17 +58,21 @@ class ForwardAuth:
     def _withholds_body(self, request: Request, framing: bytes | None, scope: Scope) -> bool:
         if self._gate.policy.accept_uninspected_bodies:
             return False
-        if self._proxy == "traefik":  # with forwardBody, an empty body has no content type
-            return not _has_framing(scope) and _may_have_body(request)
+        has_type = bool(request.header(b"content-type"))
+        if self._proxy == "traefik":
+            return (
+                framing != _SENT
+                and has_type
+                and request.method != "GET"
+                and not _has_framing(scope)
+            )
         if framing is None:
-            return request.method in _BODY_METHODS or bool(request.header(b"content-type"))
-        # HTTP/2 may send a body with neither header.
-        is_unsure = request.method in _BODY_METHODS or _may_have_body(request)
-        return is_unsure if framing == _NOT_STATED else framing != _NO_BODY
-
-
-def _may_have_body(request: Request) -> bool:
-    return request.method not in ("GET", "HEAD") and bool(request.header(b"content-type"))
+            return request.method in _BODY_METHODS or has_type
+        if not (stated := _STATED.fullmatch(framing)):
+            return True
+        # HTTP/2 may send a body with no header to say so.
+        may_have_one = request.method in _BODY_METHODS or (has_type and request.method != "GET")
+        return may_have_one and not any(stated.groups())
 
 
 def _has_framing(scope: Scope) -> bool:

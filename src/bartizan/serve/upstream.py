@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable
-from functools import cached_property
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TypeAlias
 
 import aiohttp
 from yarl import URL
@@ -12,13 +14,15 @@ from bartizan.asgi import Message, Receive, Scope, Send, respond
 from bartizan.guard.clients import Proxies
 from bartizan.serve.websockets import relay_websocket
 
+_Body: TypeAlias = bytes | AsyncIterator[bytes] | None
+
 _LOG = logging.getLogger("bartizan.serve")
 _HOP_BY_HOP = frozenset(
     b"connection expect keep-alive proxy-authenticate proxy-authorization proxy-connection te "
     b"trailer transfer-encoding upgrade".split()
 )
-_CLAIMS = (b"x-forwarded-", b"x_forwarded_", b"forwarded", b"x-real-ip")
-_CONNECT_SECONDS = 10
+_CLAIMS = (b"x-forwarded-", b"forwarded", b"x-real-ip")
+_CONNECT_SECONDS, _UNWATCHED_SECONDS = 10, 0.25
 _MAX_HEADER = 64 << 10
 _EMPTY = [("content-length", "0")]
 
@@ -26,6 +30,14 @@ _EMPTY = [("content-length", "0")]
 def _end_to_end(headers: Iterable[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
     """Headers that Connection merely names stay, since the guard has read the body by them."""
     return [(name, value) for name, value in headers if name.lower() not in _HOP_BY_HOP]
+
+
+def _as_text(value: bytes) -> str:
+    """The client library sends only UTF-8, so Latin-1 keeps its letters but not its bytes."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")
 
 
 class Upstream:
@@ -57,7 +69,13 @@ class Upstream:
                 self._client, url, self._headers(scope), scope, receive, send
             )
         first = await receive()
-        body = _rest(first, receive) if first.get("more_body") else first.get("body") or None
+        # A server may drop the body of a request that asks for an upgrade. The upstream would then
+        # take the start of the next request for it.
+        if not first.get("more_body") and _stated_length(scope) > len(first.get("body", b"")):
+            return await respond(send, 400, _EMPTY, b"")
+        return await _until_client_leaves(partial(self._pass_on, scope, url, send), first, receive)
+
+    async def _pass_on(self, scope: Scope, url: URL, send: Send, body: _Body) -> None:
         try:
             response = await self._client.request(
                 scope["method"], url, headers=self._headers(scope), data=body, allow_redirects=False
@@ -68,45 +86,71 @@ class Upstream:
             )  # its text has the URL
             return await respond(send, 502, _EMPTY, b"")
         async with response:
-            return await _relay(response, receive, send)
+            return await _relay(response, send)
 
     def _headers(self, scope: Scope) -> list[tuple[str, str]]:
         headers, peer = _end_to_end(scope["headers"]), scope["client"][0]
         if not self._proxies.trusts(peer):
-            headers = [(name, value) for name, value in headers if not name.startswith(_CLAIMS)]
+            headers = [
+                (name, value)
+                for name, value in headers
+                if not name.replace(b"_", b"-").startswith(_CLAIMS)
+            ]
         hops = [*(value for name, value in headers if name == b"x-forwarded-for"), peer.encode()]
         headers = [header for header in headers if header[0] != b"x-forwarded-for"]
         headers.append((b"x-forwarded-for", b", ".join(hops)))
-        return [(name.decode(), value.decode("utf-8", "replace")) for name, value in headers]
+        return [(name.decode(), _as_text(value)) for name, value in headers]
 
 
-async def _rest(message: Message, receive: Receive) -> AsyncIterator[bytes]:
-    while message["type"] == "http.request":
-        yield message.get("body", b"")
-        if not message.get("more_body"):
-            return
-        message = await receive()
-    raise ConnectionResetError("the client left")  # or a cut body would pass for a whole one
+def _stated_length(scope: Scope) -> int:
+    lengths = (int(value) for name, value in scope["headers"] if name == b"content-length")
+    return next(lengths, 0)
 
 
-async def _relay(response: aiohttp.ClientResponse, receive: Receive, send: Send) -> None:
+async def _until_client_leaves(
+    work: Callable[[_Body], Awaitable[None]], first: Message, receive: Receive
+) -> None:
+    """Run `work` on the request's body. Most requests end before there is any need to watch."""
+    loop, has_ended = asyncio.get_running_loop(), False
+    watches: list[asyncio.Task[None]] = []
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        if not has_ended:
+            deadline.reschedule(0)
+
+    def start_watching() -> None:
+        watches.append(loop.create_task(watch()))
+
+    async def rest(message: Message) -> AsyncIterator[bytes]:
+        while message["type"] == "http.request":
+            yield message.get("body", b"")
+            if not message.get("more_body"):
+                start_watching()
+                return
+            message = await receive()
+        raise ConnectionResetError("the client left")  # or a cut body would pass for a whole one
+
+    timer = None if first.get("more_body") else loop.call_later(_UNWATCHED_SECONDS, start_watching)
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as deadline:
+                await work((first.get("body") or None) if timer else rest(first))
+    finally:
+        has_ended = True
+        for pending in filter(None, (timer, *watches)):
+            pending.cancel()
+
+
+async def _relay(response: aiohttp.ClientResponse, send: Send) -> None:
     headers = _end_to_end(response.raw_headers)
     await send({"type": "http.response.start", "status": response.status, "headers": headers})
     if response.content.is_eof():
         return await send({"type": "http.response.body", "body": response.content.read_nowait()})
-
-    async def close_when_left() -> None:
-        while (await receive())["type"] != "http.disconnect":
-            pass
-        response.close()
-
-    watch = asyncio.create_task(close_when_left())
     try:
         async for piece in response.content.iter_any():
             await send({"type": "http.response.body", "body": piece, "more_body": True})
-        await send({"type": "http.response.body"})
     except aiohttp.ClientError:  # an unfinished response makes the server close the connection
-        if not watch.done():
-            _LOG.error("the upstream broke off its response")
-    finally:
-        watch.cancel()
+        return _LOG.error("the upstream broke off its response")
+    return await send({"type": "http.response.body"})

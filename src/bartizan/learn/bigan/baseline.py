@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.vq import kmeans2
 
+from bartizan.flows import context
 from bartizan.flows.anomaly import Judge, Terms, Units
 from bartizan.flows.baseline import Baseline, Card
 from bartizan.flows.bigan import BiGAN
@@ -62,6 +63,9 @@ def fit_baseline(
 ) -> Baseline:
     """The result has no threshold of its own yet."""
     random, encoder = np.random.default_rng(seed), Encoder.fit(features)
+    # Only a busy host is unusual. Every host looks quiet where a recording starts.
+    counts = set(context.NAMES).intersection(features.columns)
+    encoder = encoder.with_floors({name: features[name].median() for name in counts})
     matrix = encoder.encode(features)
     units = fit_units(encoder, matrix, preset)
     rows = np.ascontiguousarray(units.standardise(matrix))

@@ -20,6 +20,7 @@ class Preset:
     grams: bool  # the linear term over character n-grams
     enrich: bool  # a sample for each field, crops, balanced classes, and calibrated scores
     generated: float  # rows from the grammars, for each given row
+    min_generated: int
     variants: float  # respaced and spliced samples, for each sample
     hard_boost: float  # how much more often a benign sample is drawn if it is nearly flagged
     doubt_from: float  # the logit from which the label of a benign sample is not believed
@@ -43,6 +44,7 @@ PRESETS = {
         grams=True,
         enrich=True,
         generated=0.4,
+        min_generated=20_000,
         variants=0.6,
         hard_boost=12,
         doubt_from=3,
@@ -64,6 +66,7 @@ PRESETS = {
         grams=False,
         enrich=False,
         generated=0,
+        min_generated=0,
         variants=0,
         hard_boost=1,
         doubt_from=inf,

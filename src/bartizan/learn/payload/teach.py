@@ -19,7 +19,6 @@ from bartizan.learn.payload.samples import Sample, distinct_fields, whole_rows
 
 _MIN_ROWS = 20
 _COMMON_WORDS = 2000
-_MIN_GENERATED = 20_000
 
 
 def _common_words(rows: pl.DataFrame) -> list[str]:
@@ -66,7 +65,7 @@ class Teacher:
         if not preset.enrich:
             return samples
         if preset.generated:
-            count = max(int(rows.height * preset.generated), _MIN_GENERATED)
+            count = max(int(rows.height * preset.generated), preset.min_generated)
             samples += whole_rows(generate_rows(count, self.seed, _common_words(rows)), as_paper)
         samples = list(crop_long_benign(distinct_fields(samples), random))
         return [*samples, *variants(samples, int(len(samples) * preset.variants), random)]

@@ -1,0 +1,70 @@
+import json
+import tomllib
+from itertools import product
+from random import Random
+from urllib.parse import quote
+
+import pytest
+
+from bartizan.guard import Policy
+from bartizan.logs.files import LogFile
+from bartizan.scan.survey import CERTAIN, survey
+
+NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts", "tags", "events"]
+
+
+@pytest.fixture(scope="module")
+def filters(detector):
+    """A site's own query language, which the shipped model half takes for SQL injection."""
+    parts = product(NOUNS, ("and", "or"), NOUNS, ("=", " like ", ">"), NOUNS[:3])
+    texts = ("{}' {} {}{}'{}".format(*words) for words in parts)
+    doubtful = [
+        text for text in texts if (one := detector.check_value(text)).attack and one.score < CERTAIN
+    ]
+    assert len(doubtful) > 60
+    return Random(0).sample(doubtful, 60)
+
+
+@pytest.fixture
+def visit(log_line):
+    def lines(client, target, pages=6, status=200):
+        return log_line("/", client) * pages + log_line(target, client, status)
+
+    return lines
+
+
+def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_path):
+    def taught(clients, *more, **conduct):
+        visits = (
+            visit(f"10.0.0.{n}", f"/?f={quote(filters[n])}", **conduct) for n in range(clients)
+        )
+        (tmp_path / "log").write_text("".join([*visits, *more]))
+        return len(survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms())
+
+    assert taught(6) == 6
+    assert taught(4) == 0
+    assert taught(50, pages=1) == 0  # a botnet
+    assert taught(6, status=500) == 0
+    assert taught(6, visit("10.0.0.0", "/?q=%3Cscript%3Ealert(1)%3C/script%3E")) == 5
+
+
+def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, tmp_path):
+    usual = [visit(f"10.0.1.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters)]
+    editors = [
+        visit(f"10.0.2.{n}", f"/edit/{n}?html={quote(f'<script>alert(document.{word})</script>')}")
+        for n, word in enumerate(NOUNS)
+    ]
+    payloads = ("1' union select 1,version()-- ", "1' or '1'='1'-- ", "../../../etc/passwd")
+    attacks = [visit("203.0.113.66", f"/list?f={quote(text)}", pages=20) for text in payloads]
+    (log := tmp_path / "access.log").write_text("".join(usual + editors + attacks))
+    done = bartizan("tune", log, "--out", tmp_path / "site")
+    assert done.returncode == 0, done.stderr
+
+    suggested = done.stdout[done.stdout.index("[[exclude]]") : done.stdout.index("Wrote")]
+    assert tomllib.loads(suggested) == {
+        "exclude": [{"path": "/edit/*", "field": "query.html", "classes": ["xss"]}]
+    }
+    (policy := tmp_path / "policy.toml").write_text(f'model = "site"\n{suggested}')
+    assert Policy.read(policy).exclude
+    alerts = bartizan("scan", log, "--config", policy, "--json").stdout.splitlines()
+    assert [json.loads(alert)["source"]["ip"] for alert in alerts] == ["203.0.113.66"] * 3
