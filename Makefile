@@ -3,15 +3,15 @@ CORPUS ?= corpus
 FLOWS ?= flows
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-HELD_OUT := onebook deepxss libinjection har_browsing ntrex_prose
 
-.PHONY: demo test lint model held-out-model bench bench-flows corpus
+.PHONY: demo test lint wheel-check fuzz model corpus bench bench-flows
 
 demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/bartizan warm
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -19,26 +19,38 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-model: corpus
-	$(BIN)/bartizan train build/corpus/*.parquet --out src/bartizan/detector/shipped
+# The plain wheel, outside the checkout, does the main job and brings no training library.
+wheel-check: .venv/dev
+	rm -rf build/wheel
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
+	$(PYTHON) -m venv build/wheel/venv
+	build/wheel/venv/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		--constraint constraints.txt build/wheel/*.whl
+	cd build/wheel && ! venv/bin/pip list --disable-pip-version-check | grep -iE 'jax|scikit'
+	cd build/wheel && venv/bin/bartizan scan ../../examples/access.log --html report.html | grep '4 alerts'
 
-held-out-model: corpus
-	rm $(HELD_OUT:%=build/corpus/%.parquet)
-	$(BIN)/bartizan train build/corpus/*.parquet --out build/held-out
+fuzz: .venv/dev
+	$(BIN)/python -m scripts.fuzz
+
+model: corpus
+	$(BIN)/bartizan train build/corpus/*.parquet --folds 5 --out src/bartizan/detector/shipped
 
 corpus: .venv/dev
 	$(BIN)/python scripts/prepare_corpus.py $(CORPUS) build/corpus
 
-bench: held-out-model
+bench: corpus
 	$(INSTALL) --requirement bench/requirements.txt
 	$(BIN)/python -m bench.payload_speed $(CORPUS)
-	$(BIN)/python -m bench.payload_accuracy $(CORPUS) build/held-out
+	$(BIN)/python -m bench.log_speed $(CORPUS)
+	$(BIN)/python -m bench.guard_speed $(CORPUS)
+	$(BIN)/python -m bench.payload_accuracy build/corpus
 
 bench-flows: .venv/dev
 	$(INSTALL) --requirement bench/requirements.txt
 	$(BIN)/python -m bench.oversampling $(FLOWS)
 	$(BIN)/python -m bench.flow_speed $(FLOWS)
 	$(BIN)/python -m bench.anomalies $(FLOWS)
+	$(BIN)/python -m bench.captures $(FLOWS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

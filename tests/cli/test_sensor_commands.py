@@ -134,6 +134,16 @@ def test_every_kind_gets_the_same_context(tmp_path):
     assert contexts == contexts[:1] * 4
 
 
+@pytest.mark.parametrize("write", [as_tsv, as_json, as_eve])
+def test_a_torn_line_costs_only_itself(tmp_path, write):
+    lines = write(connections(0, visits=40)).split(b"\n")
+    lines[-5] = lines[-5][:40]
+    (tmp_path / "input").write_bytes(b"\n".join(lines))
+    (table,) = open_inputs([str(tmp_path / "input")])
+    assert table.sample().height == 39
+    assert table.notes == [f"{table.name}: lines that could not be read were skipped: 1"]
+
+
 def test_extracted_flows_score_as_their_capture_does(bartizan, folder, tmp_path):
     for dialect, status in (("correct", 0), ("cic2017", 2)):
         bartizan(

@@ -100,6 +100,45 @@ def test_the_servers_own_format_line(scan, statement):
     assert (alert.method, alert.target, alert.agent) == ("PUT", f"/a?q={XSS}", "a|b")
 
 
+@pytest.mark.parametrize(
+    ("statement", "line"),
+    [
+        ('$time_iso8601 $remote_addr "$request" $status', "2025-03-02T10:00:07Z 2001:db8::7 {}"),
+        (
+            r'$remote_addr\t$time_local "$request" $status',
+            "2001:db8::7\t02/Mar/2025:11:00:07 +0100 {}",
+        ),
+        (
+            '$remote_addr:$remote_port $msec "$request" $status',
+            "2001:db8::7:4000 1740909607.000 {}",
+        ),
+        (
+            r'CustomLog "logs/a" "%{X-Forwarded-For}i|[%{%d/%b/%Y:%T}t.%{msec_frac}t %{%z}t] '
+            r'\"%r\" %>s"',
+            "10.0.0.1, 2001:db8::7|[02/Mar/2025:11:00:07.000 +0100] {}",
+        ),
+    ],
+)
+def test_awkward_format_lines(scan, statement, line):
+    (alert,) = scan(line.format(f'"GET /a?q={XSS} HTTP/1.1" 404\n'), statement).alerts
+    assert (alert.time, alert.client, alert.status) == (TIME, "2001:db8::7", 404)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"uri": "/a?", "args": f"q={XSS}"},
+        {"request_uri": "/", "url": f"/?q={XSS}"},
+        {"request": "GET / HTTP/1.1", "RequestPath": f"/?q={XSS}"},
+        {"event_type": "access", "request_uri": f"/?q={XSS}"},
+        {"level": 30, "own": {"link": f"/?q={XSS}"}},
+        {"log": {"level": "info"}, "url": {"original": f"/?q={XSS}"}},
+    ],
+)
+def test_no_key_hides_another(scan, members):
+    assert [alert.attack for alert in scan(json.dumps(members)).alerts] == ["xss"]
+
+
 def test_the_fields_may_change_within_a_file(scan):
     later = f"#Fields: sc-status cs-uri-query cs-uri-stem\n404 q={XSS} /later\n"
     alerts = scan(write("IIS", VISITS[:2]) + later).alerts
@@ -149,6 +188,20 @@ def test_a_line_that_the_runtime_cut_is_joined(scan):
     )
     for text in (kubernetes, docker):
         assert [(one.line, one.path) for one in scan(text * 2).alerts] == [(1, "/b"), (3, "/b")]
+
+
+def test_the_parts_of_a_cut_line_wait_for_each_other():
+    cutter, prefix = Cutter(None), b"2025-03-02T10:00:00Z stdout "
+    chunks = [
+        *cutter.feed(prefix + b"F /a\n" + prefix + b"P /b\n"),
+        *cutter.feed(prefix + b"F c\n"),
+    ]
+    assert [chunk.unwrap(chunk.data) for chunk in chunks] == [b"/a\n", b"/bc\n\n"]
+
+
+def test_a_request_may_follow_a_body_directly(scan):
+    raw = f"POST /a HTTP/1.1\r\nContent-Length: 3\r\n\r\na=bGET /b?q={XSS} HTTP/1.1\r\n\r\n"
+    assert [(one.line, one.path) for one in scan(raw).alerts] == [(2, "/b")]
 
 
 def test_bodies_and_cookies_of_recorded_requests(scan):

@@ -74,6 +74,7 @@ def test_any_bytes_give_lines_and_spans_within_them(chunk):
         ("https://shop.example/a?b=c\r\n", "", "", "https://shop.example/a?b=c"),
         ("/var/log/a.log:" + HEAD + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
         ("<30>1 web nginx 812 - - " + HEAD + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
+        (HEAD.replace("- -", "- 9.9.9.9 - -") + 'GET /a" 200 5', "192.0.2.1", "GET", "/a"),
         ("shop.example/a", "", "", "shop.example/a"),
         ("  /a?b=c", "", "", "/a?b=c"),
     ],

@@ -43,10 +43,11 @@ def _run(
     follow: bool,
     cluster: str | None,
 ) -> None:
+    from bartizan.logs.sources import still_written
     from bartizan.scan.file import scan_file
     from bartizan.scan.live import scan_live
 
-    growing = [log for log in logs if follow and log.can_grow()]
+    growing = still_written(logs) if follow else []
     with ExitStack() as stack:
         results = partial(scan_file, scanner, jobs=jobs, most=run.view.wanted)
         if cluster:

@@ -11,6 +11,7 @@ from bartizan.cli.alert_views import View
 from bartizan.cli.console import complain, counted, err, progress_bar, warn
 from bartizan.errors import InputError
 from bartizan.logs.files import LogFile
+from bartizan.logs.records import NotALogError
 from bartizan.scan.coverage import Coverage, Oddities, Scanned
 
 _MAX_EXAMPLE = 160
@@ -73,7 +74,10 @@ class Run:
                     for _ in self._take(log, results(log)):
                         bar.update(task, completed=done + log.position)
                 except InputError as failure:
-                    self.failures.append(failure)
+                    if log.is_optional and isinstance(failure, NotALogError):
+                        self.skipped.append(log.name)
+                    else:
+                        self.failures.append(failure)
                 done += log.size or log.position
         if logs and len(self.skipped) == len(logs):
             self.failures.append(InputError("none of the files is an access log of a known format"))

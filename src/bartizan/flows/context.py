@@ -71,14 +71,15 @@ def with_context(frames: Iterable[pl.DataFrame], is_live: bool) -> Iterator[pl.D
     earlier: pl.DataFrame | None = None
     pairs = ((frame, None) for frame in frames) if is_live else _with_next(frames)
     for frame, later in pairs:
-        own = _keys(frame)
-        others = [
-            part for part in (earlier, later if later is None else _keys(later)) if part is not None
-        ]
-        first, last = own[TIMESTAMP].dt.epoch("ms").min(), own[TIMESTAMP].max()
-        is_near = (pl.col(TIMESTAMP).dt.epoch("ms") + WINDOW > first) & (pl.col(TIMESTAMP) <= last)
-        near = pl.concat([own, *(part.filter(is_near) for part in others if own.height)])
-        yield frame.hstack(count_context(near).head(own.height))
+        parts = [own := _keys(frame)]
+        for other in (earlier, None if later is None else _keys(later)):
+            if other is not None and own.height:
+                times = own[TIMESTAMP].dt.epoch("ms").to_numpy()
+                is_near = (
+                    pl.col(TIMESTAMP).dt.epoch("ms").is_between(times.min() - WINDOW, times.max())
+                )
+                parts.append(other.filter(is_near))
+        yield frame.hstack(count_context(pl.concat(parts)).head(own.height))
         earlier = (own if earlier is None else pl.concat([earlier, own], rechunk=True)).tail(
             _REMEMBERED
         )

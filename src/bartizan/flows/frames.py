@@ -1,7 +1,9 @@
 """Flows that are made as they are read, behind the face of a table file."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -28,6 +30,25 @@ def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     yield from [pl.concat(parts)] if parts else []
 
 
+class _Replay:
+    """Passes over frames that can be made only once. They wait on disk."""
+
+    def __init__(self, frames: Iterator[pl.DataFrame]) -> None:
+        self._frames, self._folder, self._count = frames, TemporaryDirectory(prefix="bartizan-"), 0
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        for place in count():
+            path = Path(self._folder.name, str(place))
+            if place < self._count:
+                yield pl.read_ipc(path.read_bytes())
+            elif (frame := next(self._frames, None)) is not None:
+                frame.write_ipc(path, compression="lz4")
+                self._count += 1
+                yield frame
+            else:
+                return
+
+
 class FrameFile:
     """`make` starts a pass over the input, and its first frame shows the columns. A pipe's flows
     are kept, since training takes several passes; a live input allows only one."""
@@ -43,8 +64,7 @@ class FrameFile:
         self._make: Callable[[], Iterator[pl.DataFrame]]
         self._make = lambda: with_context(make() if is_live else _gathered(make()), is_live)
         if not is_live and any(stream.size is None for stream in streams):
-            kept = list(self._make())
-            self._make = lambda: iter(kept)
+            self._make = _Replay(self._make())
         first = next(frames := self._make())
         self._started: Iterator[pl.DataFrame] | None = chain([first], frames)
         labels = first.get_column("Label", default=pl.Series()).drop_nulls()

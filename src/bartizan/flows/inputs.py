@@ -135,13 +135,14 @@ def _open_table(source: _Source) -> FlowTable:
 
 
 def _open_other(source: _Source) -> FlowTable:
-    name, dialect = source.stream.name, sensors.recognise(source.head)
+    name, dialect, notes = source.stream.name, sensors.recognise(source.head), list[str]()
     if dialect is None:
         return _open_table(source)
-    file = FrameFile(
-        name, lambda: sensors.read_sensor(name, dialect, source.growth()), [source.stream], False
-    )
-    return FlowTable(name, file, dialect)
+
+    def make() -> Iterator[pl.DataFrame]:
+        return sensors.read_sensor(name, dialect, source.growth(), notes)
+
+    return FlowTable(name, FrameFile(name, make, [source.stream], is_live=False), dialect, notes)
 
 
 def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[FlowTable]:
@@ -185,7 +186,7 @@ def _live_files(growth: Iterable[Growth | None], name: str) -> _Files:
     latest: list[object] = [None]
 
     def stream_of(item: Growth | None) -> object:
-        latest[0] = item.stream if item else latest[0]
+        latest[0] = item.stream if item and item.data else latest[0]
         return latest[0]
 
     for _, items in groupby(growth, stream_of):
@@ -201,6 +202,7 @@ def open_live(name: str, dialect: Dialect | None) -> FlowTable:
         )
     growth = _checked(follow([stream]), dialect)
     if dialect in ("zeek", "suricata"):
-        make = partial(sensors.read_sensor, name, dialect, filter(None, growth))
-        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect)
+        notes: list[str] = []
+        make = partial(sensors.read_sensor, name, dialect, filter(None, growth), notes)
+        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect, notes)
     return _open_capture(name, dialect, [], partial(_live_files, growth, name), is_live=True)

@@ -1,6 +1,7 @@
 """Zeek's conn.log and Suricata's EVE flows, as frames with our names for the columns."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from bartizan.flows.times import parse_times
 from bartizan.streams.follow import Growth
 
 _MAX_LINE = 4 << 20
+_MAX_FAULTS = 50  # in one block
 _ENDS = (schemas.SOURCE_IP, schemas.SOURCE_PORT, schemas.DESTINATION_IP, schemas.DESTINATION_PORT)
 _ZEEK_ENDS = ("id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p")
 _ZEEK_TEXTS = ("uid", "proto", "service", "conn_state", "history")
@@ -34,7 +36,7 @@ _SYN = 2
 
 def recognise(head: bytes) -> schemas.Dialect | None:
     """`zeek` or `suricata`, by a file's first bytes."""
-    start = head[: 1 << 16].removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = head[: 1 << 16].removeprefix(BOM_UTF8).lstrip()
     first = start.partition(b"\n")[0]
     if start.startswith((b"#separator", b"#fields")) or (
         first[:1] == b"{" and b'"id.orig_h"' in first
@@ -128,19 +130,36 @@ class _Suricata:
         )
 
 
-def read_sensor(name: str, dialect: str, growth: Iterable[Growth]) -> Iterator[pl.DataFrame]:
-    """Yield a frame with no rows, which shows the columns, and then one for each growth."""
-    parser = _Zeek if dialect == "zeek" else _Suricata
+def _read_sound(
+    reader: _Zeek | _Suricata, lines: list[bytes], faults: list[str]
+) -> Iterator[pl.DataFrame]:
+    """Halve the lines until the bad ones stand alone, and note what is wrong with those."""
+    try:
+        yield reader.read(b"\n".join(lines))
+    except (InputError, pl.exceptions.PolarsError) as error:
+        if len(lines) == 1:
+            faults.append(str(error).partition("\n")[0])
+        for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]) * (len(lines) > 1):
+            if len(faults) < _MAX_FAULTS:
+                yield from _read_sound(reader, half, faults)
+
+
+def read_sensor(
+    name: str, dialect: str, growth: Iterable[Growth], notes: list[str]
+) -> Iterator[pl.DataFrame]:
+    """Yield a frame with no rows, which shows the columns, and then the flows. A few torn lines, as
+    a crash leaves, are skipped and counted in `notes`."""
+    parser, skipped = _Zeek if dialect == "zeek" else _Suricata, 0
     streams: dict[object, tuple[_Zeek | _Suricata, bytes]] = {}
     yield parser().read(b"")
     for _, stream, data in growth:
         reader, rest = streams.pop(stream) if stream in streams else (parser(), b"")
-        lines, _, rest = (rest + (data or b"\n")).removeprefix(b"\xef\xbb\xbf").rpartition(b"\n")
+        *lines, rest = (rest + (data or b"\n")).removeprefix(BOM_UTF8).split(b"\n")
         streams |= {stream: (reader, rest)} if data else {}
-        try:
-            if len(rest) > _MAX_LINE:
-                raise InputError("it has a line of over 4 MiB")
-            yield reader.read(lines + b"\n")
-        except (InputError, pl.exceptions.PolarsError) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {cause}") from error
+        faults = ["it has a line of over 4 MiB"] * _MAX_FAULTS * (len(rest) > _MAX_LINE)
+        frames = list(_read_sound(reader, lines, faults))
+        if len(faults) >= _MAX_FAULTS or (len(faults) > 1 and not any(map(len, frames))):
+            raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {faults[0]}")
+        if skipped := skipped + len(faults):
+            notes[:] = [f"{name}: lines that could not be read were skipped: {skipped:,}"]
+        yield from [pl.concat(frames)] if frames else []

@@ -73,7 +73,9 @@ class Batch:
         clients = self.texts(lines, Role.CLIENT)
         if self.layout.client_has_port:
             return [client.rpartition(":")[0].strip("[]") or client for client in clients]
-        return [_address(client) if ":" in client else client for client in clients]
+        return [
+            _address(client) if ":" in client or "," in client else client for client in clients
+        ]
 
     def times(self, lines: Array) -> list[datetime | None]:
         return list(map(parse_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
@@ -93,6 +95,8 @@ class Batch:
 
 
 def _address(client: str) -> str:
+    """Of a list from X-Forwarded-For, only the last was not the client's to write."""
+    client = client.rpartition(",")[2].strip()
     return address[1] if (address := _DECORATED_ADDRESS.fullmatch(client)) else client
 
 

@@ -42,15 +42,20 @@ def stated_layout(format: str | None) -> Layout | None:
     return from_template(TEMPLATES.get(format.lower(), format))
 
 
+def _fits(layout: Layout, sample: bytes, needs_time: bool) -> bool:
+    """Whether the layout's own columns find a status, and perhaps a time, in some line."""
+    for batch in parse(sample, layout):
+        statuses = batch.lines["spans"][:, Role.STATUS, 1]  # the combined parser keeps no such span
+        is_json = batch.data[batch.lines["spans"][:, Role.RAW, 0]] == ord("{")
+        found = np.flatnonzero((statuses > 0) & ~is_json)
+        if any(batch.times(found)) if needs_time else len(found):
+            return True
+    return False
+
+
 def _recognise(sample: bytes) -> Layout:
-    """The first template whose own columns find a status and a time in some line."""
-    for layout in map(from_template, TEMPLATES.values()):
-        for batch in parse(sample, layout):
-            statuses = batch.lines["spans"][:, Role.STATUS, 1]  # other parsers do not keep its span
-            is_json = batch.data[batch.lines["spans"][:, Role.RAW, 0]] == ord("{")
-            if any(batch.times(np.flatnonzero((statuses > 0) & ~is_json))):
-                return layout
-    return BY_SHAPE
+    layouts = map(from_template, TEMPLATES.values())
+    return next((layout for layout in layouts if _fits(layout, sample, needs_time=True)), BY_SHAPE)
 
 
 class Cutter:
@@ -69,6 +74,8 @@ class Cutter:
         whole = block.rfind(b"\n") + 1
         if whole:
             lines, self._rest = b"".join((self._rest, memoryview(block)[:whole])), b""
+            end = self._end_of_whole_records(lines)
+            lines, self._rest = lines[:end], lines[end:]
             yield from self._chunks(lines)
         self._rest += block[whole:]
 
@@ -77,6 +84,16 @@ class Cutter:
         rest, self._rest = self._rest, b""
         if rest:
             yield from self._chunks(rest)
+
+    def _end_of_whole_records(self, lines: bytes) -> int:
+        """The parts of a line that a container runtime cut wait for the last one."""
+        unwrap, end = (self.blank or self._describe(lines)).unwrap, len(lines)
+        while end and len(lines) - end < MAX_LINE // 2:
+            start = lines.rfind(b"\n", 0, end - 1) + 1
+            if unwrap(lines[start:end]).endswith(b"\n"):
+                return end
+            end = start
+        return end and len(lines)
 
     def _chunks(self, lines: bytes) -> Iterator[Lines]:
         blank, start = self.blank or self._describe(lines), 0
@@ -90,5 +107,12 @@ class Cutter:
 
     def _describe(self, lines: bytes) -> Lines:
         first = lines.lstrip().split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
-        unwrap = find_unwrapper(first)
-        return Lines(b"", self._stated or _recognise(unwrap(b"\n".join(first))), unwrap)
+        unwrap, sample = find_unwrapper(first), b"\n".join(first)
+        # The stated format's own first field may look like a container's prefix.
+        if (
+            self._stated
+            and not _fits(self._stated, unwrap(sample), False)
+            and _fits(self._stated, sample, False)
+        ):
+            unwrap = find_unwrapper([])
+        return Lines(b"", self._stated or _recognise(unwrap(sample)), unwrap)

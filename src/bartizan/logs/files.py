@@ -18,7 +18,9 @@ from bartizan.streams.stored import Stream, in_blocks, is_remote
 _MAX_WHOLE = 2 << 30  # a HAR file, or a table that is packed or piped, is read at once
 
 _ZIP = b"PK\x03\x04"
-_HAR = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
+_HAR = re.compile(
+    rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_\w*)"'
+)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet"}
 _HEADER_ROW = re.compile(r'[\w .@()"-]+(?:[,;\t][\w .@()"-]*)*')
 

@@ -28,18 +28,20 @@ _NAMES = {
     """,
     Role.METHOD: """
         method request_method http_method cs_method verb RequestMethod request.method
-        http.http_method http.request.method
+        http.http_method http.request.method req.method
     """,
     Role.STATUS: """
         status status_code response_status http_status sc_status DownstreamStatus http.status
         http.response.status_code
     """,
-    Role.REQUEST_LINE: "request request_line",
+    Role.REQUEST_LINE: "request",
     Role.TARGET: """
-        request_uri request_url requesturl target cs_uri RequestPath request.uri http.url
+        request_uri request_url requesturl cs_uri RequestPath request.uri http.url
         url.original url.full httpRequest.requestUrl full_url page_url
     """,
-    Role.PATH: "uri url path request_path document_uri cs_uri_stem uri_path url.path",
+    Role.PATH: """
+        uri url path target request_path document_uri cs_uri_stem uri_path url.path req.url
+    """,
     Role.QUERY: """
         args query query_string querystring request_query cs_uri_query uri_query url.query
     """,
@@ -57,6 +59,7 @@ _NAMES = {
     Role.EVENT: "event_type",
     Role.MESSAGE: "level logger",
     Role.IGNORED: """
+        flow dns tls alert stats fileinfo
         _ protocol server_protocol body_bytes_sent bytes_sent request_time request_id upstream_addr
         upstream_status upstream_response_time ssl_protocol ssl_cipher msg
         cs_version cs_protocol_version x_edge_request_id s_ip s_sitename time_taken

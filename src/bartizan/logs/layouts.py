@@ -62,11 +62,21 @@ def from_header(line: bytes) -> Layout:
 
 
 def _unwrap(line: str) -> str:
-    """The format itself, out of a whole `log_format` or `LogFormat` statement."""
-    if not re.match(r"(?i)\s*(log_format|LogFormat|CustomLog)\s", line):
-        return line.replace('\\"', '"')
-    joined = "".join(single or double for single, double in _STRING.findall(line))
-    return re.sub(r"\\(.)", lambda escape: escape[1].replace("t", "\t"), joined)
+    """The format itself, out of a whole `log_format`, `LogFormat` or `CustomLog` statement."""
+    if statement := re.match(r"(?i)\s*(log_format|LogFormat|CustomLog)\s", line):
+        strings = [single or double for single, double in _STRING.findall(line)]
+        line = "".join(strings[-1:] if statement[1].lower() == "customlog" else strings)
+    return re.sub(r"""\\([t"'\\])""", lambda escape: escape[1].replace("t", "\t"), line)
+
+
+def _simplify(template: str) -> str:
+    """Rewrite what a column with a fixed ending cannot hold."""
+    template = _VARIABLE.sub(r"${\1}", template)
+    template = template.replace("${remote_addr}:${remote_port}", "${client_and_port}")
+    template = template.replace("${time_local} ", "${date} ${time} ")  # it has a space of its own
+    if Role.CLIENT not in map(role_of, _VARIABLE.findall(template)):
+        template = re.sub(r"(?i)\{http_x_(forwarded_for|real_ip)\}", "{client}", template, count=1)
+    return re.sub(r"\[\$\{time\}(?:[. ]\$\{time\})+\]", "[${time}]", template)  # one, in parts
 
 
 def _as_nginx(directive: re.Match[str]) -> str:
@@ -84,7 +94,7 @@ def from_template(line: str) -> Layout:
     template = _unwrap(line)
     if not _VARIABLE.search(template):
         template = _DIRECTIVE.sub(_as_nginx, template)
-    lead, *pieces = _VARIABLE.split(template.strip())
+    lead, *pieces = _VARIABLE.split(template := _simplify(template).strip())
     columns = [(Role.IGNORED, lead.encode())] * bool(lead)
     for name, ending in zip(pieces[::2], pieces[1::2], strict=True):
         role = role_of(name)
@@ -99,4 +109,4 @@ def from_template(line: str) -> Layout:
             f"the format has over {MAX_COLUMNS} fields, or {MAX_ENDING} bytes between two"
         )
     columns += [(Role.EXTRA, b"")] * bool(columns[-1][1])  # whatever else the line has
-    return Layout(tuple(columns), client_has_port="$client_and_port" in template)
+    return Layout(tuple(columns), client_has_port="{client_and_port}" in template)

@@ -19,8 +19,14 @@ from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import pack
 
 REQUEST_LINE = re.compile(rb"^([A-Z-]{3,20}) ([^\r\n]*) HTTP/\d(?:\.\d)?\r?$", re.MULTILINE)
+_JOINED = re.compile(REQUEST_LINE.pattern.removeprefix(b"^"), re.MULTILINE)
+_LENGTH = re.compile(rb"(?im)^content-length: *(\d{1,9})")
 _HEAD_END = re.compile(rb"\n\r?\n")
 _AT_ONCE = 1024
+
+
+class NotALogError(InputError):
+    """A sound file of some other kind."""
 
 
 class Recorded(NamedTuple):
@@ -65,13 +71,27 @@ def in_chunks(requests: Iterable[Recorded]) -> Iterator[Requests]:
         yield Requests(some)
 
 
+def _starts(text: bytes) -> Iterator[int]:
+    """Where each request starts: on a line of its own, or right after the body before it."""
+    end = text.rfind(b"\n")
+    line = REQUEST_LINE.search(text, 0, end)
+    while line:
+        yield line.start()
+        following = REQUEST_LINE.search(text, line.end(), end)
+        head = _HEAD_END.search(text, line.end(), following.start() if following else end)
+        length = head and _LENGTH.search(text, line.end(), head.end())
+        line = (
+            head and length and _JOINED.match(text, head.end() + int(length[1]), end)
+        ) or following
+
+
 def read_http(blocks: Iterable[bytes]) -> Iterator[Recorded]:
-    """A request runs up to the next request line. One inside a body is taken for a request too,
-    which is how a server that disagrees about the length would take it."""
+    """A request line inside a body is taken for a request too, which is how a server that disagrees
+    about the length would take it."""
     rest = b""
     for block in blocks:
         text = rest[:MAX_LINE] + block
-        starts = [0, *(line.start() for line in REQUEST_LINE.finditer(text, 0, text.rfind(b"\n")))]
+        starts = [0, *_starts(text)]
         whole = (text[start:end] for start, end in pairwise(starts))
         yield from map(Recorded, filter(bytes.strip, whole))
         rest = text[starts[-1] :]
@@ -151,11 +171,11 @@ def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
 
     file = TableFile(name, content)
     if not TARGET_ROLES.intersection(map(role_of, file.header)):
-        raise InputError(f"{name} has no column named url, uri, path or request: {file.header}")
+        raise NotALogError(f"{name} has no column named url, uri, path or request")
     columns = {
         place: column
         for place, column in enumerate(file.header)
         if place == file.header.index(column)
     }
-    for rows in file.batches(columns):
+    for rows in file.batches(columns, keep_nested=True):
         yield rows.write_ndjson().encode()

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bartizan.errors import InputError
@@ -87,3 +87,10 @@ def find_logs(names: Iterable[str], format: str | None = None) -> list[LogFile]:
     return sorted(
         logs.values(), key=lambda log: (places[(order := _age_order(log.name))[0]], order)
     )
+
+
+def still_written(logs: Sequence[LogFile]) -> list[LogFile]:
+    """Not the rotated copies of another log, whose new lines have all been read before."""
+    names = {log.name for log in logs}
+    current = (log for log in logs if _age_order(log.name)[0] not in names - {log.name})
+    return [log for log in current if log.can_grow()]

@@ -87,24 +87,21 @@ def _follow_files(names: Sequence[str]) -> Iterator[Growth | None]:
     tails = list(map(_Tail, paths))
     try:
         while True:
-            is_idle = True
+            busy = set()
             for tail in list(tails):
                 for growth in tail.growth():
-                    is_idle = False
+                    busy.add(tail.path)
                     yield growth
                 if tail.is_abandoned():
                     yield tail.end()
                     tails.remove(tail)
                     tail.file.close()
-            for path in paths:
-                # Being open keeps a renamed file from being read again under its new name.
-                if not any(tail.is_at(path) for tail in tails):
-                    with suppress(
-                        FileNotFoundError, PermissionError
-                    ):  # not yet made, or handed over
+            for path in paths:  # a renamed file is first read to its end
+                if path not in busy and not any(tail.is_at(path) for tail in tails):
+                    with suppress(FileNotFoundError, PermissionError):  # not made or given us yet
                         tails.append(_Tail(path))
-                        is_idle = False
-            if is_idle:
+                        busy.add(path)
+            if not busy:
                 yield None
                 time.sleep(_POLL_SECONDS)
     finally:

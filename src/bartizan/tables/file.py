@@ -57,7 +57,7 @@ class TableFile:
                 self.header = self._dialect.names
 
     def batches(
-        self, columns: Mapping[int, str], numeric: Collection[str] = ()
+        self, columns: Mapping[int, str], numeric: Collection[str] = (), keep_nested: bool = False
     ) -> Iterator[pl.DataFrame]:
         """Yield the columns at the given places, under the given names.
 
@@ -70,7 +70,9 @@ class TableFile:
         with self._explaining():
             for batch in self._raw_batches(columns, floats):
                 yield pl.DataFrame(
-                    to_numbers(cells, numbers[place], rows) if place in numbers else _to_text(cells)
+                    to_numbers(cells, numbers[place], rows)
+                    if place in numbers
+                    else _to_text(cells, keep_nested)
                     for place, cells in zip(columns, batch, strict=True)
                 )
                 rows += batch.height
@@ -127,7 +129,9 @@ class TableFile:
         ).lazy()
 
 
-def _to_text(cells: pl.Series) -> pl.Series:
+def _to_text(cells: pl.Series, keep_nested: bool) -> pl.Series:
+    if cells.dtype.is_nested() and keep_nested:
+        return cells
     if cells.dtype.is_nested():
         raise InputError(
             f"column {cells.name!r} is nested: flatten it, or leave it out of the file"

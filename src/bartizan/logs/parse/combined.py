@@ -13,7 +13,7 @@ from bartizan.payload.fields import Kind
 from bartizan.payload.split.urls import is_plain_path
 
 _TIME_START, _TIME_END, _IDENT = literal(b" ["), literal(b'] "'), literal(b" - ")
-_NOBODY, _NEXT_QUOTED = literal(b" - -"), literal(b'" "')
+_NEXT_QUOTED = literal(b'" "')
 _MIN_TIME, _MAX_TIME = 10, 40
 _MAX_QUOTED_EXTRAS = 8
 
@@ -43,18 +43,34 @@ def _is_time(text: Bytes, span: Span) -> bool:
 
 
 @kernel
+def _word_start(text: Bytes, start: int, end: int) -> int:
+    while end > start and text[end - 1] != chars.SPACE:
+        end -= 1
+    return end
+
+
+@kernel
+def _find_client_end(text: Bytes, start: int, end: int) -> int:
+    """The first ` - ` after an address or host name. A syslog prefix may have others before it,
+    and the user name after it is the client's to choose."""
+    first = at = chars.search(text, start, end, _IDENT)
+    while at < end:
+        word = _word_start(text, start, at)
+        if min(find(text, word, at, chars.DOT), find(text, word, at, chars.COLON)) < at:
+            return at
+        at = chars.search(text, at + 1, end, _IDENT)
+    return first
+
+
+@kernel
 def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """The client is the word before ` - `. A virtual host or other prefix may precede it."""
+    """A virtual host or other prefix may precede the client."""
     start, end = head
-    client_end = end - len(_NOBODY)
-    if client_end < start or not starts_with(text, client_end, end, _NOBODY):
-        client_end = chars.search(text, start, end, _IDENT)
+    client_end = _find_client_end(text, start, end)
     user = client_end + len(_IDENT)
     if client_end == end:
         user = client_end = find(text, start, end, chars.SPACE)
-    client = client_end
-    while client > start and text[client - 1] != chars.SPACE:
-        client -= 1
+    client = _word_start(text, start, client_end)
     keep(line, Role.CLIENT.value, (client, client_end))
     first_end = find(text, start, client_end, chars.SPACE)
     if is_plain_path(text, start, first_end):  # the client, or grep's `file:` before it

@@ -9,7 +9,7 @@ from bartizan.payload.chars import BLANK, Span, literal, peek, skip
 from bartizan.payload.decode import STRING_ESCAPES
 from bartizan.payload.lookup import Lookup, look_up
 
-_HTTP = literal(b"http")
+_ALERT, _FILE = literal(b"alert"), literal(b"fileinfo")  # these repeat an EVE request
 _ROOT, _BITS = 1, (1 << 55) - 1
 _FOLDED = literal(bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"_"))
 
@@ -41,13 +41,13 @@ def _value_at(text: Bytes, at: int, end: int) -> tuple[Span, int]:
 
 
 @kernel
-def _outcome(line: Line, is_other_event: bool, has_messages: bool) -> int:
+def _outcome(line: Line, is_repeat: bool, has_messages: bool) -> int:
     has_target = False
     for role in range(Role.REQUEST_LINE.value, Role.REFERER.value):
         has_target |= line.spans[role, 1] != 0
-    if has_target and not is_other_event:
-        return Outcome.REQUEST.value
-    return Outcome.OTHER.value if is_other_event or has_messages else Outcome.UNPARSED.value
+    if has_target:
+        return Outcome.OTHER.value if is_repeat else Outcome.REQUEST.value
+    return Outcome.OTHER.value if has_messages else Outcome.UNPARSED.value
 
 
 @kernel
@@ -56,7 +56,7 @@ def read_json(
 ) -> int:
     at, end = whole
     line.escapes = STRING_ESCAPES
-    depth, path, role, is_other_event, has_messages = 0, _ROOT, Role.EXTRA.value, False, False
+    depth, path, role, is_repeat, has_messages = 0, _ROOT, Role.EXTRA.value, False, False
     while at < end and (depth > 0 or at == whole[0]) and depth < MAX_NESTING:
         byte = text[at]
         if byte == chars.OPEN_BRACE or byte == chars.OPEN_BRACKET:
@@ -72,13 +72,13 @@ def read_json(
             if peek(text, skip(text, at, end, BLANK), end) == chars.COLON:
                 path = hash_key(cursor.factor, cursor.paths[depth], text, value[0], value[1])
                 role = int(look_up(roles, path)) or cursor.defaults[depth]
-                has_messages |= role == Role.MESSAGE.value
+                has_messages |= role >= Role.EVENT.value
             elif role == Role.EVENT.value:
-                is_other_event = not chars.equals(text, value, _HTTP)
+                is_repeat = chars.equals(text, value, _ALERT) or chars.equals(text, value, _FILE)
             elif byte == chars.QUOTE or role != Role.EXTRA.value:
                 note(text, line, inputs, cursor, role, value)
     return (
-        _outcome(line, is_other_event, has_messages)
+        _outcome(line, is_repeat, has_messages)
         if at == end and not depth
         else Outcome.UNPARSED.value
     )

@@ -150,8 +150,25 @@ def split_request_line(text: Bytes, line: Line, request: Span) -> Span:
 
 
 @kernel
+def _is_part(text: Bytes, part: Span, whole: Span) -> bool:
+    """Whether `whole` starts or ends with the same bytes."""
+    length = part[1] - part[0]
+    for at in (whole[0], whole[1] - length):
+        matched = 0
+        while (
+            length <= whole[1] - whole[0]
+            and matched < length
+            and text[at + matched] == text[part[0] + matched]
+        ):
+            matched += 1
+        if matched == length:
+            return True
+    return False
+
+
+@kernel
 def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """Settle the status and the target, from whichever parts the line had."""
+    """Settle the status and the target. A part that says more than the target is inspected too."""
     status = span_in(line, Role.STATUS.value)
     line.status = chars.read_number(text, status[0], min(status[0] + 3, status[1]), 10)[0]
     target, query = span_in(line, Role.TARGET.value), span_in(line, Role.QUERY.value)
@@ -159,8 +176,19 @@ def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
         target = split_request_line(text, line, span_in(line, Role.REQUEST_LINE.value))
     elif not target[1]:
         target = span_in(line, Role.PATH.value)
-    if query[1] and chars.find(text, target[0], target[1], chars.QUESTION) == target[1]:
-        target = _join(text, cursor, target, query)
+        has_query = chars.find(text, target[0], target[1], chars.QUESTION) < target[1]
+        if query[1] and not (has_query and _is_part(text, query, target)):
+            target = _join(text, cursor, target, query)
+    for role in range(Role.TARGET.value, Role.REFERER.value):
+        if not _is_part(text, span_in(line, role), target):
+            add(
+                inputs,
+                cursor,
+                span_in(line, role),
+                Role.TARGET.value,
+                Kind.URL.value,
+                line.escapes + 0,
+            )
     keep(line, Role.TARGET.value, target)
     cursor.last_input += 1  # the target always has a place of its own
     add(inputs, cursor, target, Role.TARGET.value, Kind.URL.value, line.escapes + 0)

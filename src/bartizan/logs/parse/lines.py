@@ -64,8 +64,8 @@ def _read_named(
         outcome = read_json(text, whole, keys, line, inputs, cursor)
     if outcome == Outcome.REQUEST.value:
         finish(text, line, inputs, cursor)
-    elif form.count or text[whole[0]] == chars.OPEN_BRACE:
-        _start_over(line, cursor, first_input)
+    elif outcome == Outcome.UNPARSED.value or line.spans[Role.TARGET.value, 1]:
+        _start_over(line, cursor, first_input)  # but a message's strings are still inspected
     return outcome
 
 
