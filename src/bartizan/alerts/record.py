@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bartizan.payload.secrets import Secrets
 from bartizan.payload.verdict import Finding, Verdict
 
-if TYPE_CHECKING:  # importing it loads Numba, which flow commands do without
+if TYPE_CHECKING:  # importing them loads Numba, which flow commands do without
     from bartizan.logs.batches import Entry
+    from bartizan.payload.secrets import Secrets
 
 UNINSPECTED = "uninspected"  # in place of a class, where a guard could not read a request
 _ORIGIN = re.compile(r"https?://([\w.-]+)(?::\d+)?(?=[/?]|$)", re.IGNORECASE)
@@ -56,7 +56,9 @@ class Alert:
         return origin[1] if (origin := _ORIGIN.match(self.target)) else ""
 
 
-def raise_alert(file: str, line: int, entry: "Entry", verdict: Verdict, secrets: Secrets) -> Alert:
+def raise_alert(
+    file: str, line: int, entry: "Entry", verdict: Verdict, secrets: "Secrets"
+) -> Alert:
     assert verdict.attack is not None
     return Alert(
         file=file,

@@ -52,6 +52,7 @@ class Gate:
         with compiling_alone():
             self._detector = policy.open_detector()
             self._detector.check_value("")
+            self._detector.secrets.mask("%41")
 
     def skips(self, request: Request) -> bool:
         """Whether an exclusion covers all of the request, so that its body need not be held."""

@@ -1,10 +1,10 @@
 """Which names are secret, and how their values are masked."""
 
-import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from urllib.parse import unquote_plus
+
+from bartizan.payload.decode import DISGUISES, FORM_ESCAPES, unescaped
 
 SECRET_NAMES = (
     "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "code",
@@ -24,13 +24,16 @@ _ASSIGNMENT = r"""(?:(?:\\{0,8}["'])?\s{0,8}[=:>]|"\r?\n)"""
 _UNNAMED = r"://(?=[^/?#\s]{1,512}@)|\b(?:Bearer|Basic) (?=[\w+/.=-]{6})"
 _PAIR_NAME = r"[\w.$%+\[\]-]{1,128}="
 _NEXT_PAIR = re.compile(f"(?=&{_PAIR_NAME})")
-_ESCAPE = re.compile(r"[%+\\]|(?!^)&|$")
-_BACKSLASH_ESCAPE = re.compile(r"\\(?:x|u00)(?=[0-9a-fA-F]{2})")
+_ESCAPE = re.compile(r"[%+\\]|(?!^)&|[^\0-\x7f]|$")
+_MAY_BE_ENCODED = re.compile(r"[%+\\]|&(?:#|\w+;)|[^\0-\x7f]")
 
 
 def _decoded(text: str) -> str:
     for _ in range(_DECODING_PASSES):
-        text, earlier = html.unescape(unquote_plus(_BACKSLASH_ESCAPE.sub("%", text))), text
+        if not _MAY_BE_ENCODED.search(text):
+            break
+        plainer = unescaped(text.encode("utf-8", "replace"), DISGUISES | FORM_ESCAPES)
+        text, earlier = plainer.decode("utf-8", "replace"), text
         if text == earlier:
             break
     return text
@@ -53,11 +56,14 @@ class Secrets:
         # Anchored at a name's start and possessive, so that the search stays linear.
         name = f"(?<!{_IN_NAME})(?={_IN_NAME}*?(?:{self._name.pattern})){_IN_NAME}++"
         self._opening = re.compile(f"{name}(?: {_IN_NAME}++)?{_ASSIGNMENT}|{_UNNAMED}")
-        # Without case folding and look-aheads, this is many times faster at finding nothing.
-        hints = [*(re.escape(word.lower()) for word in words), "@", "bearer ", "basic "]
-        self._hint = re.compile("|".join(hints))
+        # Looking for these first is many times faster at finding nothing.
+        hints = {*map(str.lower, words), "@", "bearer ", "basic "}
+        self._hints = [one for one in hints if not any(other in one for other in hints - {one})]
         self.is_secret = lru_cache(_REMEMBERED)(self._is_secret)
         self._mask_short = lru_cache(_REMEMBERED)(self._mask_anew)
+
+    def _has_hint(self, text: str) -> bool:
+        return any(map(text.lower().__contains__, self._hints))
 
     def _is_secret(self, name: str) -> bool:
         return self._name.search(_decoded(name)) is not None
@@ -67,7 +73,7 @@ class Secrets:
 
         Decoding has erased where that value ends, so nothing after it is safe to show.
         """
-        opening = self._hint.search(text.lower()) and self._opening.search(text)
+        opening = self._has_hint(text) and self._opening.search(text)
         return opening.end() if opening else len(text)
 
     def mask(self, text: str) -> str:
@@ -75,7 +81,7 @@ class Secrets:
         return self._mask_short(text) if len(text) <= _SHORT_TEXT else self._mask_anew(text)
 
     def _mask_anew(self, text: str) -> str:
-        if not self._hint.search(_decoded(text).lower()):
+        if not self._has_hint(_decoded(text)):
             return text
         shown = ""
         for pair in _NEXT_PAIR.split(text):
@@ -89,7 +95,7 @@ class Secrets:
     def _public_length_encoded(self, pair: str) -> int:
         public = self.public_length(pair)
         decoded = _decoded(pair[:public])
-        if self.public_length(decoded) == len(decoded):
+        if decoded == pair or self.public_length(decoded) == len(decoded):
             return public
         # The name is under an encoding: hide from the first escape, or all of the value.
         escape = next(_ESCAPE.finditer(pair)).start()
