@@ -182,6 +182,12 @@ def is_line_break(byte: int) -> bool:
 
 
 @kernel
+def opens_with_dots(text: Bytes, at: int, end: int) -> bool:
+    """Plain text may still climb a path, where a server reads something else as a slash."""
+    return peek(text, at, end) == DOT and peek(text, at + 1, end) == DOT
+
+
+@kernel
 def opens_base64_text(text: Bytes, at: int, end: int) -> bool:
     """Whether the span starts with base64 for ASCII text. Random tokens fail within a few bytes."""
     if end - at < _BASE64_OPENING:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
-from bartizan.payload.chars import PLAIN, Span, opens_base64_text, traits_of
+from bartizan.payload.chars import PLAIN, Span, opens_base64_text, opens_with_dots, traits_of
 
 # Past these, text is left unread and the verdict is incomplete.
 MAX_INPUT = 4 << 20
@@ -131,9 +131,10 @@ def add_group(tree: Tree, parent: int, name: Span) -> int:
 @kernel
 def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> None:
     """Append a value, unless it is plain. Most are, so most cost no row."""
-    start, end = span
+    text, (start, end) = tree.text, span
     tree.values += 1
-    if traits_of(tree.text, start, end) & ~PLAIN or opens_base64_text(tree.text, start, end):
+    is_plain = not traits_of(text, start, end) & ~PLAIN
+    if not is_plain or opens_base64_text(text, start, end) or opens_with_dots(text, start, end):
         add_named(tree, parent, name, span, Kind.VALUE.value, escapes)
 
 

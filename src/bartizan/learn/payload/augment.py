@@ -85,4 +85,6 @@ def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[
             text = _respace(text, sample.label, random)
         if random.random() < 0.7:
             text = _splice(text, random.choice(context), random.choice(context), random)
-        yield Sample((text,), sample.label, GENERATED if sample.source == GENERATED else "variants")
+        # Recorded context may hold an attack, so a benign label is no longer sure.
+        is_sure = sample.source == GENERATED and sample.label != BENIGN
+        yield Sample((text,), sample.label, GENERATED if is_sure else "variants")

@@ -26,7 +26,6 @@ from bartizan.payload.secrets import Secrets
 from bartizan.payload.words import SHAPES
 
 _MAX_ENRICHED_NODES = 400
-_REVIEW_EVERY = 2  # epochs
 _COUNTED_WORDS = 1_000_000
 _WAITING = 0.02
 _NEAR = 4  # a sample whose logit is not this far on its own side counts as hard
@@ -47,7 +46,7 @@ class _Emphasis:
     Few benign fields are hard, and they decide the false-alarm rate. An attack of several fields
     waits until one of them looks the part, or a harmless one, such as the scanner's User-Agent,
     would be learned in its place. And recorded traffic holds some attacks, so a benign sample
-    that plainly looks like one is left out.
+    that looks like one is left out for good, before the network has had time to memorise it.
     """
 
     def __init__(self, samples: Sequence[Sample], fields: list[bytes], preset: Preset) -> None:
@@ -55,6 +54,7 @@ class _Emphasis:
         self._counts = np.array([len(sample.fields) for sample in samples])
         self._is_benign = np.array([sample.label == BENIGN for sample in samples])
         self._is_given = np.array([sample.source != GENERATED for sample in samples])
+        self._is_doubted = np.zeros(len(samples), bool)
         self.factors = np.where(self._counts > 1, _WAITING, 1.0)
 
     def review(self, tensors: Tensors) -> None:
@@ -65,12 +65,12 @@ class _Emphasis:
 
     def _weigh(self, logits: Array) -> Array:
         is_benign, is_given = self._is_benign, self._is_given
-        is_doubted = is_benign & is_given & (logits > self._preset.doubt_from)
+        self._is_doubted |= is_benign & is_given & (logits > self._preset.doubt_from)
         is_near = np.where(is_benign, logits > -_NEAR, ~is_given & (logits < _NEAR))
         waits = (self._counts > 1) & (logits < 0)
         # Given attacks are never drawn more for being missed: many are not attacks at all.
         boosts = np.where(is_benign, self._preset.hard_boost, self._preset.hard_boost**0.5)
-        return np.select([is_doubted, waits, is_near], [0, _WAITING, boosts], 1.0)
+        return np.select([self._is_doubted, waits, is_near], [0, _WAITING, boosts], 1.0)
 
 
 def _thin(sentences: Sentences, ids: Array, random: np.random.Generator) -> tuple[Sentences, Array]:
@@ -120,7 +120,7 @@ def fit_epochs(
     for epoch in range(preset.epochs):
         yield (latest := Checkpoint(state[0], vocabulary, edges))
         if preset.enrich:
-            if epoch and epoch % _REVIEW_EVERY == 0:
+            if epoch:
                 emphasis.review(latest.export())
             weights = chances * emphasis.factors
             order = random.choice(len(samples), draws, p=weights / weights.sum())

@@ -42,26 +42,24 @@ def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
 
 
 class Convolution(eqx.Module):
-    linked: jax.Array  # (inputs, outputs), along PMI edges
-    typed: jax.Array | None  # (2 * REACH + 1, inputs, outputs), one for each neighbour's place
+    weights: jax.Array  # (inputs, relations, outputs): one for each neighbour's place, then PMI
     bias: jax.Array
 
     def __init__(self, inputs: int, outputs: int, neighbours: bool, *, key: jax.Array) -> None:
-        fan_in = inputs * (RELATIONS if neighbours else 1)
-        weights = jax.random.normal(key, (RELATIONS, inputs, outputs)) / fan_in**0.5
-        self.linked, self.typed = weights[-1], weights[:-1] if neighbours else None
+        relations = RELATIONS if neighbours else 1
+        weights = jax.random.normal(key, (RELATIONS, inputs, outputs))[-relations:]
+        self.weights = weights.swapaxes(0, 1) / (inputs * relations) ** 0.5
         self.bias = jnp.zeros(outputs)
 
     def __call__(self, nodes: jax.Array, pmi: jax.Array) -> jax.Array:
-        total = self.bias + _spread(nodes @ self.linked, pmi)
-        for relation, weights in enumerate(() if self.typed is None else self.typed):
-            total += _shift(nodes @ weights, REACH - relation)
-        return total
+        inputs, relations, _ = self.weights.shape
+        *typed, linked = jnp.split(nodes @ self.weights.reshape(inputs, -1), relations, axis=1)
+        heard = (_shift(sent, REACH - relation) for relation, sent in enumerate(typed))
+        return sum(heard, start=self.bias + _spread(linked, pmi))
 
     def by_relation(self) -> Array:
-        """(inputs, RELATIONS, outputs)"""
-        typed = jnp.zeros((RELATIONS - 1, *self.linked.shape)) if self.typed is None else self.typed
-        return np.ascontiguousarray(jnp.concatenate([typed, self.linked[None]]).swapaxes(0, 1))
+        """(inputs, RELATIONS, outputs), with zeros for the relations that it lacks."""
+        return np.pad(self.weights, ((0, 0), (RELATIONS - self.weights.shape[1], 0), (0, 0)))
 
 
 class GCN(eqx.Module):
@@ -83,15 +81,10 @@ class GCN(eqx.Module):
     def restore(cls, tensors: Tensors) -> "GCN":
         """The inverse of `export`."""
         blank = cls(tensors.embeddings, len(tensors.first_bias), True, True, key=jax.random.key(0))
-        leaves = [tensors.embeddings]
-        for weights, bias in (
-            (tensors.first_weights, tensors.first_bias),
-            (tensors.second_weights, tensors.second_bias),
-        ):
-            leaves += [weights[:, -1], weights[:, :-1].swapaxes(0, 1), bias]
-        network: GCN = jax.tree.unflatten(
-            jax.tree.structure(blank), map(jnp.asarray, [*leaves, tensors.grams])
-        )
+        first = tensors.first_weights, tensors.first_bias
+        second = tensors.second_weights, tensors.second_bias
+        leaves = map(jnp.asarray, (tensors.embeddings, *first, *second, tensors.grams))
+        network: GCN = jax.tree.unflatten(jax.tree.structure(blank), leaves)
         return network
 
     def __call__(self, graphs: Graphs) -> jax.Array:

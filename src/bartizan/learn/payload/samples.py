@@ -42,12 +42,15 @@ def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
     """Give each benign field a sample of its own, once.
 
     An attack is labelled as a whole. It keeps the fields that no benign row has, since one of
-    those holds the payload.
+    those holds the payload. But a recorded field that equals a generated attack is no benign one.
     """
     benign: dict[bytes, Sample] = {}
     for sample in samples:
         for field in sample.fields if sample.label == BENIGN else ():
             benign.setdefault(general_form(field), Sample((field,), BENIGN, sample.source))
+    for (field, *others), label, source in samples:
+        if source == GENERATED and label != BENIGN and not others:
+            benign.pop(general_form(field), None)
     attacks: dict[tuple[bytes, ...], Sample] = {}
     for sample in samples:
         if fields := tuple(field for field in sample.fields if general_form(field) not in benign):

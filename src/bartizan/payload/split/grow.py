@@ -36,10 +36,11 @@ def decode_fully(tree: Tree, field: Field) -> None:
 
 @kernel
 def _needs_score(tree: Tree, field: Field) -> bool:
+    start, end = span_of(field)
     if field.kind == Kind.PATH.value:
-        start, end = span_of(field)
         return not is_plain_path(tree.text, start, end)
-    return field.traits & ~(chars.PLAIN | chars.WIDE_FORM) != 0
+    is_plain = not field.traits & ~(chars.PLAIN | chars.WIDE_FORM)
+    return not is_plain or chars.opens_with_dots(tree.text, start, end)
 
 
 @inlined

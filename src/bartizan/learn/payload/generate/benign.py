@@ -72,7 +72,7 @@ RULES = {
         «term» < «term» < «term»¦=SUM(«letter»«number»:«letter»«number»)
         if «letter» > «number» and «letter» < «number»¦<«number»¦>=«number»
         |«term»|«comparison»«term»¦$«term»«arithmetic»«term»$¦\\frac{«term»}{«term»}
-        «letter»<«letter»
+        «letter»<«letter»¦«term» << «term»¦«term»>>«number»¦<<«term»«comparison»«term»>>«number?»
     """,
     "piece": "«number»¦«hex»¦«alphanumerics»¦«letters»¦«number»«letter»¦«letter»¦-«number»",
     "dotted": "«piece».«piece»¦«piece».«dotted»¦«piece»«dot»«dotted»¦«piece»«dot»«dotted»",
@@ -96,6 +96,7 @@ RULES = {
         C:\\fakepath\\«word».«extension»¦«word» («number»).«extension»¦/«segments»//«segments»
         /«segments»;jsessionid=«hex»¦/«segments»/«thing» «thing».«extension»¦/wiki/«word»_(«word»)
         /«segments»/«word»...«word»¦/«segments»/«word»..«extension»¦/~«word»/«segments»
+        /~«word»/«segments».«extension»¦/«segments»/«thing»\\ «thing».«extension»
         /«segments»#«word»¦/#/«segments»¦/«segments»/«word»'s_«word»
         /«segments»/@«word»/«word»@«number».«extension»¦/«word»/[«word»]/(«word»)/«word».js
         /«word»('«word»')/«word»¦/«word»/w_«number»,h_«number»/«link»¦/«segments»/*
@@ -215,7 +216,7 @@ RULES = {
     "sign": "«mark»¦«mark»¦~¦!¦@¦#¦$¦%¦^¦&¦*¦,¦[¦]¦{¦}¦|¦>¦«letter»¦«number»",
     "scrap": "«sign»«sign»¦«sign»«sign»«sign»¦«sign» «sign»¦«word»«sign»¦«sign»«scrap»",
     "relative_path": """
-        ../«word».«media»¦../«segments».«media»¦../«word»/«word».«media»¦../«word»/
+        ..«word»¦...«word»¦..«number»¦...«thing»¦../«word».«media»¦../«segments».«media»¦../«word»/«word».«media»¦../«word»/
         /«segments».«media»,/«segments».«media»¦/«segments».css,«segments».css,/«segments».js
     """,
     "media": "jpg¦png¦gif¦html¦htm¦css¦js¦pdf",
@@ -247,7 +248,8 @@ RULES = {
     """,
     "worked_sum": """
         «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»¦$«sum» = $«number» «clause»
-        «thing»: «sum»=<«sum»>«number» «thing»¦«number» «thing» and «sum»=«number» «thing»
+        «thing»: «sum»=<«sum»>«number» «thing»¦«clause» <<«thing»>> «clause»
+        «number» «thing» and «sum»=«number» «thing»
     """,
     "asking": "Show¦List¦Find¦Return¦Count¦Give¦What are¦Which are¦How many",
     "question": """

@@ -7,6 +7,8 @@ RULES = {
         «shell_lead?»«substitution»¦«shell_lead?»«substitution»
         «shell_lead?»«quote»«chain»«space?»«command»«chain»«quote»
         «shell_lead?»«chain»«space?»«windows»¦«shell_lead?»«chain»«space?»«command»«chain»«command»
+        «shell_lead?»«chain»«space?»sleep «number»«shell_tail?»
+        «shell_lead?»«chain»«word»=$«quote»«command»«quote»;$«word»
         «intrusion»¦«wrapped»¦«shell_lead?»«chain»«space?»«lone_command»
         «shell_lead?»«shell_exit?»«chain»«lone_command»«shell_tail?»¦`«lone_command»`
         «shell_lead?»«shell_exit»«chain»«space?»«command»«shell_tail?»
@@ -60,12 +62,13 @@ RULES = {
         dir c:\\¦dir /«letter»¦type c:\\«windows_file»¦net user
         net user «word» «alphanumerics» /add¦net localgroup administrators¦ipconfig /all
         whoami /all¦ping -n «number» «address»¦tasklist¦timeout /t «number»¦wmic «word» get «word»
+        reg «word» "hklm\\«word»\\«word»" /v «word»¦type %«word»%\\«windows_file»
         reg query hklm\\«word»¦w^h^o^a^m^i¦calc.exe¦echo %«word»%¦del /f «word».«word»
         powershell «flag» «word»¦bitsadmin /transfer «word» «link»
         net view¦net «word» /«word»¦ping.exe -n «number» «address»¦netsh «word» «word» /«letter»
     """,
     "wrapped": """
-        «lead?»«chain?»«php_runner»('«command»');¦<?php «php_runner»("«command»"); ?>
+        «lead?»«chain?»«php_runner»('«command»')«shell_tail?»¦<?php «php_runner»("«command»"); ?>
         <?php «php_runner»($_GET['«word»']); ?>¦<!--#exec cmd="«command»"-->¦() { :; }; «command»
         __import__('os').«php_runner»('«command»')¦require('child_process').exec('«command»')
         Runtime.getRuntime().exec("«command»")

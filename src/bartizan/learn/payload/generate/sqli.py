@@ -11,6 +11,7 @@ RULES = {
         «sql_opening»«alias» where «number»=«number» «sql_attack»«sql_ending?»
         «sql_number?» «logic» «number»=«number»«sql_comment?»¦«sql_number?» «counting»«sql_comment»
         «sql_opening» «logic» «condition»«sql_ending?»¦«catalogue»«sql_ending?»
+        «sql_opening?» «logic» «letter»«comparison»«letter»«sql_comment?»¦«sql_opening?» «counting»
     """,
     "alias": "␣as «letters»¦)␣as «letters»",
     "parens": ")¦)¦))",
@@ -68,6 +69,7 @@ RULES = {
         concat(«identifier»,«sql_literal»,«identifier»)¦load_file('/«word»/«word»')¦count(*)
         table_name¦string_agg(«identifier»,',')¦md5(«number»)
         concat_ws(0x«hex»,«sql_value»,«hidden»)¦unhex(hex(«hidden»))¦@@«word»¦cast(«hidden» as char)
+        session_user¦current_setting('«identifier»')¦utl_http.request('«link»')
         ifnull(«hidden»,«sql_literal»)¦convert(«hidden» using «word»)¦system_user¦schema_name
     """,
     "subquery": """

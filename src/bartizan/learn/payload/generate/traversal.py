@@ -6,6 +6,7 @@ RULES = {
         «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»¦«step»«sensitive_file»
         «absolute_file»«cut_off?»¦«wrapper»
         «folder?»«odd_climb»«target_file»¦«folder?»«odd_climb»«any_file»¦«folder?»«climb»«climb?»
+        «folder?»«odd_climb»«odd_climb?»¦«odd_climb»«word»«odd_slash»«word»¦..«odd_slash»«target_file»
         «folder?»«climb»«any_file»¦«odd_root»«unix_file»¦«step»«sensitive_file»
     """,
     "folder": "/¦/«word»/¦«word»/¦/«word»/«word»/¦/var/www/«word»/¦./¦«word».jpg/",
@@ -34,7 +35,7 @@ RULES = {
         .env¦.git/config¦.htaccess¦.htpasswd¦WEB-INF/web.xml¦web.config¦«word».php
         «word»-«word».php¦«word»-config.php¦«word»/«word».php¦«word».ini¦«word».conf¦«word».yml¦«word».properties
         «word».sql¦«word».py
-        «word».«word».php¦«word».inc¦«word».bak¦«word».db¦global.asa¦.«word»_history
+        «word».asp¦«word».«word».php¦«word».inc¦«word».bak¦«word».db¦global.asa¦.«word»_history
     """,
     "target_file": "«unix_file»¦«unix_file»¦«windows_file»¦«sensitive_file»",
     "any_file": "«word»¦«word»/«word»¦«word».«letters»¦«word»/«word».txt¦«word»/",
@@ -49,10 +50,10 @@ RULES = {
         «dots»«odd_slash»«dots»«odd_slash»¦«dots»«odd_slash»«odd_climb»¦0x2e0x2e0x2f0x2e0x2e0x2f
         0x2e0x2e0x5c0x2e0x2e0x5c0x2e0x2e0x5c¦0x2e0x2e/0x2e0x2e/
     """,
-    "dots": "..¦..¦..¦..¦...¦....¦.%00.¦.?¦?.",
+    "dots": "..¦..¦..¦..¦..¦...¦....¦.%00.¦.?¦?.¦%c0%5e%c0%5e¦%c0%«hex»",
     "odd_slash": """
         /¦\\¦//¦/./¦\\.\\¦%«letter»«letter»¦%«number»«letter»¦%«number»%«letter»¦%u«hex»¦0x2f¦0x5c
-        %c1%«number»«letter»¦%00/¦%ff/¦%01/
+        %c1%«number»«letter»¦%00/¦%ff/¦%01/¦2f¦5c¦%uF0«number»¦%uE«hex»
     """,
     "odd_root": "//¦/./¦/././¦\\¦/../¦.//¦/«word»/../",
 }
