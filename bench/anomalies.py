@@ -6,7 +6,6 @@ Usage: python -m bench.anomalies FLOW_DATA_FOLDER [auc] [robustness] [speed]
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -22,8 +21,8 @@ from bartizan.estimators import BiGANDetector
 from bartizan.flows.dataset import read_labelled
 from bartizan.flows.labels import is_attack
 from bartizan.flows.quality import trace_curve
-from bench.flow_tables import TABULAR, WEB_ATTACKS, read_tabular
-from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
+from bench.flow_tables import TABULAR, read_tabular
+from bench.timing import cpu_seconds, print_table, run_sections
 
 SEEDS = range(100, 105)
 KDD = "kdd99/kddcup.data_10_percent.gz"
@@ -169,34 +168,6 @@ def speed(data: Path) -> None:
                 ("from the table, scaling included", whole, scaling),
             )
         ),
-    )
-    with TemporaryDirectory() as folder:
-        large, model = Path(folder, "large.csv"), Path(folder, "model")
-        flows = pl.read_csv(data / WEB_ATTACKS).filter(Label="BENIGN").drop("Label")
-        flows.sample(5_000_000, with_replacement=True, seed=0).write_csv(large)
-        runs = {
-            "`flows baseline`, KDDTrain+": run_bartizan(
-                "flows",
-                "baseline",
-                data / "nslkdd/KDDTrain+.txt.gz",
-                "--out",
-                model,
-                cores=2,
-                repeats=1,
-            ),
-            "`flows detect`, KDDTest+": run_bartizan(
-                "flows", "detect", model, data / "nslkdd/KDDTest+.txt.gz", cores=2
-            ),
-            "`flows baseline`, 5 million flows": run_bartizan(
-                "flows", "baseline", large, "--out", model, cores=2, repeats=1
-            ),
-            "`flows detect`, the same": run_bartizan(
-                "flows", "detect", model, large, cores=2, repeats=1
-            ),
-        }
-    print_table(
-        ("Two cores", "Wall", "Peak memory"),
-        ((name, f"{run.wall:.1f} s", f"{run.megabytes:,.0f} MB") for name, run in runs.items()),
     )
 
 

@@ -81,9 +81,9 @@ def totals(data: Path) -> None:
     print_table(("Capture", "Packets", "Bytes", "tshark's packets", "tshark's bytes"), rows)
 
 
-def write_traffic(path: Path, count: int) -> None:
+def write_traffic(path: Path, count: int, seed: int = 0) -> None:
     """About 1,000 packets a second, in flows of lognormal length: 70% TCP, and the rest UDP."""
-    random, packets = Random(0), []
+    random, packets = Random(seed), []
     while len(packets) < count:
         client = (
             f"10.0.{random.randrange(4)}.{random.randrange(255)}",
@@ -185,10 +185,8 @@ def zeek(data: Path) -> None:
         rows = pl.concat(dataset.batches(["Label", "Timestamp"])).sort("Timestamp")
         rows = rows.with_columns(attack=is_attack(rows["Label"], None)).drop_nulls("attack")
         benign = rows.filter(~pl.col("attack"))
-        normal, test = (
-            benign[: benign.height // 2],
-            pl.concat([benign[benign.height // 2 :], rows.filter("attack")]),
-        )
+        normal = benign[: benign.height // 2]
+        test = pl.concat([benign[benign.height // 2 :], rows.filter("attack")])
         for context, left_out in (("with context", []), ("without", NAMES)):
             features = [one for one in dataset.roles.features if one not in left_out]
             aucs = [

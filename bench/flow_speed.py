@@ -1,6 +1,6 @@
-"""Speed of GAN training, `flows train` and `flows detect`.
+"""Speed of GAN training and of `flows detect`.
 
-Usage: python -m bench.flow_speed FLOW_DATA_FOLDER [step] [train] [detect]
+Usage: python -m bench.flow_speed FLOW_DATA_FOLDER [step] [detect]
 """
 
 import os
@@ -41,17 +41,6 @@ def step(_: Path) -> None:
         [("a `paper` step", f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms ({peer / ours:.1f}x)")],
     )
     os.sched_setaffinity(0, cores)
-
-
-def train(data: Path) -> None:
-    with TemporaryDirectory() as folder:
-        run = run_bartizan(
-            "flows", "train", data / WEB_ATTACKS, "--out", folder, cores=2, repeats=1
-        )
-    print_table(
-        ("Two cores", "Wall", "Peak memory"),
-        [("`flows train`", f"{run.wall:.0f} s", f"{run.megabytes:.0f} MB")],
-    )
 
 
 def _mix(rows: pl.DataFrame, count: int, alert_share: float) -> pl.DataFrame:
@@ -99,4 +88,4 @@ def detect(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(step, train, detect)
+    run_sections(step, detect)

@@ -87,10 +87,8 @@ def cluster(corpus: Path) -> None:
     walls = []
     with TemporaryDirectory() as folder:
         text = write_lines("combined", visits(corpus, REQUESTS))
-        small, log = (
-            _repeat(Path(folder, "small"), text, 1),
-            _repeat(Path(folder, "log"), text, HUGE // REQUESTS),
-        )
+        small = _repeat(Path(folder, "small"), text, 1)
+        log = _repeat(Path(folder, "log"), text, HUGE // REQUESTS)
         size = log.stat().st_size
         for workers in (1, 2):
             with dask_cluster(workers) as (address, _):

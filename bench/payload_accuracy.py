@@ -132,7 +132,7 @@ def _disguises(prose: list[str]) -> dict[str, Callable[[str], str]]:
         return " ".join(random.choices(prose, k=100))[:5000].rpartition(" ")[0]
 
     return {
-        "as they are": str,
+        "as they are": lambda text: text[:],
         "percent-encoded": lambda text: "".join(f"%{byte:02x}" for byte in text.encode()),
         "percent-encoded twice": lambda text: quote(quote(text, safe=""), safe=""),
         "HTML entities": html.escape,
@@ -177,11 +177,9 @@ def _reliability(study: CrossValidation) -> None:
     rows = rows.with_columns(
         weight=share * pl.col("weight") / pl.col("weight").sum().over(pl.col("label") == BENIGN)
     )
-    scores, weights, attacks = (
-        expit(rows["logit"].to_numpy()),
-        rows["weight"].to_numpy(),
-        (rows["label"] != BENIGN).to_numpy(),
-    )
+    scores = expit(rows["logit"].to_numpy())
+    weights = rows["weight"].to_numpy()
+    attacks = (rows["label"] != BENIGN).to_numpy()
     edges, table = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1), []
     for place, chosen in enumerate(
         np.digitize(scores, edges[1:-1]) == np.arange(len(edges) - 1)[:, None]

@@ -1,11 +1,10 @@
 """Speed of `Detector` and `scan`, beside libinjection and ModSecurity with the Core Rule Set.
 
-Usage: python -m bench.payload_speed CORPUS_FOLDER [calls] [batches] [scan] [startup] [crafted]
+Usage: python -m bench.payload_speed CORPUS_FOLDER [calls] [batches] [scan] [crafted]
 """
 
 import gzip
 import shutil
-import sys
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +18,7 @@ from bartizan.scan.file import scan_file
 from bench import workloads
 from bench.peers import ModSecurity, libinjection_flags
 from bench.regex_scan import count_alerts
-from bench.timing import cpu_seconds, print_table, run_bartizan, run_python
+from bench.timing import cpu_seconds, print_table, run_bartizan, run_python, run_sections
 
 MODSECURITY_ROWS = 1000  # evenly spaced; it needs over a millisecond for each
 LINES = 1_000_000
@@ -87,10 +86,8 @@ def batches(corpus: Path) -> None:
         ("attack lists", attacks),
     ):
         ours = _each(detector.check_values, [texts], repeats=9) / len(texts)
-        bare, adapted = (
-            _each(_bare_libinjection, texts, repeats=9),
-            _each(libinjection_flags, texts, "value"),
-        )
+        bare = _each(_bare_libinjection, texts, repeats=9)
+        adapted = _each(libinjection_flags, texts, "value")
         rows.append(
             (name, f"{len(texts):,}", f"{ours:.2f} µs", _beside(ours, bare), _beside(ours, adapted))
         )
@@ -152,21 +149,6 @@ def scan(corpus: Path) -> None:
     )
 
 
-def startup(_: Path) -> None:
-    example = Path(__file__).parent.parent / "examples" / "access.log"
-    with TemporaryDirectory() as empty:
-        runs = {
-            "`scan examples/access.log`": run_bartizan("scan", example, repeats=5),
-            "`check TEXT`": run_bartizan("check", "<svg onload=f()>", repeats=5),
-            "the first `scan`, which compiles": run_bartizan(
-                "scan", example, repeats=1, BARTIZAN_CACHE=empty
-            ),
-        }
-    print_table(
-        ("Start to exit", "Wall"), ((name, f"{run.wall:.2f} s") for name, run in runs.items())
-    )
-
-
 def crafted(_: Path) -> None:
     detector = Detector()
     sizes = [
@@ -188,7 +170,5 @@ def crafted(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (calls, batches, scan, startup, crafted)}
     Detector().check_values([])  # compile and import before any clock starts
-    for name in sys.argv[2:] or sections:
-        sections[name](Path(sys.argv[1]))
+    run_sections(calls, batches, scan, crafted)

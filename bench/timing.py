@@ -38,13 +38,20 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-def run_python(*arguments: object, cores: int = 1, repeats: int = 3, **environment: str) -> Run:
+def run_python(
+    *arguments: object,
+    cores: int = 1,
+    repeats: int = 3,
+    stdin: Path | None = None,
+    **environment: str,
+) -> Run:
     """The median of whole runs of the interpreter, start-up included."""
     runs = []
     for _ in range(repeats):
         done = subprocess.run(
             [sys.executable, "-c", _MEASURE, str(cores), sys.executable, *map(str, arguments)],
             env=os.environ | environment,
+            input=stdin.read_text() if stdin else "",
             capture_output=True,
             text=True,
         )

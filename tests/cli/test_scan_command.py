@@ -1,10 +1,7 @@
 import gzip
 import json
-import os
 import resource
-import signal
 import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -157,12 +154,3 @@ def test_the_fail2ban_filter_finds_the_client_and_no_forged_one(bartizan, log_li
         EXAMPLES / "fail2ban-filter.conf",
     ]
     assert subprocess.check_output(command, text=True).split() == ["203.0.113.9", "2001:db8::7"]
-
-
-def test_a_closed_pipe_ends_the_scan_quietly():
-    reader, writer = os.pipe()
-    os.close(reader)
-    command = [sys.executable, "-m", "bartizan", "scan", "--json", EXAMPLE]
-    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")

@@ -118,11 +118,9 @@ def test_websocket_handshakes(ports):
 def test_other_requests_are_answered_while_a_large_upload_is_inspected(ports):
     upload = multipart((b'"f"; filename="a.txt"', b"(a, b) & [c]; " * 2_000_000))
     with ThreadPoolExecutor() as threads:
-        slow, started, waits = (
-            threads.submit(ask, ports["fastapi"], "/q", upload, MULTIPART),
-            time.monotonic(),
-            [],
-        )
+        slow = threads.submit(ask, ports["fastapi"], "/q", upload, MULTIPART)
+        started = time.monotonic()
+        waits = []
         while not slow.done():
             asked = time.monotonic()
             ask(ports["fastapi"])

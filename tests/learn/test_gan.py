@@ -38,10 +38,8 @@ def test_one_conditional_model_keeps_classes_apart():
 
 
 def test_the_paper_preset_has_its_layers_and_keeps_to_the_real_bounds():
-    matrix, labels = (
-        np.concatenate([line(1) * 100, 40 + line(-1)[:30]]),
-        np.repeat([0, 1], [300, 30]),
-    )
+    matrix = np.concatenate([line(1) * 100, 40 + line(-1)[:30]])
+    labels = np.repeat([0, 1], [300, 30])
     preset = replace(PRESETS["paper"], steps=50)
     gan = train_gan([line(1)], VARIANTS["cwgan-gp"], preset, np.random.default_rng(0))
     assert [layer.weights.shape for layer in gan.generator] == [

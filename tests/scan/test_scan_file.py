@@ -29,11 +29,9 @@ def zstd(content):
 @pytest.fixture
 def scan(detector, tmp_path):
     def run(content, jobs=2, alerts=None):
-        path, coverage, alerts = (
-            tmp_path / "access.log",
-            Coverage(),
-            [] if alerts is None else alerts,
-        )
+        path = tmp_path / "access.log"
+        coverage = Coverage()
+        alerts = [] if alerts is None else alerts
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         for scanned in scan_file(Scanner(detector), *find_logs([str(path)]), jobs):
             alerts += scanned.follow(coverage).alerts

@@ -68,10 +68,8 @@ def _envelope(alert: Alert | FlowAlert, name: str, place: str, **event: Any) -> 
 
 def _request_document(alert: Alert) -> dict[str, Any]:
     request = _present(method=alert.method, referrer=alert.referer)
-    name, place = (
-        ATTACK_NAMES[alert.attack],
-        alert.findings[0].field if alert.findings else "request",
-    )
+    name = ATTACK_NAMES[alert.attack]
+    place = alert.findings[0].field if alert.findings else "request"
     return _envelope(alert, name, place, original=alert.unparsed) | _present(
         source=_host(alert.client),
         url=_url(alert),

@@ -48,10 +48,8 @@ def _heading(place: str, time: datetime | None, *rest: Text) -> Text:
 
 
 def _request_lines(alert: Alert) -> list[Text]:
-    client, status = (
-        Text(shorten(alert.client, _MAX_TARGET)),
-        _status(alert.status) if alert.status else Text(),
-    )
+    client = Text(shorten(alert.client, _MAX_TARGET))
+    status = _status(alert.status) if alert.status else Text()
     request = f"{alert.method} {alert.target}".strip() or alert.unparsed
     heading = _heading(f"{alert.file}:{alert.line}", alert.time, client, status)
     return [heading, Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]

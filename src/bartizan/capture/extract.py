@@ -77,12 +77,11 @@ class Extraction:
                 before, heard = heard, monotonic()
                 for packets in reader.feed(piece) if piece else ():
                     yield from self.take(self._in_order(packets))
-                if (
-                    piece is None
-                ):  # flows fall due as time passes, also when no packet tells the time
+                if piece is None:  # flows fall due also when no packet tells the time
                     self._meter["now"] += int((heard - before) * SECOND)
                     yield from self.take(_NO_PACKETS)
-                    yield from [self._drain()] if self._meter["count"] else []
+                    if self._meter["count"]:
+                        yield self._drain()
         except TruncatedError:
             self.warnings.append(f"{name} is cut short after {reader.count:,} packets")
         else:
@@ -144,10 +143,8 @@ def extract_flows(*captures: str | PathLike[str], dialect: Dialect = "correct") 
     Raises:
         InputError: If a file is missing or damaged, or has an unknown link type.
     """
-    extraction, streams = (
-        Extraction(dialect),
-        in_time_order([Stream.at(fspath(name)) for name in captures]),
-    )
+    extraction = Extraction(dialect)
+    streams = in_time_order([Stream.at(fspath(name)) for name in captures])
     flows = pl.concat(extraction.flows((stream.name, stream.pieces()) for stream in streams))
     for warning in extraction.warnings:
         warnings.warn(warning, stacklevel=2)

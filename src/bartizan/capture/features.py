@@ -62,11 +62,9 @@ def correct(flows: Array) -> dict[str, Array]:
     """In CICFlowMeter's order."""
     forward, backward = flows["sides"][:, 0], flows["sides"][:, 1]
     sent, received = forward["lengths"].copy(), backward["lengths"].copy()
-    lengths, duration, subflows = (
-        _pool(sent, received),
-        flows["last"] - flows["start"],
-        flows["subflows"] + 1,
-    )
+    lengths = _pool(sent, received)
+    duration = flows["last"] - flows["start"]
+    subflows = flows["subflows"] + 1
     seconds = duration / SECOND
     return {
         "Flow Duration": duration,

@@ -49,10 +49,8 @@ def _read_transport(data: Bytes, at: int, end: int, length: int, packet: Packet)
         packet.flags, packet.window = read_big(data, at + 13, 1), read_big(data, at + 14, 2)
     if is_icmp:
         reply = REPLY_TYPES[int(packet.protocol == ICMP6), read_big(data, at, 1)]
-        packet.ports[0], packet.ports[1] = (
-            read_big(data, at, 1),
-            reply if reply >= 0 else read_big(data, at + 1, 1),
-        )
+        packet.ports[0] = read_big(data, at, 1)
+        packet.ports[1] = reply if reply >= 0 else read_big(data, at + 1, 1)
     else:
         packet.ports[0], packet.ports[1] = read_big(data, at, 2), read_big(data, at + 2, 2)
     packet.payload = length - packet.header
@@ -83,10 +81,8 @@ def _read_ipv4(data: Bytes, at: int, end: int, wire_end: int, packet: Packet) ->
     header, fragment = (read_big(data, at, 1) & 15) * 4, read_big(data, at + 6, 2) & 0x3FFF
     length = read_big(data, at + 2, 2) or wire_end - at  # 0 where the card does the segmenting
     packet.protocol = read_big(data, at + 9, 1)
-    packet.addresses[0, 1], packet.addresses[1, 1] = (
-        read_big(data, at + 12, 4),
-        read_big(data, at + 16, 4),
-    )
+    packet.addresses[0, 1] = read_big(data, at + 12, 4)
+    packet.addresses[1, 1] = read_big(data, at + 16, 4)
     if header < 20:
         return Fate.MALFORMED.value
     if fragment:
@@ -103,11 +99,8 @@ def _read_ipv6(data: Bytes, at: int, end: int, wire_end: int, packet: Packet) ->
     while kind in _EXTENSIONS and not offset:
         if end - at < 8:
             return Fate.CUT.value
-        size = (
-            (read_big(data, at + 1, 1) + 2) * 4
-            if kind == _AUTHENTICATION
-            else (read_big(data, at + 1, 1) + 1) * 8
-        )
+        units = read_big(data, at + 1, 1)
+        size = (units + 2) * 4 if kind == _AUTHENTICATION else (units + 1) * 8
         if kind == _FRAGMENT:
             size, offset = 8, read_big(data, at + 2, 2) >> 3
             _name_datagram(packet, read_big(data, at + 4, 4))
@@ -121,19 +114,16 @@ def _find_ip(data: Bytes, at: int, end: int, link: int) -> int:
     """Where the IP header would start, which may be past `end`; or -1 if the frame holds none."""
     if link in _RAW:
         return at
-    if link in (_NULL, _LOOP):  # in either byte order
-        return (
-            at + 4
-            if end - at < 4 or (read_big(data, at, 1) | read_big(data, at + 3, 1)) in _FAMILIES
-            else -1
-        )
-    kind, at = (
-        (at, at + 20)
-        if link == _COOKED_2
-        else (at + 14, at + 16)
-        if link == _COOKED
-        else (at + 12, at + 14)
-    )
+    if link in (_NULL, _LOOP):
+        if end - at < 4:
+            return at + 4
+        family = read_big(data, at, 1) | read_big(data, at + 3, 1)  # in either byte order
+        return at + 4 if family in _FAMILIES else -1
+    if link == _COOKED_2:
+        kind, at = at, at + 20
+    else:
+        at += 16 if link == _COOKED else 14
+        kind = at - 2
     while at <= end and read_big(data, kind, 2) in _TAGS:
         at += 16 if read_big(data, kind, 2) == _FABRIC_PATH else 4  # it wraps a whole frame
         kind = at - 2
@@ -156,6 +146,6 @@ def read_frame(data: Bytes, start: int, end: int, wire_length: int, packet: Pack
     wire_end = start + min(wire_length, 1 << 24)
     if packet.version == 4:
         return _read_ipv4(data, at, end, wire_end, packet)
-    return (
-        _read_ipv6(data, at, end, wire_end, packet) if packet.version == 6 else Fate.MALFORMED.value
-    )
+    if packet.version == 6:
+        return _read_ipv6(data, at, end, wire_end, packet)
+    return Fate.MALFORMED.value

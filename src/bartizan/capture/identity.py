@@ -47,23 +47,11 @@ def _community_ids(first: Array, ends: Array) -> pl.Series:
     digests = np.empty(len(first), object)
     for version, start in ((4, 12), (6, 0)):
         own = ends[chosen := first["version"] == version]
-        zeros, protocol = (
-            np.zeros((len(own), 1), np.uint8),
-            protocols[chosen, None].astype(np.uint8),
-        )
-        parts = (
-            zeros,
-            zeros,
-            own[:, 0, start:16],
-            own[:, 1, start:16],
-            protocol,
-            zeros,
-            own[:, 0, 16:],
-            own[:, 1, 16:],
-        )
-        digests[chosen] = [
-            sha1(key, usedforsecurity=False).digest() for key in _rows(np.hstack(parts))
-        ]
+        zeros = np.zeros((len(own), 1), np.uint8)
+        protocol = protocols[chosen, None].astype(np.uint8)
+        addresses, ports = own[:, :, start:16].swapaxes(0, 1), own[:, :, 16:].swapaxes(0, 1)
+        keys = _rows(np.hstack([zeros, zeros, *addresses, protocol, zeros, *ports]))
+        digests[chosen] = [sha1(key, usedforsecurity=False).digest() for key in keys]
     return "1:" + pl.Series(digests.tolist(), dtype=pl.Binary).bin.encode("base64")
 
 

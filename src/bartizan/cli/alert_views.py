@@ -70,5 +70,6 @@ def open_view(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     view = View(as_json, most_shown, follows)
     with ExitStack() as stack:
-        view.sinks += [stack.enter_context(output.writing(path, columns))] if path else []
+        if path:
+            view.sinks.append(stack.enter_context(output.writing(path, columns)))
         yield view

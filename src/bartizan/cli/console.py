@@ -74,5 +74,5 @@ def needing_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise BartizanError(
             f"this command needs {error.name}, from the `{extra}` extra: "
-            f"run pip install '.[{extra}]' in Bartizan's source folder"
+            f"run pip install 'bartizan[{extra}]' in this environment"
         ) from error

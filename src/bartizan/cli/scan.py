@@ -1,5 +1,6 @@
 """`bartizan scan`"""
 
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from bartizan.guard.policy import Policy
     from bartizan.logs.files import LogFile
     from bartizan.scan.chunk import Scanner
+    from bartizan.scan.coverage import Scanned
 
 _MAX_JOBS = 256
 _Time = Annotated[
@@ -49,13 +51,12 @@ def _run(
 
     growing = still_written(logs) if follow else []
     with ExitStack() as stack:
+        results: Callable[[LogFile], Iterable[Scanned]]
         results = partial(scan_file, scanner, jobs=jobs, most=run.view.wanted)
         if cluster:
             with needing_extra("cluster"):
                 from bartizan.scan.cluster import connect
-            results = partial(
-                stack.enter_context(connect(cluster, scanner, logs, run.view.wanted)).scan
-            )
+            results = stack.enter_context(connect(cluster, scanner, logs, run.view.wanted)).scan
         with run.reporting():
             run.scan([log for log in logs if log not in growing], results)
             if growing:

@@ -73,9 +73,8 @@ class Classifier:
         except xgboost.core.XGBoostError as error:
             raise store.damaged(folder, "XGBoost cannot read its trees") from error
         model, width = cls(card, trees), len(card.encoder.features)
-        if trees.num_features() != width or model._predict(np.zeros((1, width))).size != len(
-            card.classes
-        ):
+        has_features = trees.num_features() == width
+        if not has_features or model._predict(np.zeros((1, width))).size != len(card.classes):
             raise store.damaged(folder, "its trees do not fit its features and classes")
         return model
 

@@ -96,6 +96,8 @@ def _with_next(
                 yield held, frame
             held = frame
     except InputError:
-        yield from [] if held is None else [(held, None)]
+        if held is not None:
+            yield held, None
         raise
-    yield from [] if held is None else [(held, None)]
+    if held is not None:
+        yield held, None

@@ -40,10 +40,8 @@ def _describe(column: pl.Series, favoured: Array | None, limit: int) -> Feature:
         whole = (numbers == numbers.floor()).all()
         return Feature(column.name, whole=whole, gaps=numbers.has_nulls())
     first = [] if favoured is None else _commonest(column.filter(favoured), limit)
-    categories = tuple(dict.fromkeys([*first, *_commonest(column, MAX_CATEGORIES)]))[
-        : max(len(first), MAX_CATEGORIES)
-    ]
-    return Feature(column.name, categories, gaps=column.has_nulls())
+    ranked = tuple(dict.fromkeys([*first, *_commonest(column, MAX_CATEGORIES)]))
+    return Feature(column.name, ranked[: max(len(first), MAX_CATEGORIES)], gaps=column.has_nulls())
 
 
 class Encoder(Struct, frozen=True):

@@ -8,26 +8,15 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from bartizan.capture.magic import UNLABELLED
-from bartizan.errors import InputError
 from bartizan.flows.context import FAILED, with_context
 from bartizan.streams import Stream
+from bartizan.streams.gather import gather
 
 _BATCH_ROWS = 65_536
 
 
 def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """A fault in reading comes after all that was read before it."""
-    parts: list[pl.DataFrame] = []
-    try:
-        for frame in frames:
-            parts.append(frame)
-            if sum(map(len, parts)) >= _BATCH_ROWS:
-                yield pl.concat(parts, rechunk=True)
-                parts = []
-    except InputError:
-        yield from [pl.concat(parts)] if any(map(len, parts)) else []
-        raise
-    yield from [pl.concat(parts)] if parts else []
+    return (pl.concat(parts, rechunk=True) for parts in gather(frames, _BATCH_ROWS) if parts)
 
 
 class _Replay:

@@ -73,9 +73,9 @@ def _open_capture(
         extraction = Extraction("cic2017" if dialect == "cic2017" else "correct")
         yield _with_failures(extraction.columns())
         yield from map(_with_failures, extraction.flows(read()))
-        notes[:] = [
-            f"{name}: {extraction.account()}"
-        ] * extraction.has_skipped() + extraction.warnings
+        notes[:] = extraction.warnings
+        if extraction.has_skipped():
+            notes.insert(0, f"{name}: {extraction.account()}")
 
     notes: list[str] = []
     return FlowTable(name, FrameFile(name, make, streams, is_live), dialect, notes)

@@ -11,13 +11,11 @@ from bartizan.flows.labels import BENIGN_LABELS, BENIGN_WORDS, is_attack
 from bartizan.flows.schemas import words
 from bartizan.tables.numbers import looks_numeric
 
-ROW_ID, ADDRESS, SOURCE_PORT, TIME, LABEL = (
-    "row or flow id",
-    "address",
-    "source port",
-    "time",
-    "label",
-)
+ROW_ID = "row or flow id"
+ADDRESS = "address"
+SOURCE_PORT = "source port"
+TIME = "time"
+LABEL = "label"
 
 _NAMES = {
     ROW_ID: r"(\w+ )*u?u?id|index|idx|row( number| num)?|no|unnamed \d+|flowid|pkseqid",
@@ -66,9 +64,8 @@ def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
             return role
     if len(cells) < _MIN_ROWS_TO_JUDGE or cells.n_unique() < len(cells):
         return None
-    counts_up = (cells.cast(pl.Int64, strict=False).diff().drop_nulls() == 1).sum() == len(
-        cells
-    ) - 1
+    steps = cells.cast(pl.Int64, strict=False).diff()
+    counts_up = (steps == 1).sum() == len(cells) - 1
     return ROW_ID if counts_up or not numeric else None
 
 

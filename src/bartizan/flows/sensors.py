@@ -26,10 +26,11 @@ _ZEEK_FIELDS = ("ts", *_ZEEK_ENDS, *_ZEEK_TEXTS, *_ZEEK_NUMBERS, "label")
 _ZEEK_HEADER = re.compile(rb"#fields\t(.*)")
 _EVE_ENDS = ("src_ip", "src_port", "dest_ip", "dest_port")
 _EVE_NUMBERS = ("pkts_toserver", "pkts_toclient", "bytes_toserver", "bytes_toclient")
+_EVE_FLAGS = ("tcp_flags_ts", "tcp_flags_tc")
 _EVE_SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("event_type", "flow_id", *_EVE_ENDS, "proto", "app_proto"), pl.String),
     "flow": pl.Struct(dict.fromkeys((*_EVE_NUMBERS, "start", "end", "state"), pl.String)),
-    "tcp": pl.Struct(dict.fromkeys(("tcp_flags_ts", "tcp_flags_tc"), pl.String)),
+    "tcp": pl.Struct(dict.fromkeys(_EVE_FLAGS, pl.String)),
 }
 _SYN = 2
 
@@ -120,10 +121,7 @@ class _Suricata:
             "proto",
             "app_proto",
             "state",
-            (pl.lit("0x") + pl.col("tcp_flags_ts")).alias(
-                "tcp_flags_ts"
-            ),  # or 02 would be a number
-            (pl.lit("0x") + pl.col("tcp_flags_tc")).alias("tcp_flags_tc"),
+            pl.col(_EVE_FLAGS).str.replace("^", "0x"),  # or 02 would be a number
             pl.col(_EVE_NUMBERS).cast(pl.Float64),
             ((end - start).dt.total_microseconds() / 1e6).alias("age"),
             ((pl.col("pkts_toclient") == "0") | is_refused).alias(FAILED),
@@ -137,9 +135,10 @@ def _read_sound(
     try:
         yield reader.read(b"\n".join(lines))
     except (InputError, pl.exceptions.PolarsError) as error:
-        if len(lines) == 1:
+        if len(lines) <= 1:
             faults.append(str(error).partition("\n")[0])
-        for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]) * (len(lines) > 1):
+            return
+        for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
             if len(faults) < _MAX_FAULTS:
                 yield from _read_sound(reader, half, faults)
 
@@ -155,11 +154,15 @@ def read_sensor(
     for _, stream, data in growth:
         reader, rest = streams.pop(stream) if stream in streams else (parser(), b"")
         *lines, rest = (rest + (data or b"\n")).removeprefix(BOM_UTF8).split(b"\n")
-        streams |= {stream: (reader, rest)} if data else {}
-        faults = ["it has a line of over 4 MiB"] * _MAX_FAULTS * (len(rest) > _MAX_LINE)
+        if len(rest) > _MAX_LINE:
+            raise InputError(f"{name} has a line of over 4 MiB")
+        if data:
+            streams[stream] = reader, rest
+        faults: list[str] = []
         frames = list(_read_sound(reader, lines, faults))
         if len(faults) >= _MAX_FAULTS or (len(faults) > 1 and not any(map(len, frames))):
             raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {faults[0]}")
         if skipped := skipped + len(faults):
             notes[:] = [f"{name}: lines that could not be read were skipped: {skipped:,}"]
-        yield from [pl.concat(frames)] if frames else []
+        if frames:
+            yield pl.concat(frames)

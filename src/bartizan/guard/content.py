@@ -14,9 +14,8 @@ _MAX_CODINGS = 2
 _MAX_MEMBERS = 64
 _MAX_CHARSETS = 4
 _BINARY_SHARE = 32  # one control byte in so many
-_CONTROLS = bytes(
-    byte for byte in range(0x20) if chars.TRAITS[byte] & chars.CONTROL
-)  # JSON has none
+# Without DEL, which JSON may hold unescaped.
+_CONTROLS = bytes(byte for byte in range(0x20) if chars.TRAITS[byte] & chars.CONTROL)
 # Any other spelling of a charset parameter is refused, since parsers differ on it.
 _CHARSET = re.compile(
     rb"""(?im)[;,]\s*charset\b(?:="?([\w.:-]*)"? *(?=[;,\r]|$))?|\*=([\w.:-]+)'"""

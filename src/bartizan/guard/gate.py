@@ -92,7 +92,8 @@ class Gate:
                 is_within = complete and values <= policy.max_fields and depth <= policy.max_depth
                 if logit >= self._detector.logit_threshold and not flagged:
                     verdict = self._explain(inspector, request, reading, is_within)
-                    flagged += [verdict] * bool(verdict.attack)
+                    if verdict.attack:
+                        flagged.append(verdict)
                 if not is_within:
                     fault = UnreadableError(413, "the request has too many fields, or is too deep")
         if fault:

@@ -13,11 +13,10 @@ from bartizan.logs import records
 from bartizan.logs.chunks import Chunk, Cutter, stated_layout
 from bartizan.logs.formats import BY_FILE, role_of
 from bartizan.logs.layouts import TARGET_ROLES
-from bartizan.streams.stored import Stream, in_blocks, is_remote
+from bartizan.streams.stored import ZIP, Stream, in_blocks, is_remote
 
 _MAX_WHOLE = 2 << 30  # a HAR file, or a table that is packed or piped, is read at once
 
-_ZIP = b"PK\x03\x04"
 _HAR = re.compile(
     rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_\w*)"'
 )
@@ -85,7 +84,7 @@ class LogFile(Stream):
         """Without a byte-order mark, and with no lone CR for a line's end."""
         blocks = in_blocks(self.pieces())
         head = next(blocks).removeprefix(codecs.BOM_UTF8)
-        if head.startswith(_ZIP):
+        if head.startswith(ZIP):
             raise InputError(f"{self.name} is a zip archive: unpack it first")
         is_text = not head.startswith(b"PAR1")
         ends_lines_with_cr = is_text and b"\n" not in head and b"\r" in head.rstrip()

@@ -4,7 +4,9 @@ A record reaches a kernel as one pointer, and the offsets and shapes of its memb
 compile-time constants. That is what keeps many small kernel functions as fast as one large one.
 """
 
-from functools import cache
+from collections import namedtuple
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
 
 import numpy as np
@@ -31,11 +33,10 @@ def layout(record: type) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-def unpack(record: type[_Record], values: tuple[Any, ...]) -> _Record:
-    """Turn one record's `item()` into an object, whose members Python reads far faster."""
-    instance = record()
-    vars(instance).update(zip(record.__annotations__, values, strict=True))
-    return instance
+def unpacker(record: type[_Record]) -> Callable[[tuple[Any, ...]], _Record]:
+    """What turns one record's `item()` into an object, whose members Python reads far faster."""
+    plain = namedtuple(record.__name__, record.__annotations__)  # type: ignore[misc]
+    return partial(tuple.__new__, plain)  # type: ignore[arg-type]
 
 
 def allocate(record: type, count: int = 1) -> Array:

@@ -33,10 +33,8 @@ class Shelf:
     def __init__(
         self, folder: Path | None, report: Report, originals: Mapping[str, Original] = ORIGINALS
     ) -> None:
-        self._downloads, self._folder = (
-            folder is None,
-            folder or user_cache_path("bartizan") / "data",
-        )
+        self._downloads = folder is None
+        self._folder = folder or user_cache_path("bartizan") / "data"
         self._report, self._originals = report, originals
         self.used: dict[str, Used] = {}
 

@@ -4,9 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from bartizan.native.records import Array, unpack
+from bartizan.native.records import Array, unpacker
 from bartizan.payload.fields import NO_PARENT, Field, Part
 from bartizan.payload.network import ATTACKS
 from bartizan.payload.secrets import MASK, Secrets
@@ -17,6 +15,7 @@ _MAX_HIGHLIGHT = 160
 _MAX_NAME = 256
 _LONGEST_SECRET = 16 << 10  # how far before the evidence a secret's name is looked for
 _SHOWN_NAME = re.compile(r"[\w.,:$@\[\]% -]{1,64}")
+_unpack = unpacker(Field)
 _PART_NAMES = [part.name.lower() for part in Part]
 
 
@@ -37,16 +36,17 @@ class FindingReader:
 
     def __init__(self, tree: Array, secrets: Secrets) -> None:
         self._text, self._fields, self._size = tree["text"][0].data, tree["fields"][0], tree["size"]
+        self._scored, self._logits = self._fields["scored"], self._fields["logit"]
         self._secrets = secrets
 
     def flagged(self, threshold: float) -> Array:
         """The places of the fields whose logit reaches `threshold`."""
-        fields = self._fields[: self._size[0]]
-        return np.flatnonzero(fields["scored"] & (fields["logit"] >= threshold))
+        size = self._size.item()
+        return (self._scored[:size] & (self._logits[:size] >= threshold)).nonzero()[0]
 
     def names(self, place: int) -> list[str]:
         """All the names from the root down to a field, unmasked."""
-        return [name for name, _ in self._names(unpack(Field, self._fields[place].item()))]
+        return [name for name, _ in self._names(self._row(place))]
 
     def text(self, place: int) -> bytes:
         """A field's decoded text, unmasked."""
@@ -54,15 +54,18 @@ class FindingReader:
 
     def read(self, places: Array, root: str, root_is_secret: bool = False) -> list[Finding]:
         """Describe the fields at the given places, strongest first."""
-        flagged = self._fields[places]
-        strongest = flagged[(-flagged["logit"]).argsort(kind="stable")[:MAX_FINDINGS]]
-        rows = (unpack(Field, values) for values in strongest.tolist())
-        return _most_specific(self._describe(row, root, root_is_secret) for row in rows)
+        if len(places) > 1:
+            places = places[(-self._logits[places]).argsort(kind="stable")[:MAX_FINDINGS]]
+        found = [self._describe(self._row(at), root, root_is_secret) for at in places.tolist()]
+        return _most_specific(found) if len(found) > 1 else found
+
+    def _row(self, place: int) -> Field:
+        return _unpack(self._fields.item(place))
 
     def _names(self, row: Field) -> Iterator[tuple[str, bool]]:
         """The names from the root down to `row`, and whether each is one of our own."""
         if row.parent != NO_PARENT:
-            yield from self._names(unpack(Field, self._fields[row.parent].item()))
+            yield from self._names(self._row(row.parent))
         if row.part:
             yield _PART_NAMES[row.part], True
         if row.name_start < row.name_end:
@@ -82,7 +85,7 @@ class FindingReader:
     def _describe(self, row: Field, root: str, root_is_secret: bool) -> Finding:
         names, secret = self._locate(row)
         if root_is_secret:  # only the part of a whole request that it lies in is safe to name
-            names, secret = names[:1] * (not root), True
+            names, secret = [] if root else names[:1], True
         field = ".".join([root, *names] if root else names) or "input"
         evidence, highlight = (None, None) if secret else self._evidence(row)
         length = row.end - row.start

@@ -1,8 +1,9 @@
 """Which names are secret, and how their values are masked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import TypeVar
 
 from bartizan.payload.decode import DISGUISES, FORM_ESCAPES, unescaped
 
@@ -14,18 +15,28 @@ SECRET_NAMES = (
 )  # fmt: skip
 MASK = "[redacted]"
 
+_Result = TypeVar("_Result")
+
 _ALWAYS_SECRET = ("authorization", "cookie")
 _SHORT_NAME = 4
-_REMEMBERED, _SHORT_TEXT = 2048, 512  # names, paths and user agents repeat
+_REMEMBERED, _SHORT_TEXT = 4096, 512
 _DECODING_PASSES = 4
 _IN_NAME = r"[\w.$\[\]-]"
 # What stands between a name and its value: in a query, JSON, a header, XML or a multipart part.
 _ASSIGNMENT = r"""(?:(?:\\{0,8}["'])?\s{0,8}[=:>]|"\r?\n)"""
-_UNNAMED = r"://(?=[^/?#\s]{1,512}@)|\b(?:Bearer|Basic) (?=[\w+/.=-]{6})"
+_UNNAMED = re.compile(r"://(?=[^/?#\s]{1,512}@)|\b(?:Bearer|Basic) (?=[\w+/.=-]{6})")
+# Anchored at a name's start and possessive, so that the search stays linear.
+_OPENING = re.compile(f"(?<!{_IN_NAME})({_IN_NAME}++(?: {_IN_NAME}++)?){_ASSIGNMENT}")
 _PAIR_NAME = r"[\w.$%+\[\]-]{1,128}="
 _NEXT_PAIR = re.compile(f"(?=&{_PAIR_NAME})")
 _ESCAPE = re.compile(r"[%+\\]|(?!^)&|[^\0-\x7f]|$")
 _MAY_BE_ENCODED = re.compile(r"[%+\\]|&(?:#|\w+;)|[^\0-\x7f]")
+
+
+def _remembering(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
+    """Names, parameters and user agents repeat. Long texts are not kept."""
+    remembered = lru_cache(_REMEMBERED)(function)
+    return lambda text: remembered(text) if len(text) <= _SHORT_TEXT else function(text)
 
 
 def _decoded(text: str) -> str:
@@ -53,14 +64,12 @@ class Secrets:
             for word in words
         )
         self._name = re.compile("|".join(patterns))
-        # Anchored at a name's start and possessive, so that the search stays linear.
-        name = f"(?<!{_IN_NAME})(?={_IN_NAME}*?(?:{self._name.pattern})){_IN_NAME}++"
-        self._opening = re.compile(f"{name}(?: {_IN_NAME}++)?{_ASSIGNMENT}|{_UNNAMED}")
         # Looking for these first is many times faster at finding nothing.
         hints = {*map(str.lower, words), "@", "bearer ", "basic "}
         self._hints = [one for one in hints if not any(other in one for other in hints - {one})]
-        self.is_secret = lru_cache(_REMEMBERED)(self._is_secret)
-        self._mask_short = lru_cache(_REMEMBERED)(self._mask_anew)
+        self.is_secret = _remembering(self._is_secret)
+        self._masked = _remembering(self._mask)
+        self._public_length_of_pair = _remembering(self._public_length_encoded)
 
     def _has_hint(self, text: str) -> bool:
         return any(map(text.lower().__contains__, self._hints))
@@ -73,19 +82,22 @@ class Secrets:
 
         Decoding has erased where that value ends, so nothing after it is safe to show.
         """
-        opening = self._has_hint(text) and self._opening.search(text)
-        return opening.end() if opening else len(text)
+        if not self._has_hint(text):
+            return len(text)
+        named = (found for found in _OPENING.finditer(text) if self.is_secret(found[1]))
+        openings = filter(None, (next(named, None), _UNNAMED.search(text)))
+        return min((opening.end() for opening in openings), default=len(text))
 
     def mask(self, text: str) -> str:
         """Mask the secrets in text that is still encoded, such as a URL or a log line."""
-        return self._mask_short(text) if len(text) <= _SHORT_TEXT else self._mask_anew(text)
+        return self._masked(text)
 
-    def _mask_anew(self, text: str) -> str:
+    def _mask(self, text: str) -> str:
         if not self._has_hint(_decoded(text)):
             return text
         shown = ""
         for pair in _NEXT_PAIR.split(text):
-            public = self._public_length_encoded(pair)
+            public = self._public_length_of_pair(pair)
             shown += pair if public == len(pair) else pair[:public] + MASK
             # Only a parameter's value is sure to end at the next parameter.
             if public < len(pair) and not pair[:public].endswith("="):

@@ -47,6 +47,8 @@ class Verdict:
     @staticmethod
     def merge(parts: Sequence["Verdict"], complete: bool) -> "Verdict":
         """The verdict on a whole, from those on its parts."""
+        if len(parts) == 1 and parts[0].complete == complete:
+            return parts[0]
         if not (flagged := [part for part in parts if part.attack]):
             return Verdict(None, max((part.score for part in parts), default=0), complete)
         strongest = max(flagged, key=lambda part: part.score)

@@ -98,11 +98,9 @@ class Scanner:
     ) -> list[Alert]:
         """Flagged inputs are inspected again: a workspace keeps only the last one's fields."""
         lines, firsts = np.unique(batch.inputs["owner"][rows], return_index=True)
-        bounds, roles, alerts = (
-            [*firsts.tolist(), len(rows)],
-            batch.inputs["role"][rows].tolist(),
-            [],
-        )
+        bounds = [*firsts.tolist(), len(rows)]
+        roles = batch.inputs["role"][rows].tolist()
+        alerts = []
         flagged, threshold = batch.inputs[rows], self.detector.logit_threshold
         for place, (line, entry) in enumerate(
             zip(lines.tolist(), batch.entries(lines), strict=True)

@@ -87,11 +87,9 @@ class _Equipment(distributed.WorkerPlugin):
     """The scheduler gives it to each worker once, also to one that joins later."""
 
     def __init__(self, scanner: Scanner) -> None:
-        self._model, self._policy, self._period = (
-            scanner.detector.model,
-            scanner.policy,
-            scanner.period,
-        )
+        self._model = scanner.detector.model
+        self._policy = scanner.policy
+        self._period = scanner.period
 
     def setup(self, worker: distributed.Worker) -> None:
         self.scanner: Scanner | None = None  # made by the first task, since it may have to compile
@@ -144,7 +142,8 @@ class Cluster:
             pass
         failures, self._current = [], zip(self._pieces[log.name], self._results, strict=False)
         for piece, (scanned, failure) in self._current:
-            failures += [failure] if failure else []
+            if failure:
+                failures.append(failure)
             log.position = min(piece.end or log.size or 0, log.size or 0)
             yield scanned
         if failures:

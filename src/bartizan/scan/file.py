@@ -26,8 +26,10 @@ def in_order(submissions: Iterable[Pending[_Result]], ahead: int) -> Iterator[_R
     while True:
         try:
             pending.append(next(remaining))
-        except (StopIteration, InputError) as end:
-            failure = end if isinstance(end, InputError) else None
+        except StopIteration:
+            break
+        except InputError as error:
+            failure = error
             break
         while pending and (pending[0].done() or len(pending) > ahead):
             yield pending.popleft().result()

@@ -96,10 +96,8 @@ def _sightings(
     reader = inspector.findings
     for row, entry in zip(rows.tolist(), batch.entries(batch.inputs["owner"][rows]), strict=True):
         inspector.inspect(batch.data, batch.inputs[row : row + 1])
-        served, path = (
-            200 <= (entry.status or 0) < 400,
-            detector.secrets.mask(path_of(entry.target)),
-        )
+        served = 200 <= (entry.status or 0) < 400
+        path = detector.secrets.mask(path_of(entry.target))
         places = reader.flagged(detector.logit_threshold)
         texts = tuple(map(reader.text, places))
         for found in reader.read(places, *ROOTS[batch.inputs["role"][row]]):

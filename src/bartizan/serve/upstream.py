@@ -81,9 +81,8 @@ class Upstream:
                 scope["method"], url, headers=self._headers(scope), data=body, allow_redirects=False
             )
         except (aiohttp.ClientError, OSError) as error:
-            _LOG.error(
-                "the upstream did not answer: %s", type(error).__name__
-            )  # its text has the URL
+            kind = type(error).__name__  # its text has the URL, unmasked
+            _LOG.error("the upstream did not answer: %s", kind)
             return await respond(send, 502, _EMPTY, b"")
         async with response:
             return await _relay(response, send)

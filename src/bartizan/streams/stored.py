@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import sys
+import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bartizan.errors import InputError
+from bartizan.streams.gather import gather
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -22,6 +24,8 @@ else:
 
 STDIN = "-"
 BLOCK_SIZE = 1 << 20
+ZIP = b"PK\x03\x04"
+UNPACKING_ERRORS = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ZstdError)
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -33,7 +37,7 @@ def is_remote(name: str) -> bool:
     return bool(re.match(r"[a-z][\w+]+(://|::)", name))
 
 
-def _find_codec(start: bytes) -> str | None:
+def find_codec(start: bytes) -> str | None:
     return next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
 
 
@@ -45,7 +49,7 @@ def explaining(name: str) -> Iterator[None]:
         raise TruncatedError(
             f"{name} is truncated: only what came before the cut was read"
         ) from error
-    except (OSError, zlib.error, lzma.LZMAError, ZstdError) as error:
+    except UNPACKING_ERRORS as error:
         if cause := getattr(error, "strerror", None):
             raise InputError(f"cannot read {name}: {cause}") from error
         raise InputError(f"{name} is damaged, and was read up to the damage: {error}") from error
@@ -78,7 +82,7 @@ class Stream:
         if self.size is None or is_remote(self.name):
             return not is_remote(self.name)
         with explaining(self.name), self.open() as file:
-            return not _find_codec(file.peek())
+            return not find_codec(file.peek())
 
     def open(self) -> io.BufferedReader:
         if is_remote(self.name):
@@ -93,7 +97,7 @@ class Stream:
         with explaining(self.name), ExitStack() as stack:
             file = stack.enter_context(self.open())
             content: Any = file
-            if codec := _find_codec(file.peek()):
+            if codec := find_codec(file.peek()):
                 from fsspec.compression import compr
 
                 content, self.is_packed = stack.enter_context(compr[codec](file, mode="rb")), True
@@ -104,17 +108,4 @@ class Stream:
 
 
 def in_blocks(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
-    """At least one, and all but the last of `BLOCK_SIZE` or more."""
-    gathered: list[bytes] = []
-    size = 0
-    try:
-        for piece in pieces:
-            gathered.append(piece)
-            size += len(piece)
-            if size >= BLOCK_SIZE:
-                yield b"".join(gathered)
-                gathered, size = [], 0
-    except InputError:
-        yield b"".join(gathered)
-        raise
-    yield b"".join(gathered)
+    return (b"".join(group) for group in gather(pieces, BLOCK_SIZE))

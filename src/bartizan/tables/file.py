@@ -2,33 +2,22 @@
 
 import codecs
 import io
-import lzma
-import zipfile
-import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import fsspec
 import polars as pl
+from fsspec.compression import compr
 
 from bartizan.errors import InputError
+from bartizan.streams.stored import UNPACKING_ERRORS, ZIP, Stream, find_codec
 from bartizan.tables.delimited import read_delimited
 from bartizan.tables.dialect import HEAD, Dialect, find_dialect
 from bartizan.tables.numbers import to_numbers
 
-STDIN = "-"
 _TYPED_ROWS = 1 << 17
-_FAULTS = (
-    InputError,
-    OSError,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    pl.exceptions.PolarsError,
-)
+_FAULTS = (InputError, EOFError, pl.exceptions.PolarsError, *UNPACKING_ERRORS)
 
 
 class TableFile:
@@ -42,10 +31,11 @@ class TableFile:
     def __init__(self, name: str, content: bytes | None = None) -> None:
         """`content` is the file, unpacked, if it has been read already."""
         self.name, self.has_header, self.progress = name, True, 0.0
-        self._codec = fsspec.utils.infer_compression(name) if content is None else None
+        if content is None and (pipe := Stream.at(name)).size is None:
+            content = b"".join(pipe.pieces())  # a table is opened more than once
+        self._held = content
         self._dialect: Dialect | None = None
         with self._explaining():
-            self._piped = self._drain_pipe() if content is None else content
             with self._open() as (stream, _):
                 head = stream.read(HEAD)
             self._is_parquet = head.startswith(b"PAR1")
@@ -82,7 +72,7 @@ class TableFile:
     ) -> Iterator[pl.DataFrame]:
         chosen = [pl.nth(place).alias(name) for place, name in columns.items()]
         if self._dialect:
-            size = len(self._piped) if self._piped else Path(self.name).stat().st_size
+            size = len(self._held) if self._held else Path(self.name).stat().st_size
             with self._open() as (stream, stored):
                 for batch in read_delimited(stream, self._dialect, self.has_header, floats):
                     self.progress = stored.tell() / size
@@ -102,25 +92,20 @@ class TableFile:
             cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise InputError(f"cannot read {self.name}: {cause}") from error
 
-    def _drain_pipe(self) -> bytes | None:
-        """A table is opened more than once, which a pipe does not allow."""
-        if self.name != STDIN and not Path(self.name).is_fifo():
-            return None
-        with open(0 if self.name == STDIN else self.name, "rb", closefd=self.name != STDIN) as pipe:
-            return pipe.read()
-
     @contextmanager
     def _open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         """The content, and the file as it is stored."""
-        with (
-            Path(self.name).open("rb") if self._piped is None else io.BytesIO(self._piped) as stored
-        ):
-            yield fsspec.compression.compr[self._codec](stored, mode="rb"), stored
+        held = self._held
+        with Path(self.name).open("rb") if held is None else io.BytesIO(held) as stored:
+            start = stored.read(8)
+            stored.seek(0)
+            codec = "zip" if start.startswith(ZIP) else find_codec(start)
+            yield compr[codec](stored, mode="rb"), stored
 
     def _scan(self) -> pl.LazyFrame:
-        if self._is_parquet and self._piped is None and not self._codec:
-            return pl.scan_parquet(Path(self.name), glob=False)
-        with self._open() as (stream, _):
+        with self._open() as (stream, stored):
+            if self._is_parquet and self._held is None and stream is stored:
+                return pl.scan_parquet(Path(self.name), glob=False)
             content = stream.read()
         if self._is_parquet:
             return pl.scan_parquet(content)

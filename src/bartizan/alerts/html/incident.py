@@ -63,6 +63,7 @@ class Incident:
         data = msgspec.json.encode(
             {"texts": list(self._texts), "alerts": self._urgent + self._others}
         )
+        inert = Markup(data.decode().replace("<", r"\u003c"))  # nothing in it can end its element
         write_page(
             path,
             "incident.html",
@@ -70,7 +71,5 @@ class Incident:
             title="Attacks in the logs",
             summary=summary,
             gaps=Grid(("Where", "What"), gaps),
-            data=Markup(
-                data.decode().replace("<", r"\u003c")
-            ),  # so that nothing can end its element
+            data=inert,
         )

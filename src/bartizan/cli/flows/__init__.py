@@ -4,6 +4,11 @@ import typer
 
 from bartizan.cli.flows import baseline, detect, extract, train
 
-app = typer.Typer(no_args_is_help=True, help="Learn from network flow tables, and find attacks.")
+_HELP = """Learn from network flows, and find attacks in them.
+
+Example: bartizan flows baseline monday.pcap --out model
+"""
+
+app = typer.Typer(no_args_is_help=True, help=_HELP)
 for command in (extract.extract, train.train, baseline.baseline, detect.detect):
     app.command()(command)

@@ -37,10 +37,8 @@ def extract(
     options.require_apart([output], captures)
     flows, damage = 0, None
     with options.announcing_compilation(), progress_bar() as bar:
-        streams, extraction = (
-            in_time_order(list(map(Stream.at, captures))),
-            Extraction(dialect or "correct"),
-        )
+        streams = in_time_order(list(map(Stream.at, captures)))
+        extraction = Extraction(dialect or "correct")
         task = bar.add_task("Metering", total=sum(stream.size or 0 for stream in streams) or None)
         with writing_table(output) as write:
             try:

@@ -73,16 +73,12 @@ def show(outcome: Outcome) -> None:
 
 
 def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
-    features, gains = (
-        workshop.encoder.features,
-        outcome.chosen.model.trees.get_score(importance_type="total_gain"),
-    )
+    features = workshop.encoder.features
+    gains = outcome.chosen.model.trees.get_score(importance_type="total_gain")
     useful = sorted(range(len(features)), key=lambda place: gains.get(f"f{place}", 0), reverse=True)
     for label in workshop.shortfall(1):
-        real, generated = (
-            workshop.matrix[workshop.labels == label],
-            workshop.sampler.generate(label, _GENERATED_ROWS),
-        )
+        real = workshop.matrix[workshop.labels == label]
+        generated = workshop.sampler.generate(label, _GENERATED_ROWS)
         plots = [
             plot_losses("Loss of the GAN that generates it", workshop.sampler.losses(label))
         ] + [

@@ -51,10 +51,8 @@ def _dropout(rate: float, key: jax.Array) -> Callable[[Tensor], Tensor]:
 def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[Tensor, Tensor]:
     """(x, E(x)) and (G(z), z)"""
     code_key, dropout_key = jax.random.split(key)
-    codes, dropout = (
-        jax.random.normal(code_key, (len(real), preset.latent)),
-        _dropout(preset.dropout, dropout_key),
-    )
+    codes = jax.random.normal(code_key, (len(real), preset.latent))
+    dropout = _dropout(preset.dropout, dropout_key)
     encoded = mlp.join(real, mlp.apply(model.encoder, real, LEAK, dropout))
     return encoded, mlp.join(mlp.apply(model.generator, codes, LEAK, dropout), codes)
 
@@ -95,14 +93,11 @@ def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.A
         )
 
         def objective(weights: tuple[MLP, MLP]) -> jax.Array:
-            model, judge = (
-                BiGAN(weights[0], weights[1], critic.weights),
-                _judge(critic.weights, preset, keys[0]),
-            )
+            model = BiGAN(weights[0], weights[1], critic.weights)
+            judge = _judge(critic.weights, preset, keys[0])
             encoded, generated = _pairs(model, batch.real[0], preset, keys[1])
-            loss = passing_loss(-judge(encoded), preset.loss) + passing_loss(
-                judge(generated), preset.loss
-            )
+            loss = passing_loss(-judge(encoded), preset.loss)
+            loss += passing_loss(judge(generated), preset.loss)
             if preset.rebuilding:
                 loss += preset.rebuilding * _rebuilding_loss(
                     model, batch.real[0], batch.noisy, preset.trimmed

@@ -65,10 +65,8 @@ class Packer:
 
         ids, grams = np.full(size, EDGE, np.int32), np.zeros((size, GRAMS), np.int32)
         dropped = random.random(len(nodes)) < word_dropout
-        ids[nodes], grams[nodes] = (
-            np.where(dropped, words["shape"], self._ids[positions]),
-            words["grams"],
-        )
+        ids[nodes] = np.where(dropped, words["shape"], self._ids[positions])
+        grams[nodes] = words["grams"]
         samples, field_of = np.full((2, size), NO_SAMPLE, np.int32)
         samples[nodes] = np.repeat(np.repeat(np.arange(len(chosen)), counts), lengths)
         field_of[nodes] = np.repeat(np.arange(len(fields)), lengths)

@@ -42,9 +42,8 @@ def _with_vectors(network: GCN, vectors: tuple[jax.Array, jax.Array]) -> GCN:
 @jax.jit
 def _step(first: GCN, threshold: float, player: Player, batch: Batch) -> tuple[Player, jax.Array]:
     def logits(network: GCN) -> jax.Array:
-        return read_out(network(batch.graphs), batch.graphs.samples, len(batch.labels), "max").max(
-            1
-        )
+        by_class = read_out(network(batch.graphs), batch.graphs.samples, len(batch.labels), "max")
+        return by_class.max(axis=1)
 
     def loss(vectors: tuple[jax.Array, jax.Array]) -> jax.Array:
         now, before = logits(_with_vectors(first, vectors)), logits(first)

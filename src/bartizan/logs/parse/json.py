@@ -77,8 +77,5 @@ def read_json(
                 is_repeat = chars.equals(text, value, _ALERT) or chars.equals(text, value, _FILE)
             elif byte == chars.QUOTE or role != Role.EXTRA.value:
                 note(text, line, inputs, cursor, role, value)
-    return (
-        _outcome(line, is_repeat, has_messages)
-        if at == end and not depth
-        else Outcome.UNPARSED.value
-    )
+    is_whole = at == end and not depth
+    return _outcome(line, is_repeat, has_messages) if is_whole else Outcome.UNPARSED.value

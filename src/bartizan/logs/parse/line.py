@@ -111,9 +111,7 @@ def note(text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span
     if role >= Role.IGNORED.value or _is_absent(text, span):
         return
     is_first = role < Role.COOKIE.value and line.spans[role, 1] == 0
-    if (
-        is_first or role == Role.CLIENT.value
-    ):  # Caddy names the proxy, and then the client behind it
+    if is_first or role == Role.CLIENT.value:  # Caddy names the proxy first, then its client
         keep(line, role, span)
     if role == Role.COOKIE.value:
         add(inputs, cursor, span, role, Kind.COOKIES.value, line.escapes + 0)
@@ -180,15 +178,9 @@ def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
         if query[1] and not (has_query and _is_part(text, query, target)):
             target = _join(text, cursor, target, query)
     for role in range(Role.TARGET.value, Role.REFERER.value):
-        if not _is_part(text, span_in(line, role), target):
-            add(
-                inputs,
-                cursor,
-                span_in(line, role),
-                Role.TARGET.value,
-                Kind.URL.value,
-                line.escapes + 0,
-            )
+        part = span_in(line, role)
+        if not _is_part(text, part, target):
+            add(inputs, cursor, part, Role.TARGET.value, Kind.URL.value, line.escapes + 0)
     keep(line, Role.TARGET.value, target)
     cursor.last_input += 1  # the target always has a place of its own
     add(inputs, cursor, target, Role.TARGET.value, Kind.URL.value, line.escapes + 0)

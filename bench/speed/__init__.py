@@ -1,0 +1,1 @@
+"""One table of every feature through every interface, as whole programs."""
