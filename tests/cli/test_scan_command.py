@@ -132,7 +132,7 @@ def test_output_files(bartizan, log_line, tmp_path, suffix):
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_full_disk_leaves_the_earlier_output_alone(bartizan, log_line, tmp_path, suffix):
     (path := tmp_path / f"alerts.{suffix}").write_text("earlier")
-    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (3000, 3000))
     log = log_line(f"/?q={XSS}").encode() * 2000
     done = bartizan("scan", "-", "--output", path, stdin=log, preexec_fn=limit)
     assert (done.returncode, f"cannot write {path}" in done.stderr) == (2, True)

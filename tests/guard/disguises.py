@@ -71,11 +71,7 @@ def disguises(text):
             _with_charset(MULTIPART, "utf-16"),
         ),
     }
-    in_query = (
-        f"/q?q={quote(utf7, safe='')}",
-        None,
-        _with_charset(JSON, "utf-7"),
-    )
+    in_query = f"/q?q={quote(utf7, safe='')}", None, {"Content-Type": "text/plain; charset=utf-7"}
     return {name: ("/q", *request) for name, request in bodies.items()} | {
         "a query in UTF-7": in_query
     }

@@ -30,6 +30,16 @@ def test_known_odds_and_rates_are_recovered():
         assert flagged.mean() == pytest.approx(rate, rel=0.2)
 
 
+def test_attacks_in_recorded_traffic_do_not_lift_the_threshold_past_others():
+    random = np.random.default_rng(0)
+    benign, attacks = (random.normal(mean, 1.5, 20_000) for mean in (-8, 8))
+    recorded = rows("a", "benign", np.append(benign, attacks[:100]))
+    checked = mark_counted(pl.concat([recorded, rows("b", "xss", attacks)]))
+    fitted = Calibration.fit(checked, dict.fromkeys(FALSE_ALARMS, -9))
+    found = fitted.slope * attacks + fitted.intercept >= logit(fitted.thresholds.default)
+    assert found.mean() > 0.99
+
+
 def test_the_line_folds_into_the_weights(detector):
     changed = Detector(Calibration(0.5, -1, detector.model.card.thresholds).apply(detector.model))
     before, after = (logit(one.check_value("1 or 2 (3)").score) for one in (detector, changed))

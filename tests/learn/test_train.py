@@ -5,10 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bartizan import InputError
+from bartizan import Detector, InputError
 from bartizan.learn.payload.crossval import cross_validate
 from bartizan.learn.payload.generate import generate_rows
 from bartizan.learn.payload.presets import PRESETS
+from bartizan.learn.payload.rows import as_rows
 from bartizan.learn.payload.teach import Teacher
 from bartizan.learn.payload.train import hold_out, train
 
@@ -52,7 +53,7 @@ def test_a_seed_fixes_the_model(rows):
 
 def test_cross_validation_quotes_sealed_rows_and_shows_only_the_others(rows):
     rows = rows.with_columns(origin=(pl.int_range(pl.len()) % 4).cast(pl.String))
-    study = cross_validate(rows, 2, Teacher(SMALL, steps=150))
+    study = cross_validate(rows, 2, Teacher(SMALL, steps=300))
     checked, evaluation = study.check(), study.evaluate()
     assert checked.height == rows.height
     assert evaluation.false_alarms.rows == checked.filter("sealed", label="benign").height
@@ -61,6 +62,15 @@ def test_cross_validation_quotes_sealed_rows_and_shows_only_the_others(rows):
     sealed = set(checked.filter("sealed")["text"])
     assert {mistake.text for mistake in study.mistakes("default", 1000)}.isdisjoint(sealed)
     assert len(study.mistakes("default", 1000)) > 10
+
+
+def test_attacks_that_are_labelled_benign_are_not_learned_as_such(rows):
+    strays = [f"-{n} union select 1,2,{word}--" for n, word in enumerate(("a", "bb", "ccc", "3"))]
+    recorded = as_rows(pl.DataFrame({"text": [*strays, "7 or 1=1"], "label": "benign"}), "log")
+    teacher = Teacher(replace(SMALL, min_generated=6000, epochs=6), steps=600)
+    detector = Detector(teacher.teach(pl.concat([rows, recorded])))
+    assert detector.check_values(strays)["score"].median() > 0.7
+    assert detector.check_value("7 or 1=1").score > 0.7
 
 
 def test_one_origin_cannot_be_cross_validated(bartizan, rows, tmp_path):

@@ -150,6 +150,10 @@ def test_plain_text_needs_no_model():
     assert fields("https://shop.example:8443/a/b.html?id=12&tags=x,y&名=値", "url") == set()
 
 
+def test_plain_text_that_opens_with_dots_is_scored():
+    assert fields("/?a=..2f..2fb&c=1..2", "url") == {"..2f..2fb"}
+
+
 @pytest.mark.parametrize(
     "header",
     ["Content-Encoding: gzip", "Transfer-Encoding: gzip, chunked", "Transfer-Encoding: chunked"],

@@ -55,6 +55,13 @@ def test_compressed_text_and_parquet(tmp_path, suffix, pack):
     assert read(tmp_path / f"a.parquet.{suffix}", pack(parquet.getvalue())) == ROWS
 
 
+@pytest.mark.parametrize(("name", "pack"), [("a.csv", gzip.compress), ("a.csv.gz", bytes)])
+def test_compression_is_known_by_content(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(b"a,b\n1,2\n"))
+    (rows,) = TableFile(str(tmp_path / name)).batches({1: "b"}, ["b"])
+    assert rows["b"].to_list() == [2]
+
+
 def test_a_list_of_ports_does_not_change_the_decimal_mark(tmp_path):
     assert read(tmp_path / "a.csv", 'rate,ports\n1.234,"443,80"\n') == [(1.234, "443,80")]
 

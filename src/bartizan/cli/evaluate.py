@@ -52,15 +52,12 @@ def evaluate(
             evaluation, worst = summarise(checked), list_mistakes(detector, checked, mistakes)
             seen = sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {}))
     if as_json:
-        print(
-            to_line(msgspec.to_builtins(evaluation) | msgspec.to_builtins({"mistakes": worst})),
-            end="",
-        )
+        document = msgspec.to_builtins(evaluation) | {"mistakes": msgspec.to_builtins(worst)}
+        print(to_line(document), end="")
     else:
         out.print(show_mistakes(worst), soft_wrap=True)
-        out.print(
-            "On the sealed fifth, out of fold:\n" if folds else "", show_evaluation(evaluation)
-        )
+        heading = "On the sealed fifth, out of fold:\n" if folds else ""
+        out.print(heading, show_evaluation(evaluation), crop=False)
     if seen:
         warn(f"the model was trained on sources named {', '.join(seen)}, which flatters it")
     if evaluation.incomplete:

@@ -47,7 +47,7 @@ def _versions(study: Study) -> str:
 def show(study: Study) -> None:
     for result in study.results:
         out.print(result.title, style="bold")
-        out.print(*filter(None, [result.note]), to_grid(result), "")
+        out.print(*filter(None, [result.note]), to_grid(result), "", crop=False)
     out.print(_summary(study), _versions(study), sep="\n")
 
 

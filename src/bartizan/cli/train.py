@@ -39,5 +39,5 @@ def train(
         model, validation = train_model(rows, preset, seed, steps, report, folds)
     model.save(folder)
     out.print(f"On {model.card.quality['method']}:\n")
-    out.print(show_evaluation(validation))
+    out.print(show_evaluation(validation), crop=False)
     out.print(f"Wrote the model to {folder}", soft_wrap=True)

@@ -19,7 +19,7 @@ def _show(tuned: "Tuned") -> None:
     from bartizan.alerts.grid import Grid
 
     rows = [[name, f"{one.before:,}", f"{one.after:,}"] for name, one in tuned.changes.items()]
-    out.print(Grid(("Flagged fields", "Before", "After"), rows), "")
+    out.print(Grid(("Flagged fields", "Before", "After"), rows), "", crop=False)
     strongest = sorted(tuned.taught, key=lambda sighting: -sighting.score)
     examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in strongest)
     out.print("Check what it was taught:" if examples else "No alert is safe to teach as harmless.")

@@ -68,7 +68,7 @@ def _decision(outcome: Outcome) -> str:
 def show(outcome: Outcome) -> None:
     out.print(printable(_setting(outcome)), end="\n\n", soft_wrap=True)
     for grid in _grids(outcome):
-        out.print(grid, "")
+        out.print(grid, "", crop=False)
     out.print(_decision(outcome), soft_wrap=True)
 
 

@@ -17,6 +17,8 @@ from bartizan.payload.network import NEVER
 PREVALENCE = 0.01  # a score is the chance of an attack, where one input in a hundred is one
 FALSE_ALARMS = {"low": 0.0001, "default": 0.0003, "high": 0.0012}
 _NEARBY = np.geomspace(0.7, 1.4, 9)  # so high a quantile rests on few rows; averaging steadies it
+# Recorded traffic holds some attacks. They must not lift a threshold to where plain attacks score.
+_HIGHEST = {"low": 4.5, "default": 3.2, "high": 2.0}
 _CLEARANCE = 1e-3  # so that the row at the cut does not alert
 _FULL_SOURCE = 1500  # rows
 _WIDEST = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
@@ -68,7 +70,7 @@ class Calibration:
             cuts = np.quantile(
                 logits, 1 - rate * _NEARBY, weights=_weights(benign), method="inverted_cdf"
             )
-            cut = max(float(cuts.mean()) + _CLEARANCE, lowest[sensitivity])
+            cut = np.clip(cuts.mean() + _CLEARANCE, lowest[sensitivity], _HIGHEST[sensitivity])
             thresholds[sensitivity] = float(expit(slope * cut + intercept).clip(*_SCORES))
         return cls(slope, intercept, Thresholds(**thresholds))
 

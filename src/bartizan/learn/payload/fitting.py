@@ -46,16 +46,21 @@ class _Emphasis:
     Few benign fields are hard, and they decide the false-alarm rate. An attack of several fields
     waits until one of them looks the part, or a harmless one, such as the scanner's User-Agent,
     would be learned in its place. And recorded traffic holds some attacks, so a benign sample
-    that looks like one is left out for good, before the network has had time to memorise it.
+    that looks like one is left out for good. Until the first review, none is drawn often enough to
+    be memorised.
     """
 
-    def __init__(self, samples: Sequence[Sample], fields: list[bytes], preset: Preset) -> None:
+    def __init__(
+        self, samples: Sequence[Sample], fields: list[bytes], preset: Preset, draws: Array
+    ) -> None:
+        """`draws` is how often each sample would be drawn in an epoch."""
         self._preset, self._fields = preset, pack(fields, Kind.TEXT.value)
         self._counts = np.array([len(sample.fields) for sample in samples])
         self._is_benign = np.array([sample.label == BENIGN for sample in samples])
         self._is_given = np.array([sample.source != GENERATED for sample in samples])
         self._is_doubted = np.zeros(len(samples), bool)
-        self.factors = np.where(self._counts > 1, _WAITING, 1.0)
+        is_recorded, once = self._is_benign & self._is_given, 1 / draws.clip(1)
+        self.factors = np.select([self._counts > 1, is_recorded], [_WAITING, once], 1.0)
 
     def review(self, tensors: Tensors) -> None:
         data, inputs = self._fields
@@ -116,7 +121,7 @@ def fit_epochs(
         embeddings, preset.width, preset.neighbours, preset.grams, key=jax.random.key(seed)
     )
     state, step = objective.prepare(network, preset, steps)
-    done, emphasis = count(1), _Emphasis(samples, fields, preset)
+    done, emphasis = count(1), _Emphasis(samples, fields, preset, chances * draws)
     for epoch in range(preset.epochs):
         yield (latest := Checkpoint(state[0], vocabulary, edges))
         if preset.enrich:

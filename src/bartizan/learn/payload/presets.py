@@ -47,7 +47,7 @@ PRESETS = {
         min_generated=20_000,
         variants=0.6,
         hard_boost=12,
-        doubt_from=1,
+        doubt_from=2,
         word_dropout=0.1,
         batch_nodes=8192,
         epochs=10,
@@ -74,6 +74,6 @@ PRESETS = {
         batch_nodes=2048,
         epochs=50,
         min_steps=1000,
-        learning_rate=1e-3,
+        learning_rate=1e-2,
     ),
 }

@@ -35,7 +35,7 @@ RULES = {
     """,
     "sentence": """
         «clause»«stop?»¦«clause», «clause»«stop»¦«clause» and «clause»«stop»
-        «clause»; «clause»«stop»
+        «clause»; «clause»«stop»¦«clause»...«letter?»«foreign»«letters?» «clause»
     """,
     "stop": ".¦.¦!¦?¦...¦␣:)¦!!",
     "topic": """
@@ -49,7 +49,9 @@ RULES = {
         «topic» doesn't work with «topic»¦difference between «topic» and «topic»
         «topic» tutorial («number»)¦«topic»: «sentence»¦«topic» | «thing» | «thing»
         learn «topic» & «topic»¦JavaScript: the «thing»¦«sentence» «topic» «clause»
+        «keyword» «foreign»¦«foreign» «keyword» «foreign»¦«keyword» «keyword» «foreign»
     """,
+    "keyword": "«topic»¦«everyday»¦union select¦order by¦insert into¦select from",
     "person": """
         O'«letters»¦d'«letters»¦«letters» O'«letters»¦«letters»'s «thing»¦«letters» & «letters»'s
         «letters» "«letters»" «letters»¦L'«letters» d'or¦«letters», «letters» («thing»)
@@ -142,12 +144,14 @@ RULES = {
     "namespace": """
         ␣xmlns:«prefix»="«link»/«number».0/"¦␣«prefix»:«word»="«lead?»"¦«namespace»«namespace»
     """,
+    "cdata": '[{"«word»":"«cells»"}]¦{"«letter»":«number»,"«word»":"«thing»"}¦«clause»',
     "metadata": """
         <?xpacket begin="«noise?»" id="«alphanumerics»"?> <x:xmpmeta xmlns:x="adobe:ns:meta/"«namespace»>
         " id="«alphanumerics»"?>↵<x:xmpmeta«namespace»>↵<rdf:RDF«namespace»>
         <?xpacket end="«letter»"?>
         <rdf:Description rdf:about=""«namespace»> <«prefix»:«word»>«thing»</«prefix»:«word»> </rdf:Description>
         </rdf:RDF> </x:xmpmeta>¦<«prefix»:«word»«namespace»/>
+        <«word»><«letter»><![CDATA[«cdata»]]></«letter»></«word»><«word?»>¦«cdata»]]></«letter»></«letter»></«word»>
         <rdf:li xml:lang="x-default">«thing»</rdf:li>
         <?xml version="1.0" encoding="UTF-8"?>↵<«word»«namespace?»><«word»>«thing»</«word»>
         <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 «number» «number»"><path d="M«number» «number»z"/></svg>
@@ -247,7 +251,8 @@ RULES = {
         «number»«arithmetic»«number»¦«number»*(«number»/«number»)¦(«sum»)«arithmetic»«term»¦«term»«arithmetic»«sum»
     """,
     "worked_sum": """
-        «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»¦$«sum» = $«number» «clause»
+        «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»¦if «clause», then «sum»=«sum»«stop»
+        $«sum» = $«number» «clause»
         «thing»: «sum»=<«sum»>«number» «thing»¦«clause» <<«thing»>> «clause»
         «number» «thing» and «sum»=«number» «thing»
     """,
@@ -265,6 +270,7 @@ RULES = {
     """,
     "code_talk": """
         for «letter» in range(«number»): «word»(«letter»)¦if («identifier») «identifier»();¦npm «word» --«word»
+        if («identifier»(«word») && «identifier»(«word»))↵{↵¦«word» = «identifier»(«word») ? "" : «word»;↵
         «identifier».«identifier»();↵¦git «word» --«word» «word»¦const «word» = «identifier»('«word»');
         ```↵«word» «word» «flag»↵```¦<«prefix»:«word»¦«word» = «number»; «word» = "«thing»";
     """,

@@ -51,6 +51,7 @@ def _leaves(random: Random, words: Sequence[str]) -> dict[str, Callable[[], str]
         "printable": lambda: drawn(
             string.ascii_letters * 2 + string.digits + "!@#$%^&*()_+-=?~", 6, 20
         ),
+        "foreign": lambda: drawn("的是在数据查询用法句子данныезапрос", 2, 9),
         "hex": lambda: noise(2, 16).hex(),
         "base64": lambda: base64.b64encode(noise(6, 60)).decode(),
         "uuid": lambda: str(uuid.UUID(bytes=random.randbytes(16))),

@@ -4,7 +4,7 @@ RULES = {
     "sqli": """
         «sql_opening» «sql_attack»«sql_ending»¦«sql_opening» «sql_attack»«sql_ending»
         «sql_opening» «sql_attack»¦«sql_string»«sql_attack»«sql_ending»¦«tautology»¦«tautology»
-        «sql_opening»;«space?»«statement»«sql_ending»¦«word»'«parens?»«sql_comment»
+        «sql_opening?»;«space?»«statement»«sql_ending»¦«word»'«parens?»«sql_comment»
         «lead?»'«concatenation»«subquery»«concatenation»'¦«sql_probe»
         «sql_number» «union» «numbered»«from?»«sql_ending?»¦«tautology»¦«sql_opening» «counting»
         «sql_number» «union» «numbered»«sql_ending?»¦«sql_opening» «logic» «number»=«number»
@@ -12,17 +12,20 @@ RULES = {
         «sql_number?» «logic» «number»=«number»«sql_comment?»¦«sql_number?» «counting»«sql_comment»
         «sql_opening» «logic» «condition»«sql_ending?»¦«catalogue»«sql_ending?»
         «sql_opening?» «logic» «letter»«comparison»«letter»«sql_comment?»¦«sql_opening?» «counting»
+        «sql_opening?» «union» «column»«from?»¦«word»«quote»«parens?»«space?»«sql_comment»
     """,
     "alias": "␣as «letters»¦)␣as «letters»",
     "parens": ")¦)¦))",
     "sql_string": """
         «lead?»'¦«lead?»'¦«lead?»'¦«lead?»"¦«lead?»'«parens»¦«lead?»"«parens»¦«lead?»%'
+        «lead?»%«quote»«parens»¦«lead»' in boolean mode)
     """,
     "sql_opening": "«sql_string»¦«sql_string»¦«number»¦-«number»¦«number»«parens»",
     "sql_comment": "--¦--␣¦-- -¦#¦/*¦␣--¦;--¦␣#¦-- «letters»",
     "sql_ending": """
         «sql_comment»¦«sql_comment»¦«sql_comment»¦␣and '«lead»'='«lead»¦;¦␣limit 1«sql_comment»
         ␣and "«lead»"«comparison»"«lead»¦␣and (('«lead»'«comparison»'«lead»
+        ␣and («number»=«number»¦␣and («quote»%«quote»=«quote»
     """,
     "concatenation": "||¦+¦-¦*",
     "logic": "or¦or¦or¦and¦and¦and¦||¦&&¦xor¦or not¦and not",
@@ -42,6 +45,7 @@ RULES = {
         «logic» «condition»¦«logic» «condition»¦«logic» «condition»¦«logic» («condition»)
         «union» «columns»«from?»¦«union» «columns»«from?»¦«union»(«columns»)¦«logic» «delay»
         order by «number»¦group by «identifier» having «number»=«number»¦having «number»=«number»
+        «logic» «delay»¦rlike «delay»¦«logic» ('«letter»' «logic» «number»)
         waitfor delay '0:0:«number»'¦procedure analyse(«leak»,1)¦rlike «subquery»
         «union» «columns» into outfile '/«word»/«word».php'
         where «number»=«number»«sql_comment?»¦«logic» «identifier».«identifier» is null
@@ -94,7 +98,8 @@ RULES = {
     """,
     "slicer": "substring¦substr¦mid",
     "delay": """
-        sleep(«number»)¦sleep(«number»)¦pg_sleep(«number»)¦benchmark(«number»,md5(1))
+        sleep(«number»)¦sleep(«number»)¦sleep(«lead»)¦pg_sleep(«number»)
+        benchmark(«number»,md5(1))
         dbms_pipe.receive_message('«letter»',«number»)¦randomblob(«number»)
         regexp_substring(repeat(«sql_literal»,«number»),null)¦generate_series(1,«number»)
     """,
@@ -126,6 +131,7 @@ RULES = {
     "catalogue": """
         select @@«word»¦select «columns» from «system_relation»¦select «sql_value»¦«delay»
         select «identifier» from «system_relation»¦waitfor delay '0:0:«number»'¦«choice»
+        select * from «system_relation»¦select «sql_value»;¦select count(*) from «system_relation»
         exec «procedure» '«word»'¦(«number»=«number»)*«number»
     """,
     "system_relation": """

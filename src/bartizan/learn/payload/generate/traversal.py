@@ -4,7 +4,7 @@ RULES = {
     "traversal": """
         «folder?»«climb»«target_file»«cut_off?»¦«folder?»«climb»«target_file»¦«climb»«target_file»
         «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»¦«step»«sensitive_file»
-        «absolute_file»«cut_off?»¦«wrapper»
+        «absolute_file»«cut_off?»¦«wrapper»¦/«step»«any_file?»¦«folder?»«odd_climb»«unix_file»
         «folder?»«odd_climb»«target_file»¦«folder?»«odd_climb»«any_file»¦«folder?»«climb»«climb?»
         «folder?»«odd_climb»«odd_climb?»¦«odd_climb»«word»«odd_slash»«word»¦..«odd_slash»«target_file»
         «folder?»«climb»«any_file»¦«odd_root»«unix_file»¦«step»«sensitive_file»
@@ -39,7 +39,9 @@ RULES = {
     """,
     "target_file": "«unix_file»¦«unix_file»¦«windows_file»¦«sensitive_file»",
     "any_file": "«word»¦«word»/«word»¦«word».«letters»¦«word»/«word».txt¦«word»/",
-    "absolute_file": "/«unix_file»¦/«unix_file»¦c:\\«windows_file»¦c:/«windows_file»",
+    "absolute_file": """
+        /«unix_file»¦/«unix_file»¦/«unix_file»¦c:\\«windows_file»¦c:/«windows_file»¦/WEB-INF/web.xml
+    """,
     "cut_off": "%00¦%00.jpg¦%00.html¦?¦/.",
     "wrapper": """
         file:///«unix_file»¦file:///c:/«windows_file»¦php://filter/resource=«sensitive_file»
