@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def test_ctrl_c_in_training_leaves_no_model(flows, tmp_path):
     flows(0).write_csv(table := tmp_path / "flows.csv")
     command = python("bartizan", "flows", "train", table, "--out", tmp_path / "model")
     with running(command, **PIPES) as training:
-        assert training.stderr.readline() == b"Validating...\n"
+        assert b"Validating...\n" in training.stderr
+        time.sleep(1)  # into JAX's compiler
         training.send_signal(signal.SIGINT)
         errors = training.stderr.read()
     assert (training.returncode, errors.strip(), list(tmp_path.iterdir())) == (130, b"", [table])

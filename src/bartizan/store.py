@@ -110,6 +110,8 @@ def write_model(folder: Path, kind: str, card: msgspec.Struct, files: Mapping[st
 
 
 def _read(folder: Path, name: str) -> bytes:
+    if folder.is_file():
+        raise ModelError(f"a model's folder was expected where the file {folder} stands")
     try:
         return (folder / name).read_bytes()
     except OSError as error:

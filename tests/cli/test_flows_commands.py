@@ -86,6 +86,23 @@ def test_column_order_case_and_separator_do_not_matter(bartizan, flows, trained)
     assert len(first) > 50
 
 
+def test_every_remedys_figures_as_json(bartizan, flows, tmp_path):
+    table = flows(0, benign=200, exfil=0).write_csv().encode()
+    done = bartizan("flows", "train", "-", "--out", tmp_path, "--json", "--gan", "gan", stdin=table)
+    trials = alerts_of(done)
+    assert [trial["remedy"] for trial in trials] == ["none", "weights", "smote", "gan"]
+    (kept,) = (trial for trial in trials if trial["kept"])
+    assert kept["validation"] == max(trial["validation"] for trial in trials)
+    assert (kept["variant"], kept["test"]["attacks"], kept["curve"]["recall"][-1]) == ("gan", 10, 1)
+    assert "Read as categories: proto." in done.stderr
+
+
+def test_a_column_in_another_spelling_draws_a_warning(bartizan, flows, trained):
+    table = flows(1, benign=60).with_columns(pl.col("proto") + "/ip").write_csv().encode()
+    done = bartizan("flows", "detect", trained[0] / "m", "-", stdin=table)
+    assert "knows none of the first 124 values of 'proto'" in done.stderr
+
+
 def test_detect_needs_no_jax(trained):
     folder = trained[0]
     command = [

@@ -1,10 +1,13 @@
 """The flow commands on captures, Zeek's conn.log and Suricata's EVE."""
 
 import json
+import re
 import subprocess
 
+import polars as pl
 import pytest
 
+from bartizan.flows.dataset import fold_categories
 from bartizan.flows.inputs import open_inputs
 from tests.flows.traffic import SCANNER, as_capture, as_eve, as_json, as_tsv, connections
 from tests.servers import python, running
@@ -80,7 +83,7 @@ def test_extracted_flows_score_as_their_capture_does(bartizan, folder, tmp_path)
 )
 def test_a_model_refuses_another_kind_of_input(bartizan, folder, model, given):
     done = bartizan("flows", "detect", folder / model, folder / f"tuesday.{given}")
-    assert (done.returncode, "the model needs the features of" in done.stderr) == (2, True)
+    assert (done.returncode, "and the model needs" in done.stderr) == (2, True)
 
 
 def test_training_on_a_labelled_conn_log(bartizan, folder, tmp_path):
@@ -117,3 +120,25 @@ def test_following_alerts_while_the_input_is_open(folder, tmp_path, kind):
             growing.flush()
         ports = {json.loads(process.stdout.readline())["destination"]["port"] for _ in range(5)}
     assert (ports, process.returncode) == ({1, 2, 3, 4, 5}, 0)
+
+
+def test_a_folder_of_rotated_captures_as_a_report(bartizan, folder, tmp_path):
+    rows = [*connections(1, probes=50), (1300, ("10.0.0.23", 5000), ("203.0.113.9", 22), 60_000)]
+    (rotated := tmp_path / "rotated").mkdir()
+    (rotated / "a").write_bytes(as_capture(rows[400:])[:-9])
+    (rotated / "b").write_bytes(as_capture(rows[:400]))
+    (rotated / "c").touch()
+    files = "--html", tmp_path / "report.html", "--output", tmp_path / "alerts.csv"
+    done = bartizan("flows", "detect", folder / "capture", rotated, "--show", 5, *files)
+    assert "10.0.0.23:5000 → 203.0.113.9:22" in done.stdout.partition("each source")[2]
+    alerts = pl.read_csv(tmp_path / "alerts.csv").filter(source=SCANNER)
+    assert set(alerts["file"]) == {str(rotated / "a")}
+    page = re.sub(r"(<.*?>|\s)+", " ", (tmp_path / "report.html").read_text())
+    assert re.search(rf"{SCANNER} [\d.]+ 50 1 50 ", page)
+    assert "anomaly to 203.0.113.9:22" in page
+    assert "is cut short" in page
+
+
+def test_zeeks_history_keeps_its_case():
+    rows = pl.DataFrame({"history": ["ShADadFf"], "proto": ["TCP"]})
+    assert fold_categories(rows, rows.columns).row(0) == ("ShADadFf", "tcp")

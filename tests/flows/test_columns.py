@@ -79,6 +79,7 @@ def test_identifiers_are_left_out_by_name_or_content():
     ]
     by_content = {
         "n": [str(n) for n in range(30)],
+        "case": [str(n * n) for n in range(30)],
         "peer": ["10.0.0.1"] * 30,
         "when": ["2025-03-02 10:00"] * 30,
         "verdict": ["Normal", "dos"] * 15,

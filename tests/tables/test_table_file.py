@@ -95,6 +95,8 @@ def test_blocks_never_cut_a_row(tmp_path, monkeypatch, rows, block):
         ("a.csv", "\n\n", "is empty"),
         ("a.csv", CLEAN.encode("utf-16"), "UTF-8"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cannot read"),
+        ("a.csv", "größe,b\n1,2\n".encode("cp1252"), "first row is not UTF-8"),
+        ("a.xlsx", b"PK", "is a workbook"),
         ("a.parquet", b"PAR1 and no more", "cannot read"),
     ],
 )

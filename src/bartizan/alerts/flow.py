@@ -3,6 +3,16 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from bartizan.alerts.escape import printable, shorten
+
+_MAX_TEXT = 200
+
+
+def _spell(value: float | str | None) -> str:
+    if value is None:
+        return "missing"
+    return f"{value:.6g}" if isinstance(value, float) else shorten(str(value), _MAX_TEXT)
+
 
 @dataclass(slots=True)
 class Reason:
@@ -12,12 +22,18 @@ class Reason:
     value: float | str | None
     contribution: float
 
+    def __str__(self) -> str:
+        return f"{printable(self.field)} = {_spell(self.value)}"
+
 
 @dataclass(slots=True)
 class Deviation(Reason):
     """A reason from a model that knows what is usual."""
 
     expected: float | str | None
+
+    def __str__(self) -> str:
+        return f"{Reason.__str__(self)} (expected {_spell(self.expected)})"
 
 
 @dataclass(slots=True)
@@ -47,5 +63,6 @@ class FlowAlert:
     def grouping(self) -> tuple[dict[str, str], None]:
         """The keys that a summary counts it under. A flow has no response status."""
         feature = self.reasons[0].field if self.reasons else ""
-        hosts = {"Source": self.source.address or "", "Destination": str(self.destination)}
-        return {"Class": self.attack, **hosts, "Main feature": feature}, None
+        hosts = {"Source": self.source.address or "", "Destination": self.destination.address or ""}
+        port = str(self.destination.port or "")
+        return {"Class": self.attack, **hosts, "Port": port, "Main feature": feature}, None

@@ -46,7 +46,7 @@ def _cells(alert: Alert | FlowAlert) -> tuple[Any, ...]:
         ends = (
             part for end in (alert.source, alert.destination) for part in (end.address, end.port)
         )
-        features = ", ".join(f"{reason.field}={reason.value}" for reason in alert.reasons)
+        features = ", ".join(map(str, alert.reasons))
         return time, alert.file, alert.row, alert.attack, round(alert.score, 6), *ends, features
     request = alert.client, alert.method, alert.target or alert.unparsed, alert.status
     found = alert.findings[0].field, alert.findings[0].evidence, alert.complete

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bartizan.alerts.escape import printable, shorten
-from bartizan.alerts.flow import Deviation, FlowAlert, Reason
+from bartizan.alerts.flow import FlowAlert, Reason
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Ranking, Tally
 from bartizan.payload.verdict import Finding
@@ -55,17 +55,10 @@ def _request_lines(alert: Alert) -> list[Text]:
     return [heading, Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]
 
 
-def _value(value: float | str | None) -> str:
-    if value is None:
-        return "missing"
-    return f"{value:.6g}" if isinstance(value, float) else shorten(str(value), _MAX_TARGET)
-
-
 def _show_reason(reason: Reason) -> Text:
-    expected = f" (expected {_value(reason.expected)})" if isinstance(reason, Deviation) else ""
-    return Text.assemble(
-        (printable(reason.field), "cyan"), f" = {_value(reason.value)}", (expected, "dim")
-    )
+    text = Text(str(reason))
+    text.stylize("cyan", 0, len(printable(reason.field)))
+    return text
 
 
 def _flow_lines(alert: FlowAlert) -> list[Text]:

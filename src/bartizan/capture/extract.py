@@ -120,7 +120,8 @@ class Extraction:
         )
 
 
-def _first_time(stream: Stream) -> int:
+def first_time(stream: Stream) -> int:
+    """In microseconds, or 0 if it has no packet."""
     reader = PacketReader(stream.name)
     with closing(stream.pieces()) as pieces, suppress(InputError):  # the real pass will say so
         for packets in (packets for piece in pieces for packets in reader.feed(piece)):
@@ -133,7 +134,7 @@ def in_time_order(streams: Sequence[Stream]) -> list[Stream]:
     """The names of a rotated set say little: tcpdump counts `a`, `a1`, `a10`, and wraps around."""
     if len(streams) == 1 or any(stream.size is None for stream in streams):
         return list(streams)
-    return sorted(streams, key=_first_time)
+    return sorted(streams, key=first_time)
 
 
 def extract_flows(*captures: str | PathLike[str], dialect: Dialect = "correct") -> pl.DataFrame:

@@ -9,8 +9,9 @@ import typer
 
 from bartizan import __version__
 from bartizan.cli import check, evaluate, flows, reproduce, scan, serve, train, tune, warm
-from bartizan.cli.console import BAD_INPUT, complain
+from bartizan.cli.console import BAD_INPUT, INTERRUPTED, complain, err
 from bartizan.errors import BartizanError
+from bartizan.native.cache import before_compiling, kernel_folder
 
 app = typer.Typer(
     add_completion=False,
@@ -51,12 +52,26 @@ def _root(
     """
 
 
+def _announce_compiling() -> None:
+    if kernel_folder():
+        later = "Later runs reuse them; `bartizan warm` does this ahead of time."
+    else:
+        later = "No private folder can keep them: set BARTIZAN_CACHE to one."
+    err.print(f"Compiling the kernels, which takes up to 20 s. {later}", soft_wrap=True)
+
+
 def main() -> None:
+    before_compiling.append(_announce_compiling)
     if hasattr(signal, "SIGPIPE"):  # end silently under `| head`, as Unix filters do
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="bartizan")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:  # JAX's threads may still be at work, and crash a shutdown
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)
+        raise
     except (BartizanError, OSError) as error:
         complain(error)
         # Output that could not be written must not fail again, loudly, as Python exits.

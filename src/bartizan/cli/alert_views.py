@@ -11,7 +11,7 @@ from bartizan.alerts import ecs, output, terminal
 from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Tally
-from bartizan.cli.console import counted, err, out
+from bartizan.cli.console import counted, err, out, warn
 
 _AT_ONCE = 1024
 
@@ -46,13 +46,17 @@ class View:
             else:
                 self._shown += some[: self._most_shown - len(self._shown)]
 
-    def finish(self, totals: str) -> None:
+    def finish(self, totals: str, notable: Iterable[FlowAlert] = ()) -> None:
+        """`notable` alerts are listed too, if they came too late for the list."""
         if self._as_json:
             err.print(totals, soft_wrap=True)
             return
         _print(self._shown)
         if not self._streams and (hidden := self.tally.alerts - len(self._shown)):
-            out.print(f"{counted(hidden, 'more alert')}: raise --show, or use --json.\n")
+            out.print(f"{counted(hidden, 'alert')} not listed: raise --show, or use --json.\n")
+            if late := [alert for alert in notable if self._shown and alert not in self._shown]:
+                out.print("Of those, the strongest from each source:\n")
+                _print(late)
         out.print(terminal.show_tally(self.tally), end="")
         out.print(totals, style="bold", soft_wrap=True)
 
@@ -72,4 +76,9 @@ def open_view(
     with ExitStack() as stack:
         if path:
             view.sinks.append(stack.enter_context(output.writing(path, columns)))
-        yield view
+        try:
+            yield view
+        except KeyboardInterrupt:
+            if view.sinks:
+                warn("no file of alerts was written, and any earlier one is as it was")
+            raise

@@ -31,8 +31,7 @@ def check(
     from bartizan.payload.fields import MAX_INPUT
 
     data = sys.stdin.buffer.read(MAX_INPUT + 1) if text == "-" else os.fsencode(text)
-    with options.open_detector(model, sensitivity, secret) as detector:
-        verdict = detector.check(data, form)
+    verdict = options.open_detector(model, sensitivity, secret).check(data, form)
     if as_json:
         print(ecs.to_line({"attack": verdict.attack} | ecs.verdict_document(verdict)), end="")
     elif verdict.findings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import (
@@ -19,6 +20,7 @@ from bartizan.errors import BartizanError
 
 FOUND_ATTACKS = 1
 BAD_INPUT = 2
+INTERRUPTED = 130
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
@@ -30,6 +32,11 @@ def complain(error: Exception) -> None:
 
 def warn(message: str) -> None:
     err.print(Text.assemble(("warning: ", "bold yellow"), printable(message)), soft_wrap=True)
+
+
+def say_written(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        err.print(printable(f"Wrote {path}"), soft_wrap=True)
 
 
 def counted(count: int, noun: str) -> str:
@@ -68,9 +75,11 @@ def reporting_stages() -> Iterator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import into the command that mends it."""
+    """Turn a failed import into the command that mends it. Some take seconds."""
     try:
-        yield
+        with progress_bar() as bar:
+            bar.add_task("Loading", total=None)
+            yield
     except ModuleNotFoundError as error:
         raise BartizanError(
             f"this command needs {error.name}, from the `{extra}` extra: "

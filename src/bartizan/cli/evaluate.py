@@ -38,19 +38,20 @@ def evaluate(
     if folds and model:
         raise InputError("--folds trains its own models, so it cannot measure --model")
     rows, seen = read_rows(data), []
-    with options.open_detector(model, sensitivity) as detector, reporting_stages() as report:
-        if folds:
-            with needing_extra("train"):
-                from bartizan.learn.payload.crossval import cross_validate
-                from bartizan.learn.payload.presets import PRESETS
-                from bartizan.learn.payload.teach import Teacher
-
+    if folds:
+        with needing_extra("train"):
+            from bartizan.learn.payload.crossval import cross_validate
+            from bartizan.learn.payload.presets import PRESETS
+            from bartizan.learn.payload.teach import Teacher
+        with reporting_stages() as report:
             study = cross_validate(rows, folds, Teacher(PRESETS["default"], seed, steps, report))
-            evaluation, worst = study.evaluate(sensitivity), study.mistakes(sensitivity, mistakes)
-        else:
+        evaluation, worst = study.evaluate(sensitivity), study.mistakes(sensitivity, mistakes)
+    else:
+        detector = options.open_detector(model, sensitivity)
+        with reporting_stages() as report:
             checked = check_rows(detector, mark_counted(rows), partial(report, "Evaluating"))
-            evaluation, worst = summarise(checked), list_mistakes(detector, checked, mistakes)
-            seen = sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {}))
+        evaluation, worst = summarise(checked), list_mistakes(detector, checked, mistakes)
+        seen = sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {}))
     if as_json:
         document = msgspec.to_builtins(evaluation) | {"mistakes": msgspec.to_builtins(worst)}
         print(to_line(document), end="")

@@ -1,15 +1,13 @@
 """Options that several commands share, and the detector that they describe."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from bartizan.alerts.escape import printable
-from bartizan.cli.console import err
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,30 +94,12 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
-    from bartizan.native.cache import kernel_folder
-    from bartizan.native.jit import on_first_compile
-
-    def announce() -> None:
-        if kernel_folder():
-            later = "Later runs reuse them; `bartizan warm` does this ahead of time."
-        else:
-            later = "No private folder can keep them: set BARTIZAN_CACHE to one."
-        err.print(f"Compiling the kernels, which takes up to 20 s. {later}", soft_wrap=True)
-
-    with on_first_compile(announce):
-        yield
-
-
-@contextmanager
 def open_detector(
     folder: Path | None, sensitivity: Sensitivity = "default", secrets: list[str] | None = None
-) -> Iterator["Detector"]:
+) -> "Detector":
     from bartizan import Detector
     from bartizan.detector.model import SHIPPED
     from bartizan.payload.secrets import SECRET_NAMES
 
     names = (*SECRET_NAMES, *(secrets or ()))
-    with announcing_compilation():
-        yield Detector.load(folder or SHIPPED, sensitivity=sensitivity, secret_names=names)
+    return Detector.load(folder or SHIPPED, sensitivity=sensitivity, secret_names=names)

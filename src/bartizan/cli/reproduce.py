@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import err, needing_extra, reporting_stages, warn
+from bartizan.cli.console import needing_extra, reporting_stages, say_written, warn
 
 
 def reproduce(
@@ -46,7 +46,7 @@ def reproduce(
         experiment = import_module(f"bartizan.papers.{paper.replace('-', '_')}.experiment").run
 
     store.require_folder(folder)
-    with options.announcing_compilation(), reporting_stages() as report:
+    with reporting_stages() as report:
         shelf = Shelf(data, report)
         trials = [Trial(shelf, seed, quick, report) for seed in range(seeds)]
         study, plots = conduct(paper, experiment, trials)
@@ -61,4 +61,4 @@ def reproduce(
         study_view.show(study)
     for caveat in study_view.caveats(study):
         warn(caveat)
-    err.print(f"Wrote {record} and {page}", soft_wrap=True)
+    say_written(record, page)

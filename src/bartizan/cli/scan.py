@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, needing_extra
+from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, needing_extra, say_written
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -109,16 +109,16 @@ def scan(
     period = Period(*(parse_bound(bound) if bound else None for bound in (since, until)))
     policy, logs = _policy(config, model, sensitivity, secret or []), find_logs(files, format)
     options.require_apart([output, html], [log.name for log in logs])
-    with options.announcing_compilation():
-        scanner = Scanner(policy.open_detector(), policy, period)
-        with open_view(as_json, show, follow, output, REQUEST_COLUMNS) as view:
-            if html:
-                from bartizan.alerts.html.incident import Incident
+    scanner = Scanner(policy.open_detector(), policy, period)
+    with open_view(as_json, show, follow, output, REQUEST_COLUMNS) as view:
+        if html:
+            from bartizan.alerts.html.incident import Incident
 
-                view.sinks.append((incident := Incident()).add)
-            _run(run := Run(view), scanner, logs, jobs or options.count_cores(), follow, cluster)
+            view.sinks.append((incident := Incident()).add)
+        _run(run := Run(view), scanner, logs, jobs or options.count_cores(), follow, cluster)
     if html:
         incident.write(html, run.summary, run.gaps())
+    say_written(output, html)
     if run.failures:
         raise typer.Exit(BAD_INPUT)
     if fail_on_alert and view.tally.alerts:

@@ -56,8 +56,7 @@ def serve(
         from bartizan.serve.worker import Settings
 
     policy = Policy.read(config)
-    with options.announcing_compilation():
-        Gate(policy)  # a bad model fails here, and the workers find the kernels compiled
+    Gate(policy)  # a bad model fails here, and the workers find the kernels compiled
     next_port = (port + 1) % 65536 if port else 0
     with (
         server.listen(host, port) as main,

@@ -35,7 +35,7 @@ def train(
 
     store.check_writable(folder)
     rows = read_rows(data)
-    with options.announcing_compilation(), reporting_stages() as report:
+    with reporting_stages() as report:
         model, validation = train_model(rows, preset, seed, steps, report, folds)
     model.save(folder)
     out.print(f"On {model.card.quality['method']}:\n")

@@ -52,7 +52,8 @@ def tune(
 
     store.check_writable(folder)
     logs = find_logs(files, format)
-    with options.open_detector(model, sensitivity) as detector, reporting_stages() as report:
+    detector = options.open_detector(model, sensitivity)
+    with reporting_stages() as report:
         report("Scanning", 0, 1)
         found = survey(detector, logs)
         report("Scanning", 1, 1)

@@ -3,7 +3,6 @@
 import struct
 
 from bartizan.cli.console import out
-from bartizan.cli.options import open_detector
 from bartizan.errors import BartizanError
 
 
@@ -14,6 +13,7 @@ def warm() -> None:
 
     Example: BARTIZAN_CACHE=/var/cache/bartizan bartizan warm
     """
+    from bartizan import Detector
     from bartizan.capture.extract import Extraction
     from bartizan.logs.chunks import Cutter
     from bartizan.native.cache import kernel_folder
@@ -21,9 +21,8 @@ def warm() -> None:
 
     if not (folder := kernel_folder()):
         raise BartizanError("no private folder can keep the kernels: set BARTIZAN_CACHE to one")
-    with open_detector(None) as detector:
-        for chunk in Cutter(None).feed(b'{"uri": "/?q=\\"><svg onload=alert(1)>"}\n'):
-            Scanner(detector).scan("", chunk)
-        empty_capture = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 0, 1)
-        list(Extraction("correct").flows([("", [empty_capture])]))
+    for chunk in Cutter(None).feed(b'{"uri": "/?q=\\"><svg onload=alert(1)>"}\n'):
+        Scanner(Detector()).scan("", chunk)
+    empty_capture = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 0, 1)
+    list(Extraction("correct").flows([("", [empty_capture])]))
     out.print(f"The kernels are ready in {folder}", soft_wrap=True)

@@ -1,6 +1,6 @@
 """Tables, pooled and typed, for training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,9 @@ from bartizan.flows.table import FlowTable, list_names
 
 
 def fold_categories(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """`TCP` and `tcp` are one category."""
+    """`TCP` and `tcp` are one category. Only in Zeek's `history` does case mean something."""
     return rows.with_columns(
-        pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in names
+        pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in names if name != "history"
     )
 
 
@@ -24,7 +24,7 @@ def find_label(table: FlowTable, label: str | None) -> str:
         return table.find(label)
     candidates = [column for column in table.columns if role_by_name(column) == LABEL]
     if len(candidates) != 1:
-        choices = list_names(candidates or table.columns)
+        choices = list_names(candidates or table.columns[::-1])
         raise InputError(f"name the label column of {table.name} with --label, such as {choices}")
     return candidates[0]
 
@@ -74,9 +74,12 @@ class Dataset:
         for table in self.tables:
             table.require(self.roles.features)
 
-    def batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def batches(
+        self, extra: Sequence[str], report: Callable[[str, int, int], None] = lambda *_: None
+    ) -> Iterator[pl.DataFrame]:
         """Yield the features, and the `extra` columns as text."""
         categories = [name for name in self.roles.features if name not in self.roles.numeric]
-        for table in self.tables:
+        for done, table in enumerate(self.tables):
             for batch in table.batches([*self.roles.features, *extra], self.roles.numeric):
+                report("Reading", int(100 * (done + table.file.progress)), 100 * len(self.tables))
                 yield fold_categories(batch, categories)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 
 import polars as pl
 
@@ -20,19 +19,19 @@ def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 class _Replay:
-    """Passes over frames that can be made only once. They wait on disk."""
+    """Passes over frames that can be made only once. They wait in a file that has no name."""
 
     def __init__(self, frames: Iterator[pl.DataFrame]) -> None:
-        self._frames, self._folder, self._count = frames, TemporaryDirectory(prefix="bartizan-"), 0
+        self._frames, self._file, self._ends = frames, TemporaryFile(), [0]  # noqa: SIM115
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         for place in count():
-            path = Path(self._folder.name, str(place))
-            if place < self._count:
-                yield pl.read_ipc(path.read_bytes())
+            if place + 1 < len(self._ends):
+                start = self._file.seek(self._ends[place])
+                yield pl.read_ipc(self._file.read(self._ends[place + 1] - start))
             elif (frame := next(self._frames, None)) is not None:
-                frame.write_ipc(path, compression="lz4")
-                self._count += 1
+                packed = frame.write_ipc(None, compression="lz4").getvalue()
+                self._ends.append(self._file.seek(self._ends[-1]) + self._file.write(packed))
                 yield frame
             else:
                 return
@@ -57,7 +56,7 @@ class FrameFile:
         first = next(frames := self._make())
         self._started: Iterator[pl.DataFrame] | None = chain([first], frames)
         labels = first.get_column("Label", default=pl.Series()).drop_nulls()
-        hidden = [FAILED, *["Label"] * (labels.cast(pl.String) == UNLABELLED).all()]
+        hidden = (FAILED, "Label") if (labels.cast(pl.String) == UNLABELLED).all() else (FAILED,)
         self.header = [column for column in first.columns if column not in hidden]
 
     @property

@@ -17,14 +17,14 @@ from bartizan.flows.table import FlowTable
 from bartizan.flows.times import parse_times
 from bartizan.streams import Stream
 from bartizan.streams.follow import Growth, follow
-from bartizan.streams.stored import in_blocks
+from bartizan.streams.stored import files_in, in_blocks
 from bartizan.tables import TableFile
 
 _Files: TypeAlias = Iterable[tuple[str, Iterable[bytes | None]]]  # each with its name
 
 _KINDS = {
-    "correct": "flows of the `correct` dialect",
-    "cic2017": "flows of the `cic2017` dialect",
+    "correct": "our own meter's flows (dialect `correct`)",
+    "cic2017": "CICFlowMeter's flows (dialect `cic2017`)",
     "zeek": "Zeek's conn.log",
     "suricata": "Suricata's EVE flows",
 }
@@ -82,7 +82,7 @@ def _open_capture(
 
 
 def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
-    from bartizan.capture.extract import in_time_order
+    from bartizan.capture.extract import first_time, in_time_order
 
     streams = in_time_order([source.stream for source in sources])
     by_name = {source.stream.name: source for source in sources}
@@ -91,7 +91,10 @@ def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
     def read() -> _Files:
         return ((stream.name, by_name[stream.name].blocks()) for stream in streams)
 
-    return _open_capture(name, dialect, streams, read, is_live=False)
+    table = _open_capture(name, dialect, streams, read, is_live=False)
+    if len(streams) > 1 and all(stream.size for stream in streams):
+        table.parts = [(first_time(stream), stream.name) for stream in streams]
+    return table
 
 
 def _our_own_flows(table: FlowTable) -> Iterator[pl.DataFrame]:
@@ -151,7 +154,10 @@ def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[Fl
     Raises:
         InputError: If an input is of another dialect than `dialect`, or than the others.
     """
-    sources = list(map(_Source, names))
+    sources = [_Source(file) for name in names for file in files_in(name)]
+    sources = [
+        source for source in sources if source.head
+    ] or sources  # rotation leaves empty files
     tables = [_open_other(source) for source in sources if not is_capture(source.head)]
     dialect = dialect or next((table.dialect for table in tables if table.dialect), None)
     if captures := [source for source in sources if is_capture(source.head)]:
@@ -165,7 +171,7 @@ def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[Fl
 def _require_dialect(name: str, found: str | None, needed: str | None) -> None:
     if found and needed and found != needed:
         raise InputError(
-            f"{name} gives {_KINDS[found]}, and the model needs the features of {_KINDS[needed]}. "
+            f"{name} gives {_KINDS[found]}, and the model needs {_KINDS[needed]}. "
             "Each kind measures traffic in its own way, so train on the kind that you detect in"
         )
 

@@ -19,7 +19,7 @@ ANY_ATTACK = "attack"
 def tidy(labels: pl.Series) -> pl.Series:
     """CICIDS2017's dash survives in four encodings, and KDD-99 ends each label with a dot."""
     return (
-        labels.str.replace_all(r"\s*(Â?\x96|–|—|\ufffd+|ï¿½)\s*", " - ")
+        labels.str.replace_all(r"\s*(Â?\x96|–|—|ï¿½)\s*|\s+\ufffd+\s+", " - ")
         .str.normalize("NFKC")
         .str.replace(r"^(-?\d+)[.,]0+$", "${1}")
         .str.strip_chars_end(".")

@@ -18,7 +18,7 @@ TIME = "time"
 LABEL = "label"
 
 _NAMES = {
-    ROW_ID: r"(\w+ )*u?u?id|index|idx|row( number| num)?|no|unnamed \d+|flowid|pkseqid",
+    ROW_ID: r"(\w+ )*u?u?id|index|idx|row( number| num)?|no|(\w+ )*nr|unnamed \d+|flowid|pkseqid",
     ADDRESS: r"(\w+ )*(ip|ipv[46]|addr|address|mac|(src|dst|dest)(ip|addr|mac))|[sd](addr|mac)"
     r"|id (orig|resp) h",
     SOURCE_PORT: r"(\w+ )?((source|src) ?port|sport)|id orig p",
@@ -65,7 +65,7 @@ def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
     if len(cells) < _MIN_ROWS_TO_JUDGE or cells.n_unique() < len(cells):
         return None
     steps = cells.cast(pl.Int64, strict=False).diff()
-    counts_up = (steps == 1).sum() == len(cells) - 1
+    counts_up = (steps > 0).sum() == len(cells) - 1
     return ROW_ID if counts_up or not numeric else None
 
 

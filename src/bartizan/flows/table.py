@@ -1,7 +1,10 @@
 """A flow table: a table file whose columns are found by name."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from difflib import get_close_matches
+from operator import itemgetter
 
 import polars as pl
 
@@ -38,7 +41,10 @@ def list_names(names: Sequence[str]) -> str:
 
 
 class FlowTable:
-    """`notes` say what its rows do not show. They are whole only after a pass over it."""
+    """`notes` say what its rows do not show. They are whole only after a pass over it.
+
+    A capture of several files has `parts`: when each starts, in microseconds, and its name.
+    """
 
     def __init__(
         self,
@@ -49,6 +55,7 @@ class FlowTable:
     ) -> None:
         self.name, self.file, self.dialect = name, file or TableFile(name), dialect
         self.notes = [] if notes is None else notes
+        self.parts: list[tuple[int, str]] = []
         self.columns: list[str] = []
         self._places: dict[str, int] = {}
         for place, column in enumerate(_name_columns(self.file)):
@@ -66,6 +73,13 @@ class FlowTable:
     @property
     def time_column(self) -> str | None:
         return next((column for column in self.columns if role_by_name(column) == TIME), None)
+
+    def name_at(self, time: datetime | None) -> str:
+        """The file that holds the first packet of a flow that started then."""
+        if not (self.parts and time):
+            return self.name
+        later = bisect_right(self.parts, round(time.timestamp() * 1e6), key=itemgetter(0))
+        return self.parts[max(later - 1, 0)][1]
 
     def has(self, column: str) -> bool:
         return name_key(column) in self._places

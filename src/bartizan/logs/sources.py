@@ -4,12 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bartizan.errors import InputError
 from bartizan.logs.chunks import stated_layout
 from bartizan.logs.files import LogFile
-from bartizan.streams.stored import STDIN, is_remote
+from bartizan.streams.stored import STDIN, files_in, is_remote
 
 _ROTATED = re.compile(
     r"(?s)(.*?)(?:\.(\d{1,4})|[-_.](\d{4}-?\d\d-?\d\d[\w-]*))?(?:\.(?:gz|bz2|xz|zst))?"
@@ -23,17 +24,8 @@ def _age_order(name: str) -> tuple[str, float, bool, str]:
 
 
 def _local(name: str) -> Iterator[LogFile]:
-    if name == STDIN or not Path(name).is_dir():
-        yield LogFile.at(name)
-        return
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    walk = os.walk(name, onerror=fail)
-    paths = [Path(folder, file) for folder, _, files in walk for file in files]
-    for path in sorted(map(str, filter(Path.is_file, paths)), key=_age_order):
-        yield LogFile(path, Path(path).stat().st_size, is_optional=True)
+    for file in sorted(files_in(name), key=_age_order):
+        yield replace(LogFile.at(file), is_optional=file != name)
 
 
 def _remote(url: str) -> Iterator[LogFile]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,9 @@ from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
 _KERNEL_PACKAGES = ("native", "payload", "logs", "capture")  # all that holds a `kernel`
+
+# Each is called once, if a kernel turns out not to be in the cache.
+before_compiling: list[Callable[[], None]] = []
 
 
 @cache

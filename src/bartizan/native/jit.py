@@ -1,14 +1,13 @@
 """The decorators that turn Python functions into machine code."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from bartizan.native.cache import kernel_folder
+from bartizan.native.cache import before_compiling, kernel_folder
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -42,18 +41,13 @@ def entry_point(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
-@contextmanager
-def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
-    """Call `announce` once if a kernel has to be compiled because it is not in the cache."""
-    pending = [announce]
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        while before_compiling:
+            before_compiling.pop()()
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            if pending:
-                pending.pop()()
+    def on_end(self, _: object) -> None:
+        pass
 
-        def on_end(self, _: object) -> None:
-            pass
 
-    with event.install_listener("numba:compile", Listener()):
-        yield
+event.register("numba:compile", _Announcer())

@@ -36,7 +36,7 @@ def layout(record: type) -> np.dtype[Any]:
 def unpacker(record: type[_Record]) -> Callable[[tuple[Any, ...]], _Record]:
     """What turns one record's `item()` into an object, whose members Python reads far faster."""
     plain = namedtuple(record.__name__, record.__annotations__)  # type: ignore[misc]
-    return partial(tuple.__new__, plain)  # type: ignore[arg-type]
+    return partial(tuple.__new__, plain)  # type: ignore[return-value]
 
 
 def allocate(record: type, count: int = 1) -> Array:

@@ -42,7 +42,8 @@ class FindingReader:
     def flagged(self, threshold: float) -> Array:
         """The places of the fields whose logit reaches `threshold`."""
         size = self._size.item()
-        return (self._scored[:size] & (self._logits[:size] >= threshold)).nonzero()[0]
+        is_flagged: Array = self._scored[:size] & (self._logits[:size] >= threshold)
+        return is_flagged.nonzero()[0]
 
     def names(self, place: int) -> list[str]:
         """All the names from the root down to a field, unmasked."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bartizan.alerts.actors import Actors
 from bartizan.alerts.flow import FlowAlert
 from bartizan.flows.quality import Quality, measure
 from bartizan.native.records import Array
@@ -35,13 +36,14 @@ class Course:
         self.threshold, self.expected_rate = threshold, expected_rate
         self.rows = self.alerts = 0
         self.score_counts = np.zeros(len(SCORE_EDGES) - 1, int)
-        self.by_time, self.by_row = Timeline(), Timeline()
+        self.by_time, self.by_row, self.actors = Timeline(), Timeline(), Actors()
         self._labelled: list[tuple[Array, Array]] = []
 
     def follow(self, batch: Scored) -> Iterator[FlowAlert]:
         """Pass a batch's alerts on, and take note of it."""
         for alert in batch.alerts:
             self.alerts += 1
+            self.actors.add(alert)
             self.by_row.add(self.rows + alert.row - batch.rows_before)
             if alert.time:
                 self.by_time.add(int(alert.time.timestamp()))

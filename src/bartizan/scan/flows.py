@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
 from bartizan.flows import roles, schemas
 from bartizan.flows.dataset import find_usable_label, fold_categories
+from bartizan.flows.encoder import OTHER
 from bartizan.flows.labels import is_attack
 from bartizan.flows.model import Explanation, FlowModel
 from bartizan.flows.table import FlowTable
@@ -19,6 +19,7 @@ from bartizan.flows.times import parse_times
 from bartizan.native.records import Array
 
 _EXPLAINED_AT_ONCE = 4096
+_MANY_ROWS = 50
 _SOURCE = schemas.SOURCE_IP, schemas.SOURCE_PORT
 _DESTINATION = schemas.DESTINATION_IP, schemas.DESTINATION_PORT
 _NAMING = (roles.ROW_ID, roles.ADDRESS, roles.SOURCE_PORT, roles.TIME)
@@ -103,6 +104,8 @@ class FlowScan:
         for rows in self.table.batches(list(dict.fromkeys(columns)), self._numeric):
             if rows.height:
                 matrix = card.encoder.encode(fold_categories(rows, categories))
+                if not before and np.isfinite(threshold):  # not in the pass for --top
+                    self._note_strangers(matrix)
                 scores = self._model.score(matrix)
                 labels = is_attack(rows[self._label], card.benign) if self._label else None
                 flagged = np.flatnonzero(scores >= threshold)
@@ -110,6 +113,16 @@ class FlowScan:
                     before, scores, labels, self._alerts(rows, matrix, scores, flagged, before)
                 )
                 before += rows.height
+
+    def _note_strangers(self, matrix: Array) -> None:
+        """A column in another spelling changes every score, and nothing else would show it."""
+        for feature, codes in zip(self._model.card.encoder.features, matrix.T, strict=True):
+            known = codes[~np.isnan(codes)] != OTHER if feature.categories else ()
+            if len(known) >= _MANY_ROWS and not any(known):
+                self.table.notes.append(
+                    f"{self.table.name}: the model knows none of the first {len(known):,} values "
+                    f"of {feature.name!r}"
+                )
 
     def _alerts(
         self, rows: pl.DataFrame, matrix: Array, scores: Array, flagged: Array, before: int
@@ -121,13 +134,19 @@ class FlowScan:
             named = (
                 chosen[self._identifiers].iter_rows(named=True) if self._identifiers else nothing
             )
+            times = (
+                parse_times(chosen[self._time], self.table.is_cic).to_list()
+                if self._time
+                else nothing
+            )
             yield from map(
-                partial(FlowAlert, self.table.name),
+                FlowAlert,
+                map(self.table.name_at, times),
                 (before + places + 1).tolist(),
                 explanation.attacks,
                 scores[places].tolist(),
                 _reasons(chosen[self._features], explanation),
-                parse_times(chosen[self._time], self.table.is_cic) if self._time else nothing,
+                times,
                 _endpoints(chosen, *_SOURCE),
                 _endpoints(chosen, *_DESTINATION),
                 named,

@@ -107,5 +107,21 @@ class Stream:
                 yield piece
 
 
+def files_in(name: str) -> list[str]:
+    """All the files under a local folder, or else the name itself."""
+    if name == STDIN or not Path(name).is_dir():
+        return [name]
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    with explaining(name):
+        walk = os.walk(name, onerror=fail)
+        paths = [Path(folder, file) for folder, _, files in walk for file in files]
+    if not (files := sorted(map(str, filter(Path.is_file, paths)))):
+        raise InputError(f"{name} has no files")
+    return files
+
+
 def in_blocks(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
     return (b"".join(group) for group in gather(pieces, BLOCK_SIZE))

@@ -94,6 +94,8 @@ def find_dialect(head: str) -> Dialect:
         ),
         rows[0],
     )
+    if any("\ufffd" in cell for cell in cells):
+        raise InputError("its first row is not UTF-8: save it as CSV UTF-8")
     cells += [""] * (width - len(cells))
     marks = _decimal_marks([row[0] for row in rows], len(cells), separator)
     return Dialect(separator, line_end, start, cells, end - start, marks)

@@ -17,6 +17,7 @@ from bartizan.tables.dialect import HEAD, Dialect, find_dialect
 from bartizan.tables.numbers import to_numbers
 
 _TYPED_ROWS = 1 << 17
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
 _FAULTS = (InputError, EOFError, pl.exceptions.PolarsError, *UNPACKING_ERRORS)
 
 
@@ -31,6 +32,8 @@ class TableFile:
     def __init__(self, name: str, content: bytes | None = None) -> None:
         """`content` is the file, unpacked, if it has been read already."""
         self.name, self.has_header, self.progress = name, True, 0.0
+        if Path(name).suffix.lower() in _WORKBOOKS:
+            raise InputError(f"{name} is a workbook: save its table as CSV UTF-8")
         if content is None and (pipe := Stream.at(name)).size is None:
             content = b"".join(pipe.pieces())  # a table is opened more than once
         self._held = content

@@ -63,7 +63,7 @@ def baseline(
     known = (
         Dataset(open_inputs(intrusions, opened[0].dialect), dataset.roles) if intrusions else None
     )
-    flow_options.say_left_out(dataset.roles.left_out)
+    flow_options.say_roles(dataset.roles)
 
     with needing_extra("train"):
         from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE

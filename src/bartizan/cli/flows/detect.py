@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import FOUND_ATTACKS, needing_extra
+from bartizan.cli.console import FOUND_ATTACKS, needing_extra, say_written
 from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 
@@ -58,6 +58,7 @@ def detect(
     from bartizan.cli.flows import detection_view
     from bartizan.flows.inputs import open_inputs, open_live
     from bartizan.scan.flows import FlowScan
+    from bartizan.streams.stored import files_in
 
     model = _load(folder)
     if follow and (top is not None or len(tables) > 1):
@@ -65,7 +66,7 @@ def detect(
     dialect = model.card.dialect
     opened = [open_live(tables[0], dialect)] if follow else open_inputs(tables, dialect)
     scans = [FlowScan(model, table) for table in opened]  # a mismatch fails before any work
-    options.require_apart([output, html], tables)
+    options.require_apart([output, html], [file for name in tables for file in files_in(name)])
     threshold = model.card.threshold if top is None else detection_view.find_top(scans, top / 100)
     expected = model.card.false_alarm_rate if top is None else None
     with open_view(as_json, show, follow, output, FLOW_COLUMNS) as view:
@@ -74,6 +75,7 @@ def detect(
     if html:
         from bartizan.cli.flows.detection_page import write_page
 
-        write_page(course, view.tally, html)
+        write_page(course, view.tally, opened, html)
+    say_written(output, html)
     if view.tally.alerts and fail_on_alert:
         raise typer.Exit(FOUND_ATTACKS)

@@ -1,20 +1,30 @@
 """What `flows detect` found, as a report."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
+from bartizan.alerts.actors import MAX_DISTINCT, Actor
+from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.grid import Grid
 from bartizan.alerts.html import Section, write_report
 from bartizan.alerts.html.plots import Plot, histogram
-from bartizan.alerts.tally import Tally
+from bartizan.alerts.tally import Ranking, Tally
 from bartizan.cli.flows.detection_view import describe_drift, describe_quality, describe_totals
+from bartizan.flows.table import FlowTable, list_names
 from bartizan.scan.course import SCORE_EDGES, Course
 
 _BINS = 60
-_TOP = 15
-_DAY = 86_400
+_TOP, _ACTORS = 10, 100
+_MINUTE, _HOUR, _DAY = 60, 3600, 86_400
+_CLOCKS = {
+    5 * _MINUTE: (1, "%H:%M:%S"),
+    5 * _HOUR: (_MINUTE, "%H:%M"),
+    5 * _DAY: (_HOUR, "%b %d %H:%M"),
+    np.inf: (_DAY, "%b %d"),
+}
 
 
 def _scores(course: Course) -> Plot:
@@ -41,29 +51,56 @@ def _timeline(course: Course) -> Plot:
             {"alerts": heights},
             "{:,.0f}".format,
         )
-    clock = "%H:%M:%S" if np.ptp(edges) < _DAY else "%b %d %H:%M"
+    # Ticks fall on round numbers, so the axis counts in the unit that a reader would.
+    unit, clock = next(choice for span, choice in _CLOCKS.items() if np.ptp(edges) < span)
     axes = f"UTC, from {datetime.fromtimestamp(edges[0], UTC):%Y-%m-%d}", "alerts"
-    return histogram(
-        "Alerts over time",
-        axes,
-        edges,
-        {"alerts": heights},
-        lambda x: datetime.fromtimestamp(x, UTC).strftime(clock),
+
+    def spell(units: float) -> str:
+        return datetime.fromtimestamp(round(units * unit), UTC).strftime(clock)
+
+    return histogram("Alerts over time", axes, edges / unit, {"alerts": heights}, spell)
+
+
+def _actor_row(actor: Actor) -> list[str]:
+    alert, distinct = actor.strongest, (actor.hosts - {None}, actor.ports - {None})
+    counts = (f"{len(seen):,}{'+' * (len(seen) == MAX_DISTINCT)}" for seen in distinct)
+    times = (f"{time:%Y-%m-%d %H:%M:%S}" if time else "" for time in (actor.first, actor.last))
+    name = alert.source.address or f"Row {alert.row:,}"
+    return [name, f"{alert.score:.3f}", f"{actor.alerts:,}", *counts, *times]
+
+
+def _evidence(alert: FlowAlert) -> str:
+    target = f" to {end}" if (end := str(alert.destination)) else ""
+    return f"{alert.attack}{target}, in {alert.file}: {', '.join(map(str, alert.reasons))}"
+
+
+def _actors(course: Course) -> Section:
+    actors = course.actors.strongest(_ACTORS)
+    header = "Source", "Top score", "Alerts", "Hosts", "Ports", "First, UTC", "Last, UTC"
+    remarks = [_evidence(actor.strongest) for actor in actors]
+    text = "Each source, with its strongest alert."
+    if len(course.actors) > len(actors):
+        text += f" These are the {len(actors)} that score highest; --output has every alert."
+    return Section(
+        "Who did what", text, [Grid(header, list(map(_actor_row, actors)), None, remarks)]
     )
 
 
-def write_page(course: Course, tally: Tally, path: Path) -> None:
-    plots = [_scores(course), *([_timeline(course)] if course.alerts else [])]
-    grids = [
-        Grid(
-            (heading, "Alerts"),
-            [(key, f"{statuses.total():,}") for key, statuses in ranking.top(_TOP)],
-        )
-        for heading, ranking in tally.rankings.items()
-        if ranking
-    ]
+def _ranking(heading: str, ranking: Ranking) -> Grid:
+    rows = [(key, f"{statuses.total():,}") for key, statuses in ranking.top(_TOP)]
+    if len(ranking) > _TOP:
+        rows.append((f"and {len(ranking) - _TOP:,} more", ""))
+    return Grid((heading, "Alerts"), rows)
+
+
+def write_page(course: Course, tally: Tally, tables: Sequence[FlowTable], path: Path) -> None:
+    plots = [_scores(course), _timeline(course)] if course.alerts else [_scores(course)]
     sections = [Section("Overview", describe_quality(course.quality()), plots=plots)]
-    sections += [Section("Alerts", grids=grids)] * bool(grids)
-    write_report(
-        path, "Flow alerts", f"{describe_totals(course)}. {describe_drift(course)}", sections
-    )
+    if notes := [f"{note.rstrip('.')}." for table in tables for note in table.notes]:
+        sections.append(Section("What was not read", " ".join(notes)))
+    if course.alerts:
+        grids = [_ranking(*item) for item in tally.rankings.items() if item[1]]
+        sections += [_actors(course), Section("Counts", grids=grids)]
+    names = list_names([table.name for table in tables])
+    summary = f"{describe_totals(course)} of {names}. {describe_drift(course)}"
+    write_report(path, "Flow alerts", summary, sections)

@@ -13,6 +13,8 @@ from bartizan.flows.quality import Quality, top_share_threshold
 from bartizan.scan.course import Course
 from bartizan.scan.flows import FlowScan, Scored
 
+_NOTABLE = 10
+
 
 def _batches(
     scans: Sequence[FlowScan], threshold: float, wants_bar: bool
@@ -84,9 +86,8 @@ def run_detection(
             raise
         ending = ""
     finally:
-        view.finish(
-            f"{describe_totals(course)} ({perf_counter() - started:.1f} s).\n{ending}".strip()
-        )
+        totals = f"{describe_totals(course)} ({perf_counter() - started:.1f} s).\n{ending}".strip()
+        view.finish(totals, (actor.strongest for actor in course.actors.strongest(_NOTABLE)))
     if drift := describe_drift(course):
         warn(drift)
     return course

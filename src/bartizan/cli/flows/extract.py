@@ -14,7 +14,7 @@ from bartizan.errors import InputError
 def extract(
     captures: Annotated[
         list[str],
-        typer.Argument(metavar="CAPTURE...", help="pcap or pcapng, compressed or not; or -."),
+        typer.Argument(metavar="CAPTURE...", help="pcap or pcapng, packed or not; folders; or -."),
     ],
     output: Annotated[
         Path,
@@ -32,11 +32,13 @@ def extract(
     """
     from bartizan.capture.extract import Extraction, in_time_order
     from bartizan.streams import Stream
+    from bartizan.streams.stored import files_in
     from bartizan.tables.writer import writing_table
 
+    captures = [file for name in captures for file in files_in(name)]
     options.require_apart([output], captures)
     flows, damage = 0, None
-    with options.announcing_compilation(), progress_bar() as bar:
+    with progress_bar() as bar:
         streams = in_time_order(list(map(Stream.at, captures)))
         extraction = Extraction(dialect or "correct")
         task = bar.add_task("Metering", total=sum(stream.size or 0 for stream in streams) or None)

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from rich.console import Console
 
 from bartizan.alerts.escape import printable
 from bartizan.cli.console import out, warn
 
 if TYPE_CHECKING:
+    from bartizan.flows.roles import Roles
     from bartizan.flows.table import FlowTable
 
 Tables = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT...",
-        help="Tables, captures, conn.log or EVE files, packed or not; or -.",
+        help="Tables, captures, conn.log or EVE files, packed or not; folders; or -.",
     ),
 ]
 Dialect = Annotated[
@@ -46,11 +48,12 @@ def say_notes(tables: "Sequence[FlowTable]") -> None:
         warn(note)
 
 
-def say_left_out(left_out: dict[str, str]) -> None:
+def say_roles(roles: "Roles", console: Console = out) -> None:
     by_reason = defaultdict(list)
-    for column, reason in left_out.items():
+    for column, reason in roles.left_out.items():
         by_reason[reason].append(column)
     if parts := [f"{', '.join(columns)} ({reason})" for reason, columns in by_reason.items()]:
-        out.print(
-            printable(f"Left out, unless you --keep them: {'; '.join(parts)}."), soft_wrap=True
-        )
+        left_out = f"Left out, unless you --keep them: {'; '.join(parts)}."
+        console.print(printable(left_out), soft_wrap=True)
+    if categories := [name for name in roles.features if name not in roles.numeric]:
+        console.print(printable(f"Read as categories: {', '.join(categories)}."), soft_wrap=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import needing_extra, out, reporting_stages
+from bartizan.cli.console import err, needing_extra, out, reporting_stages, say_written
 from bartizan.cli.flows import options as flow_options
 
 
@@ -24,6 +24,7 @@ def train(
         Literal["cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"], typer.Option(help="Which GAN.")
     ] = "cwgan-gp",
     seed: options.Seed = 0,
+    as_json: options.AsJson = False,
     html: options.Html = None,
 ) -> None:
     """Train a detector on labelled flows in which attacks are rare.
@@ -42,11 +43,12 @@ def train(
     opened = open_inputs(tables, dialect)
     label = find_label(opened[0], label)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
-    rows = pl.concat(batch[[*dataset.roles.features, label]] for batch in dataset.batches([label]))
+    with reporting_stages() as report:
+        rows = pl.concat(dataset.batches([label], report))
     if opened[0].dialect == "zeek":  # its sets mark what is neither class
         rows = rows.filter(is_attack(rows[label], benign).is_not_null())
     classes = read_classes(rows.drop_in_place(label), benign, binary)
-    flow_options.say_left_out(dataset.roles.left_out)
+    flow_options.say_roles(dataset.roles, err if as_json else out)
 
     with needing_extra("train"):
         from bartizan.cli.flows import training_view
@@ -56,7 +58,12 @@ def train(
         outcome = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)
     model = outcome.chosen.model
     replace(model, card=structs.replace(model.card, dialect=opened[0].dialect)).save(folder)
-    training_view.show(outcome)
-    out.print(f"Wrote the model to {folder}", soft_wrap=True)
+    flow_options.say_notes(opened)
+    if as_json:
+        training_view.print_json(outcome)
+    else:
+        training_view.show(outcome)
+        out.print(f"Wrote the model to {folder}", soft_wrap=True)
     if html:
         training_view.write_page(outcome, html)
+    say_written(html)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bartizan.alerts.ecs import to_line
 from bartizan.alerts.escape import printable
 from bartizan.alerts.grid import Grid
 from bartizan.alerts.html import Section, write_report
@@ -13,26 +14,43 @@ from bartizan.alerts.html.plots import line_plot
 from bartizan.cli.console import out
 from bartizan.learn.flows.classify import Outcome, Trial
 from bartizan.learn.flows.remedies import Workshop
+from bartizan.native.records import Array
 
-_NAMES = {"none": "No oversampling", "weights": "Class weights", "smote": "SMOTE", "gan": "GAN"}
+_NAMES = {"none": "No oversampling", "weights": "Class weights", "smote": "SMOTE"}
 _FEATURES_SHOWN = 6
 _GENERATED_ROWS = 2000
 
 
-def _row(trial: Trial) -> list[str]:
+def _name(trial: Trial) -> str:
+    variant = trial.model.card.training["variant"].upper().replace("CW", "C-W")
+    return _NAMES.get(trial.remedy.method, variant)
+
+
+def _figures(trial: Trial) -> dict[str, float]:
     quality = trial.quality
-    shares = (quality.precision, quality.recall, quality.f1, quality.average_precision)
-    alarms = f"{quality.false_alarms:,} ({quality.false_alarm_rate:.2%})"
-    return [
-        _NAMES[trial.remedy.method],
-        f"{trial.added:,}",
-        *(f"{share:.3f}" for share in shares),
-        alarms,
-    ]
+    return {
+        "Validation": trial.merit,
+        "Precision": quality.precision,
+        "Recall": quality.recall,
+        "F1": quality.f1,
+        "AP": quality.average_precision,
+    }
+
+
+def _row(trial: Trial) -> list[str]:
+    alarms = f"{trial.quality.false_alarms:,} ({trial.quality.false_alarm_rate:.2%})"
+    shares = (f"{share:.3f}" for share in _figures(trial).values())
+    return [_name(trial), f"{trial.added:,}", *shares, alarms]
+
+
+def _curve(trial: Trial) -> tuple[Array, Array]:
+    """Recall and precision, where recall rises."""
+    rises = np.diff(trial.curve.found, prepend=0) > 0
+    return np.append(0, trial.curve.recall[rises]), np.append(1, trial.curve.precision[rises])
 
 
 def _grids(outcome: Outcome) -> list[Grid]:
-    header = ("Remedy", "Added", "Precision", "Recall", "F1", "AP", "False alarms")
+    header = ("Remedy", "Added", *_figures(outcome.chosen), "False alarms")
     chosen = next(place for place, trial in enumerate(outcome.trials) if trial is outcome.chosen)
     grids = [Grid(header, list(map(_row, outcome.trials)), chosen)]
     if len(outcome.chosen.named) > 1:
@@ -47,7 +65,7 @@ def _setting(outcome: Outcome) -> str:
     quality, benign = outcome.chosen.quality, outcome.chosen.model.card.classes[0]
     return (
         f"On untouched test rows ({quality.attacks:,} attacks, {quality.benign:,} of {benign!r}), "
-        "where AP is average precision:"
+        "where AP is average precision. The choice goes by the validation score alone:"
     )
 
 
@@ -61,8 +79,9 @@ def _decision(outcome: Outcome) -> str:
         )
     else:
         reason = "No class is rare, so the GAN was not tried"
-    kept, threshold = _NAMES[chosen.remedy.method], chosen.model.card.threshold
-    return f"{reason}. Kept: {kept}, with threshold {threshold:.3g}."
+    card = chosen.model.card
+    settings = "{preset} preset, seed {seed}".format_map(card.training)
+    return f"{reason}. Kept: {_name(chosen)}, with threshold {card.threshold:.3g} ({settings})."
 
 
 def show(outcome: Outcome) -> None:
@@ -72,6 +91,15 @@ def show(outcome: Outcome) -> None:
     out.print(_decision(outcome), soft_wrap=True)
 
 
+def print_json(outcome: Outcome) -> None:
+    for trial in outcome.trials:
+        card, (recall, precision) = trial.model.card, _curve(trial)
+        document = card.training | {"kept": trial is outcome.chosen, "threshold": card.threshold}
+        document |= {name.lower(): figure for name, figure in _figures(trial).items()}
+        curve = {"recall": recall.tolist(), "precision": precision.tolist()}
+        print(to_line(document | card.quality | {"curve": curve}), end="")
+
+
 def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
     features = workshop.encoder.features
     gains = outcome.chosen.model.trees.get_score(importance_type="total_gain")
@@ -79,30 +107,19 @@ def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
     for label in workshop.shortfall(1):
         real = workshop.matrix[workshop.labels == label]
         generated = workshop.sampler.generate(label, _GENERATED_ROWS)
-        plots = [
-            plot_losses("Loss of the GAN that generates it", workshop.sampler.losses(label))
-        ] + [
-            plot_likeness(
-                features[at].name,
-                features[at].categories is not None,
-                real[:, at],
-                generated[:, at],
-            )
+        plots = [plot_losses("Loss of the GAN that generates it", workshop.sampler.losses(label))]
+        plots += [
+            plot_likeness(features[at].name, real[:, at], generated[:, at], features[at].categories)
             for at in useful[: _FEATURES_SHOWN - 1]
         ]
         text = f"Its {len(real):,} training rows beside generated ones, in the most used features."
+        if workshop.preset.blur:
+            text += " This preset learns from blurred rows, so many lie at the class's edges."
         yield Section(f"Class {outcome.chosen.model.card.classes[label]}", text, plots=plots)
 
 
 def write_page(outcome: Outcome, path: Path) -> None:
-    curves = {
-        _NAMES[trial.remedy.method]: (
-            np.append(0, trial.curve.recall[rises]),
-            np.append(1, trial.curve.precision[rises]),
-        )
-        for trial in outcome.trials
-        for rises in [np.diff(trial.curve.found, prepend=0) > 0]
-    }
+    curves = {_name(trial): _curve(trial) for trial in outcome.trials}
     plot = line_plot("Precision against recall", ("recall", "precision"), curves)
     results = Section("Results", _setting(outcome), _grids(outcome), [plot])
     write_report(

@@ -67,21 +67,17 @@ def record(
 
     def ordinary(batch: pl.DataFrame) -> pl.DataFrame:
         nonlocal attacks
-        report(
-            "Reading",
-            int(100 * sum(table.file.progress for table in dataset.tables)),
-            100 * len(dataset.tables),
-        )
         kept = batch.filter(~is_attack(batch[label], benign).fill_null(False)) if label else batch
         attacks += batch.height - kept.height
         return kept
 
     extra = [name for name in (label, time) if name and name not in dataset.roles.features]
-    sample, rows = sample_rows(map(ordinary, dataset.batches(extra)), np.random.default_rng(seed))
+    batches = map(ordinary, dataset.batches(extra, report))
+    sample, rows = sample_rows(batches, np.random.default_rng(seed))
     if rows < MIN_ROWS:
         hint = f", besides {attacks:,} that {label!r} calls attacks (see --benign)" * bool(attacks)
         raise InputError(
-            f"a baseline needs at least {MIN_ROWS} ordinary rows, and has {rows}{hint}"
+            f"a baseline needs at least {MIN_ROWS} ordinary flows, and has {rows}{hint}"
         )
     times = parse_times(sample[time].cast(pl.String), dataset.tables[0].is_cic) if time else None
     is_dated = times is not None and times.count() >= _DATED_SHARE * len(times)

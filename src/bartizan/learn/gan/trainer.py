@@ -155,10 +155,7 @@ def _draw(
 
 
 def train_gan(
-    classes: Sequence[Array],
-    variant: Variant,
-    preset: Preset,
-    random: np.random.Generator,
+    classes: Sequence[Array], variant: Variant, preset: Preset, random: np.random.Generator
 ) -> GAN:
     """Fit one model to the scaled rows of each class."""
     labels = np.eye(len(classes), len(classes) * variant.conditional, dtype=np.float32)

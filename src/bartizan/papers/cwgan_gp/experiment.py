@@ -82,7 +82,7 @@ def _plot_rows(task: Task, generated: Array) -> Iterator[Plot]:
     real, generated = map(task.scaler.inverse_transform, (matrix[is_xss], generated))
     for place in np.argsort(-apart)[:_FEATURES_SHOWN]:
         name = f"C-WGAN-GP: {task.features[place]}"
-        yield plot_likeness(name, False, real[:, place], generated[:, place])
+        yield plot_likeness(name, real[:, place], generated[:, place])
 
 
 def _compare(task: Task, trial: Trial) -> Table:
