@@ -4,7 +4,7 @@ FLOWS ?= flows
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check fuzz model corpus bench bench-flows
+.PHONY: demo test lint wheel-check fuzz model corpus speed bench bench-flows
 
 demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
@@ -38,15 +38,17 @@ model: corpus
 corpus: .venv/dev
 	$(BIN)/python scripts/prepare_corpus.py $(CORPUS) build/corpus
 
-bench: corpus
-	$(INSTALL) --requirement bench/requirements.txt
+speed: .venv/bench
+	$(BIN)/python -m bench.speed $(CORPUS) $(FLOWS)
+
+bench: corpus .venv/bench
 	$(BIN)/python -m bench.payload_speed $(CORPUS)
 	$(BIN)/python -m bench.log_speed $(CORPUS)
 	$(BIN)/python -m bench.guard_speed $(CORPUS)
 	$(BIN)/python -m bench.payload_accuracy build/corpus
+	$(BIN)/python -m bench.graph_building
 
-bench-flows: .venv/dev
-	$(INSTALL) --requirement bench/requirements.txt
+bench-flows: .venv/bench
 	$(BIN)/python -m bench.oversampling $(FLOWS)
 	$(BIN)/python -m bench.flow_speed $(FLOWS)
 	$(BIN)/python -m bench.anomalies $(FLOWS)
@@ -61,4 +63,8 @@ $(BIN)/python:
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+.venv/bench: .venv/dev bench/requirements.txt
+	$(INSTALL) --requirement bench/requirements.txt
 	@touch $@

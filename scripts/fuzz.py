@@ -9,7 +9,8 @@ import sys
 import tempfile
 
 # Before Numba loads. Checked kernels must not mix with the usual ones in a cache.
-os.environ |= {"NUMBA_BOUNDSCHECK": "1", "BARTIZAN_CACHE": tempfile.mkdtemp(prefix="bartizan-fuzz")}
+_CACHE = tempfile.TemporaryDirectory(prefix="bartizan-fuzz")
+os.environ |= {"NUMBA_BOUNDSCHECK": "1", "BARTIZAN_CACHE": _CACHE.name}
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -34,9 +34,9 @@ def _loss(network: GCN, batch: Batch, architecture: Architecture) -> jax.Array:
 
 
 def _optimiser(preset: Preset, steps: int) -> optax.GradientTransformation:
-    if not preset.enrich:
-        return optax.adam(preset.learning_rate)
     schedule = optax.warmup_cosine_decay_schedule(0, preset.learning_rate, steps // 30, steps + 1)
+    if not preset.enrich:
+        return optax.adam(schedule)
     return optax.chain(
         optax.clip_by_global_norm(1), optax.adamw(schedule, weight_decay=_WEIGHT_DECAY)
     )

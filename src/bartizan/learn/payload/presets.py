@@ -74,6 +74,6 @@ PRESETS = {
         batch_nodes=2048,
         epochs=50,
         min_steps=1000,
-        learning_rate=1e-2,
+        learning_rate=2e-2,
     ),
 }

@@ -5,8 +5,8 @@ import numpy as np
 from bartizan.learn.payload.reading import Sentences
 from bartizan.native.records import Array
 
-# With gensim's five passes over a small corpus, all the vectors still point the same way.
-_MIN_PASSES, _MAX_PASSES, _WORDS_SEEN = 5, 200, 1_000_000
+# gensim's five passes measure worse, and leave a small corpus's vectors all pointing one way.
+_MIN_PASSES, _MAX_PASSES, _WORDS_SEEN = 25, 200, 1_000_000
 
 
 def word2vec(sentences: Sentences, ids: Array, count: int, features: int, seed: int) -> Array:
