@@ -16,6 +16,10 @@ from bartizan.payload.fields import MAX_INPUT
 
 XSS = "<svg onload=alert(2)>"
 ATTACKS = {
+    "1; drop table users--": "sqli",
+    "1; DELETE FROM users": "sqli",
+    "-1 union select 1,2,3": "sqli",
+    "1 and 1=1": "sqli",
     "<img src=x onerror=alert(2)>": "xss",
     "＜img src=x onerror=alert(2)＞": "xss",
     "&#65308;img src=x onerror=alert(2)&#65310;": "xss",

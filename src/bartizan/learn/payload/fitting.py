@@ -28,7 +28,8 @@ from bartizan.payload.words import SHAPES
 _MAX_ENRICHED_NODES = 400
 _COUNTED_WORDS = 1_000_000
 _WAITING = 0.02
-_NEAR = 4  # a sample whose logit is not this far on its own side counts as hard
+# Between these logits a sample counts as hard. Thresholds lie above 0, so attacks need more room.
+_SURELY_BENIGN, _SURELY_ATTACK = -4, 5.5
 
 
 class Checkpoint(NamedTuple):
@@ -71,10 +72,11 @@ class _Emphasis:
     def _weigh(self, logits: Array) -> Array:
         is_benign, is_given = self._is_benign, self._is_given
         self._is_doubted |= is_benign & is_given & (logits > self._preset.doubt_from)
-        is_near = np.where(is_benign, logits > -_NEAR, ~is_given & (logits < _NEAR))
+        is_near = np.where(is_benign, logits > _SURELY_BENIGN, logits < _SURELY_ATTACK)
         waits = (self._counts > 1) & (logits < 0)
         # Given attacks are never drawn more for being missed: many are not attacks at all.
-        boosts = np.where(is_benign, self._preset.hard_boost, self._preset.hard_boost**0.5)
+        boost = self._preset.hard_boost
+        boosts = np.select([is_benign, is_given], [boost, 1], max(boost / 2, 1))
         return np.select([self._is_doubted, waits, is_near], [0, _WAITING, boosts], 1.0)
 
 

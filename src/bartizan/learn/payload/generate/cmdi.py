@@ -45,6 +45,7 @@ RULES = {
     """,
     "shell": "sh¦bash¦/bin/sh¦/bin/bash¦zsh",
     "intrusion": """
+        curl «host»/«word»«space?»|«space?»«shell»¦wget «host»/«word».sh¦nc «address» «number»
         curl «flag» «link»|«shell»¦wget «link» -O- | «shell»¦wget «link» -O /tmp/«word»
         cd /tmp;«space?»wget «link»;«space?»chmod 777 «word»;«space?»./«word»
         cd /tmp; rm -rf *; wget «link»¦nc -e «shell» «host» «number»¦nc «host» «number» -e «shell»

@@ -12,6 +12,7 @@ RULES = {
         «sql_number?» «logic» «number»=«number»«sql_comment?»¦«sql_number?» «counting»«sql_comment»
         «sql_opening» «logic» «condition»«sql_ending?»¦«catalogue»«sql_ending?»
         «sql_opening?» «logic» «letter»«comparison»«letter»«sql_comment?»¦«sql_opening?» «counting»
+        «sql_opening»;«space?»«vandalism»«sql_ending?»¦«sql_opening»; «vandalism»«sql_ending?»
         «sql_opening?» «union» «column»«from?»¦«word»«quote»«parens?»«space?»«sql_comment»
     """,
     "alias": "␣as «letters»¦)␣as «letters»",
@@ -109,9 +110,7 @@ RULES = {
         utl_inaddr.get_host_name(«subquery»)¦json_keys(«subquery»)
     """,
     "statement": """
-        drop table «identifier»¦drop database «identifier»¦delete«from»¦truncate table «identifier»
-        update «identifier» set «identifier»=«sql_literal»¦select «delay»¦select «columns»«from»
-        insert into «identifier» values(«sql_literal»,«sql_literal»)¦shutdown
+        «vandalism»¦«vandalism»¦«vandalism»¦select «delay»¦select «columns»«from»¦shutdown
         insert into «identifier»(«identifier»,«identifier») values («sql_literal»,«sql_literal»)
         exec xp_cmdshell '«word»'¦exec master..xp_dirtree '//«host»/«letter»'¦exec(@«letter»)
         declare @«letter» varchar(«number»)¦copy «identifier» to program '«word»'
@@ -120,6 +119,11 @@ RULES = {
         begin «word»_«word».sleep(«number»); end¦exec «procedure»¦call «delay»
         if(«number»=«number») select «number» else drop «noun» «word»¦grant all on «word» to «word»
         create or replace function «word»(«word») returns «word»¦set @«letter»=0x«hex»
+    """,
+    "vandalism": """
+        drop table «identifier»¦drop database «identifier»¦delete«from»¦truncate table «identifier»
+        update «identifier» set «identifier»=«sql_literal»¦drop table «relation»¦delete«from»
+        insert into «identifier» values(«sql_literal»,«sql_literal»)¦select * from «relation»
     """,
     "sql_probe": """
         «subquery»¦«delay»#¦if(now()=sysdate(),«delay»,0)¦«number»-«subquery»¦«leak»

@@ -5,7 +5,7 @@ RULES = {
         «breakout?»«markup»¦«breakout?»«markup»¦«breakout?»«markup»¦«breakout?»«script_tag»
         «in_attribute»¦«in_script»¦«in_script»¦«script_url»¦«bare_script»
         «lead?»«quote»>«defacement»
-        «lead?»«mark?»«dialog»(«number»)«script_tail?»¦«number?»«dialog»(«number»)¦«obscure»«script_tail?»¦«breakout?»«styled»¦«breakout?»«markup»
+        «lead?»«mark»«dialog»(«number»)«script_tail?»¦«number?»«dialog»(«number»)¦«obscure»«script_tail?»¦«breakout?»«styled»¦«breakout?»«markup»
     """,
     "quote": "'¦\"",
     "breakout": """
