@@ -87,7 +87,7 @@ def test_a_pages_commands_work_in_their_order(page):
 def test_the_readme_shows_real_output(bartizan):
     (shown,) = blocks(ROOT / "README.md", "console")
     printed = bartizan(*shlex.split(*typed(shown)), cwd=ROOT).stdout.split()
-    for part in re.sub(r"\(\S+ s\)\.", "", shown.partition("\n")[2]).split("...\n"):
+    for part in re.sub(r"\(\S+ s\)\.", "", shown.rpartition("$ ")[2].partition("\n")[2]).split("...\n"):
         assert " ".join(part.split()) in " ".join(printed)
 
 
@@ -105,7 +105,7 @@ def test_every_help_has_an_example_that_parses(command):
     "code", [pytest.param(code, id=page.name) for page in PAGES for code in blocks(page, "python")]
 )
 def test_a_snippet_runs_and_its_assertions_hold(code):
-    exec(code, {})
+    exec(code, {"__name__": "__main__"})
 
 
 def anchors(page):

@@ -96,4 +96,4 @@ def test_too_few_rows_leave_no_model(bartizan, flows, tmp_path):
     table = flows(0, 30).filter(pl.col("Label") == "BENIGN").write_csv().encode()
     done = bartizan("flows", "baseline", "-", "--out", tmp_path / "m", stdin=table)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
-    assert "at least 100 ordinary rows, and has 30" in done.stderr
+    assert "at least 100 ordinary flows, and has 30" in done.stderr

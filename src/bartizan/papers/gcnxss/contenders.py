@@ -55,9 +55,8 @@ def fit_others(urls: pl.DataFrame, trial: Trial, stage: str) -> Iterator[tuple[s
     sample = urls.head(slow_rows(trial))
 
     def default() -> Contender:
-        return _from_model(
-            train(for_training(urls), seed=trial.seed, steps=trial.pick(None, 100))[0]
-        )
+        steps = trial.pick(None, PRESETS["default"].min_steps)
+        return _from_model(train(for_training(urls), seed=trial.seed, steps=steps)[0])
 
     def lstm() -> Contender:
         model = DeepXSS.train(sample, trial.pick(800, 60), trial.seed)
