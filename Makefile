@@ -2,16 +2,19 @@ PYTHON ?= python3
 CORPUS ?= corpus
 FLOWS ?= flows
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	--constraint constraints.txt
 
-.PHONY: demo test lint wheel-check fuzz model corpus speed bench bench-flows
+.PHONY: demo test warm lint wheel-check fuzz model corpus speed bench bench-flows
 
 demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
 
-test: .venv/dev
-	$(BIN)/bartizan warm
+test: warm
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+warm: .venv/dev
+	$(BIN)/bartizan warm
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -20,7 +23,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 # The plain wheel, outside the checkout, does the main job and brings no training library.
-wheel-check: .venv/dev
+wheel-check: | $(BIN)/python
 	rm -rf build/wheel
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
 	$(PYTHON) -m venv build/wheel/venv

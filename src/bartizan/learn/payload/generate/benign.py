@@ -6,7 +6,7 @@ RULES = {
         «opaque»¦«opaque»¦«file_path»¦«file_path»¦«html»¦«markdown»¦«filter»¦«filter»¦«header»
         «search»¦«search»¦«log_line»¦«noise»¦«structured»¦«contact»¦«metadata»¦«agent»¦«listing»
         «relative_path»¦«telemetry»¦«changelog»¦«worked_sum»¦«question»¦«question»¦«query_text»¦«code_talk»
-        «scrap»¦«scrap»
+        «scrap»¦«scrap»¦«route»
     """,
     "everyday": """
         «noun»¦«noun»¦«noun»¦«letters»¦«letters»¦select¦union¦drop¦delete¦update¦insert¦from¦where
@@ -105,6 +105,13 @@ RULES = {
         //«host»/«segments».«extension»¦android-app://com.«word».«word»/¦s3://«word»/«segments»
         /«segments»/«search»¦/«word»/$«word»¦\\\\«word»\\«word»\\«word».«extension»
         /«word»;«word»=«lead»;«word»=«lead»
+    """,
+    "slot": "{«word»}¦{«noun»_id}¦{/«word»}¦{?«noun»,«noun»}¦{+«word»}¦{«word»}...{«word»}¦:«noun»",
+    "system_word": "conf¦conf¦config¦lib¦local¦log¦home¦var¦db¦include¦admin",
+    "route": """
+        /«segments»/«slot»¦/«segments»«slot»¦/«segments»/«slot»/«segments»¦/«segments»«slot»«slot»
+        «link»/«segments»«slot»¦/«segments»/«system_word»/«segments»
+        /~«word»/«system_word»/«system_word»/«segments»/«word?»
     """,
     "inline": "b¦i¦em¦strong¦p¦u¦li¦h2¦span¦div¦code¦td¦blockquote¦sup",
     "html": """
