@@ -20,6 +20,7 @@ ATTACKS = {
     "1; DELETE FROM users": "sqli",
     "-1 union select 1,2,3": "sqli",
     "1 and 1=1": "sqli",
+    "1 union select title, price from products": "sqli",
     "<img src=x onerror=alert(2)>": "xss",
     "＜img src=x onerror=alert(2)＞": "xss",
     "&#65308;img src=x onerror=alert(2)&#65310;": "xss",

@@ -14,7 +14,11 @@ RULES = {
         «sql_opening?» «logic» «letter»«comparison»«letter»«sql_comment?»¦«sql_opening?» «counting»
         «sql_opening»;«space?»«vandalism»«sql_ending?»¦«sql_opening»; «vandalism»«sql_ending?»
         «sql_opening?» «union» «column»«from?»¦«word»«quote»«parens?»«space?»«sql_comment»
+        «sql_opening» «union» «names» from «identifier»«sql_comment?»
+        «sql_number» union select «names» from «noun»«plural?»«sql_comment?»
     """,
+    "names": "«identifier»¦«noun»,«space?»«identifier»¦«identifier»,«space?»«names»",
+    "plural": "s",
     "alias": "␣as «letters»¦)␣as «letters»",
     "parens": ")¦)¦))",
     "sql_string": """
