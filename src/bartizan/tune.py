@@ -3,7 +3,7 @@
 import posixpath
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 from urllib.parse import unquote
@@ -56,22 +56,26 @@ def _texts(sightings: Sequence[Sighting]) -> list[bytes]:
     return sorted({text for sighting in sightings for text in sighting.texts})
 
 
-def _suggest(habitual: Sequence[Sighting]) -> list[Exclusion]:
+def _common_path(sightings: Sequence[Sighting]) -> str:
+    paths = {unquote(one.path) for one in sightings}
+    return min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
+
+
+def _suggest(habitual: Sequence[Sighting]) -> Iterator[Exclusion]:
     """Fields in which regular clients write many different texts that stay flagged. A shared
     payload is one text, and a secret field cannot be reviewed."""
     by_place = defaultdict(list)
     for sighting in habitual:
         if sighting.evidence and sighting.field.startswith("query.") and sighting.path[:1] == "/":
             by_place[sighting.place].append(sighting)
-    suggestions = []
     for (field, attack), own in sorted(by_place.items()):
         if min(len({one.client for one in own}), len({one.texts for one in own})) >= MIN_CLIENTS:
-            paths = {unquote(one.path) for one in own}
-            path = (
-                min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
-            )
-            suggestions.append(Exclusion(path=path, field=field, classes=(cast(Attack, attack),)))
-    return suggestions
+            classes = (cast(Attack, attack),)
+            yield Exclusion(path=_common_path(own), field=field, classes=classes)
+            # Browsers repeat a page's query when they fetch its styles, or follow its links.
+            repeated = f"header.Referer.{field}"
+            if any(one.field == repeated for one in habitual):
+                yield Exclusion(field=repeated, classes=classes)
 
 
 def tune(detector: Detector, survey: Survey, seed: int, report: Report) -> Tuned:
@@ -94,13 +98,14 @@ def tune(detector: Detector, survey: Survey, seed: int, report: Report) -> Tuned
     trial = teach("A trial without some clients", list(set(taught).difference(kept_out)))
     tuned = teach("Tuning", taught)
     fresh = generate_rows(_CHECKED_ROWS, seed + 1).filter(pl.col("label") != BENIGN)
-    found = Change(*(int(check_rows(one, fresh)["flagged"].sum()) for one in (detector, tuned)))
+    caught = fresh.filter(check_rows(detector, fresh)["flagged"])
+    found = Change(caught.height, int(check_rows(tuned, caught)["flagged"].sum()))
     kept = Change(len(attacks), len(_still_flagged(tuned, attacks)))
     if found.after < (1 - _MAX_LOST) * found.before or kept.after < kept.before:
         raise BartizanError(
             "no model was written: to accept this site's alerts, it would have to pass "
             f"{kept.before - kept.after} of the log's {kept.before:,} attacks, and "
-            f"{max(found.before - found.after, 0)} more of {found.before:,} generated ones"
+            f"{found.before - found.after} of {found.before:,} generated ones"
         )
     changes = {
         "From regular clients, taught as harmless": Change(
@@ -117,4 +122,4 @@ def tune(detector: Detector, survey: Survey, seed: int, report: Report) -> Tuned
         "tuned": {"requests": survey.requests, "taught": len(taught), "seed": seed}
     }
     model = Model(msgspec.structs.replace(card, training=training), tuned.model.tensors)
-    return Tuned(model, taught, changes, _suggest(_still_flagged(tuned, survey.habitual())))
+    return Tuned(model, taught, changes, list(_suggest(_still_flagged(tuned, survey.habitual()))))

@@ -6,9 +6,10 @@ from urllib.parse import quote
 
 import pytest
 
+from bartizan import Detector
 from bartizan.guard import Policy
 from bartizan.logs.files import LogFile
-from bartizan.scan.survey import CERTAIN, survey
+from bartizan.scan.survey import LIKELY, survey
 
 NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts", "tags", "events"]
 
@@ -19,7 +20,7 @@ def filters(detector):
     parts = product(NOUNS, ("and", "or"), NOUNS, ("=", " like ", ">"), NOUNS[:3])
     texts = ("{}' {} {}{}'{}".format(*words) for words in parts)
     doubtful = [
-        text for text in texts if (one := detector.check_value(text)).attack and one.score < CERTAIN
+        text for text in texts if (one := detector.check_value(text)).attack and one.score < LIKELY
     ]
     assert len(doubtful) > 60
     return Random(0).sample(doubtful, 60)
@@ -48,11 +49,22 @@ def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_pa
     assert taught(6, visit("10.0.0.0", "/?q=%3Cscript%3Ealert(1)%3C/script%3E")) == 5
 
 
-def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, tmp_path):
+def test_a_field_that_carries_code_teaches_nothing(detector, filters, visit, tmp_path):
+    queries = [f"{noun}' or {n}={n} and sleep({n})#" for n, noun in enumerate(NOUNS)]
+    visits = (
+        visit(f"10.0.0.{n}", f"/?f={quote(text)}") for n, text in enumerate(filters + queries)
+    )
+    (tmp_path / "log").write_text("".join(visits))
+    assert not survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms()
+
+
+def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, log_line, tmp_path):
     usual = [visit(f"10.0.1.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters)]
+    script = '<script src="https://cdn.example/{}.js"></script>'.format
+    pages = {f"10.0.2.{n}": f"/edit/{n}?html={quote(script(word))}" for n, word in enumerate(NOUNS)}
     editors = [
-        visit(f"10.0.2.{n}", f"/edit/{n}?html={quote(f'<script>alert(document.{word})</script>')}")
-        for n, word in enumerate(NOUNS)
+        visit(client, page) + log_line("/site.css", client, referer=f"https://site.example{page}")
+        for client, page in pages.items()
     ]
     payloads = ("1' union select 1,version()-- ", "1' or '1'='1'-- ", "../../../etc/passwd")
     attacks = [visit("203.0.113.66", f"/list?f={quote(text)}", pages=20) for text in payloads]
@@ -61,9 +73,11 @@ def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, tm
     assert done.returncode == 0, done.stderr
 
     suggested = done.stdout[done.stdout.index("[[exclude]]") : done.stdout.index("Wrote")]
-    assert tomllib.loads(suggested) == {
-        "exclude": [{"path": "/edit/*", "field": "query.html", "classes": ["xss"]}]
-    }
+    assert tomllib.loads(suggested)["exclude"] == [
+        {"path": "/edit/*", "field": "query.html", "classes": ["xss"]},
+        {"field": "header.Referer.query.html", "classes": ["xss"]},
+    ]
+    assert Detector.load(tmp_path / "site").check_value(script("other")).attack == "xss"
     (policy := tmp_path / "policy.toml").write_text(f'model = "site"\n{suggested}')
     assert Policy.read(policy).exclude
     alerts = bartizan("scan", log, "--config", policy, "--json").stdout.splitlines()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _EXAMPLES = 10
 _MAX_EXAMPLE = 100
+_TAUGHT = "Check these. Texts like them now pass in every field:"
 
 
 def _show(tuned: "Tuned") -> None:
@@ -22,7 +23,7 @@ def _show(tuned: "Tuned") -> None:
     out.print(Grid(("Flagged fields", "Before", "After"), rows), "", crop=False)
     strongest = sorted(tuned.taught, key=lambda sighting: -sighting.score)
     examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in strongest)
-    out.print("Check what it was taught:" if examples else "No alert is safe to teach as harmless.")
+    out.print(_TAUGHT if examples else "No alert is safe to teach as harmless.")
     for example in list(examples)[:_EXAMPLES]:
         out.print(f"  {shorten(example, _MAX_EXAMPLE)}", soft_wrap=True)
     if tuned.exclusions:
@@ -37,6 +38,7 @@ def tune(
     model: options.ModelFolder = None,
     sensitivity: options.Sensitivity = "default",
     format: options.Format = None,
+    secret: options.Secret = None,
     seed: options.Seed = 0,
 ) -> None:
     """Lower the false alarms on one site, from its own access logs.
@@ -52,7 +54,7 @@ def tune(
 
     store.check_writable(folder)
     logs = find_logs(files, format)
-    detector = options.open_detector(model, sensitivity)
+    detector = options.open_detector(model, sensitivity, secret)
     with reporting_stages() as report:
         report("Scanning", 0, 1)
         found = survey(detector, logs)

@@ -21,7 +21,9 @@ from bartizan.native.records import Array
 from bartizan.scan.chunk import ROOTS
 
 MIN_CLIENTS = 5  # regular clients that must raise the same class of alert in a field
-CERTAIN = 0.99  # from this score on, a text is never taught as harmless
+CERTAIN = 0.99  # from this score on, a text casts doubt on its client
+# From this score on, a text really is code. To accept it would be to accept it in every field.
+LIKELY = 0.8
 _MIN_ORDINARY = 5  # requests that make a client regular
 _ORDINARY_PER_ALERT = 2
 _MAX_PLACES = 2  # fields and classes in which one regular client raises alerts
@@ -67,16 +69,24 @@ class Survey:
         return _shared(regular)
 
     def false_alarms(self) -> list[Sighting]:
-        """The habitual ones, less all from a client that sent anything that is surely an attack."""
+        """The habitual ones with mild scores, but none from a client that sent what is surely an
+        attack, and none from a field that carries code."""
         doubted = {sighting.client for sighting in self.sightings if sighting.score >= CERTAIN}
-        return _shared([sighting for sighting in self.habitual() if sighting.client not in doubted])
+        habitual = self.habitual()
+        with_code = {one.place for one in _shared([one for one in habitual if one.score >= LIKELY])}
+        mild = (one for one in habitual if one.score < LIKELY and one.place not in with_code)
+        return _shared([sighting for sighting in mild if sighting.client not in doubted])
 
     def attacks(self) -> list[Sighting]:
-        """Those that must stay flagged: all but the false alarms, and the doubtful alerts of
+        """Those that must stay flagged: all but the false alarms, and the mild alerts of
         passing visitors in the same places."""
         doubted = {one.client for one in self.sightings if one.score >= CERTAIN or not one.served}
         places = {sighting.place for sighting in self.false_alarms()}
-        return [one for one in self.sightings if one.client in doubted or one.place not in places]
+        return [
+            one
+            for one in self.sightings
+            if one.client in doubted or one.place not in places or one.score >= LIKELY
+        ]
 
     def _is_regular(self, client: str, own: list[Sighting]) -> bool:
         enough = max(_MIN_ORDINARY, _ORDINARY_PER_ALERT * len(own))
