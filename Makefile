@@ -11,7 +11,7 @@ demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
 
 test: warm
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 warm: .venv/dev
 	$(BIN)/bartizan warm

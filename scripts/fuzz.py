@@ -91,7 +91,7 @@ def logs(random: Random) -> Iterator[None]:
 
 
 def payloads(random: Random) -> Iterator[None]:
-    text = "%2527&#x3c;&lt;\\u{3c}\\74＜ 'PHN2ZyBvbmxvYWQ9YT4=' "
+    text = "%2527&#x3c;&lt;\\u{3c}\\74%EF%BC%9C 'PHN2ZyBvbmxvYWQ9YT4=' "
     text += '{"a":["/b?c=d"]} <?xml ?><a b="c"><![CDATA[d]]></a>'
     seeds = [
         f"POST {target} HTTP/1.1\r\nCookie: a={text}\r\n".encode()

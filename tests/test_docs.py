@@ -87,7 +87,9 @@ def test_a_pages_commands_work_in_their_order(page):
 def test_the_readme_shows_real_output(bartizan):
     (shown,) = blocks(ROOT / "README.md", "console")
     printed = bartizan(*shlex.split(*typed(shown)), cwd=ROOT).stdout.split()
-    for part in re.sub(r"\(\S+ s\)\.", "", shown.rpartition("$ ")[2].partition("\n")[2]).split("...\n"):
+    for part in re.sub(r"\(\S+ s\)\.", "", shown.rpartition("$ ")[2].partition("\n")[2]).split(
+        "...\n"
+    ):
         assert " ".join(part.split()) in " ".join(printed)
 
 

@@ -27,4 +27,6 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         module = "capture.extract" if name == "extract_flows" else "detector"
         return getattr(import_module(f"bartizan.{module}"), name)
+    if name in ("asgi", "wsgi"):
+        return import_module(f"bartizan.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -67,6 +67,7 @@ def test_secrets_and_control_characters_never_reach_the_output(bartizan, log_lin
         ([EXAMPLE, "--format", "ngnix"], "unknown format 'ngnix'"),
         ([EXAMPLE, "--format", "$status"], "names no request"),
         ([EXAMPLE, "--since", "03/02/2025"], "is no time"),
+        ([EXAMPLE, "--since", "1h", "--until", "2h"], "no time lies from"),
         ([EXAMPLE, "--output", "alerts.txt"], "must end in"),
         ([EXAMPLE, "--model", "nowhere"], "cannot read the model in nowhere"),
     ],
@@ -104,7 +105,19 @@ def test_a_rotated_set_is_read_oldest_first(bartizan, log_line, tmp_path, name):
 def test_a_period(bartizan):
     times = "--since", "2025-03-02 10:20:10+01:00", "--until", "2025-03-02T09:20:21Z"
     assert [line for _, line in lines_of(bartizan("scan", "--json", EXAMPLE, *times))] == [24, 25]
-    assert "0 alerts" in bartizan("scan", EXAMPLE, "--since", "1h").stdout
+    summary = " ".join(bartizan("scan", EXAMPLE, "--since", "2026-01-01T00:00Z").stdout.split())
+    assert summary.startswith("0 alerts")
+    assert "only those from 20" in summary
+
+
+@pytest.mark.parametrize("day", ["2025/03/02", "02.03.2025", "2 Mar 2025", "3/2/2025"])
+def test_a_spreadsheets_times_are_read_or_named(bartizan, tmp_path, day):
+    (export := tmp_path / "a.csv").write_text(f"time, client, url\n{day} 10:00, ::1, /?q={XSS}\n")
+    done = bartizan("scan", export, "--json")
+    alert, is_ambiguous = json.loads(done.stdout), day == "3/2/2025"
+    assert alert["source"]["ip"] == "::1"
+    assert alert["@timestamp"].startswith("2025-03-02T10:00") != is_ambiguous
+    assert (f"the time {day} 10:00 is ambiguous" in done.stderr) == is_ambiguous
 
 
 def test_a_policy_is_rehearsed_on_a_log(bartizan, log_line, tmp_path):

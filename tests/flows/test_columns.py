@@ -8,7 +8,7 @@ from bartizan.flows.labels import is_attack, read_classes
 from bartizan.flows.roles import assign_roles
 from bartizan.flows.schemas import CIC_COLUMNS, standard_name
 from bartizan.flows.table import FlowTable
-from bartizan.flows.times import parse_times
+from bartizan.tables.times import parse_times
 
 
 @pytest.mark.parametrize(

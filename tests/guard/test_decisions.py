@@ -257,9 +257,12 @@ def test_asgi_replays_a_body_once_and_then_hands_over():
     ("text", "cause"),
     [
         ('mdoe = "monitor"', "unknown key 'mdoe'; did you mean 'mode'"),
-        ('mode = "log"', "'log' - at `mode`"),
-        ('[[exclude]]\npath = "/a"\nfeild = "body.a"', "feild"),
-        ('[[exclude]]\nfield = "html"', r"exclude\[0\].field"),
+        ('mode = "log"', "mode cannot be 'log'; choose from block, monitor"),
+        ('[[exclude]]\nclasses = ["sql"]', "classes cannot be 'sql'; choose from xss, sqli"),
+        ('[exclude]\npath = "/a"', "start each with"),
+        ('[[exclude]]\npath = "a"', "a path starts with /"),
+        ('[[exclude]]\npath = "/a"\nfeild = "body.a"', "'feild'; did you mean 'field'"),
+        ('[[exclude]]\nfield = "html"', r"as in 'query.name'; 'html' does not - at `exclude\[0\]`"),
         ("[[exclude]]", "would turn all inspection off"),
         ('trusted_proxies = ["proxy"]', "'proxy'"),
         ("max_text = 100_000_000", "max_text"),
@@ -279,5 +282,5 @@ def test_arguments_take_the_place_of_the_file_and_its_model_lies_beside_it(tmp_p
 
 
 def test_the_guards_import_no_table_library():
-    code = "import sys, bartizan.asgi as a; a.Guard(None); print('polars' in sys.modules)"
+    code = "import sys, bartizan; bartizan.asgi.Guard(None); print('polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -65,12 +65,16 @@ def test_cross_validation_quotes_sealed_rows_and_shows_only_the_others(rows):
 
 
 def test_attacks_that_are_labelled_benign_are_not_learned_as_such(rows):
-    strays = [f"-{n} union select 1,2,{word}--" for n, word in enumerate(("a", "bb", "ccc", "3"))]
-    recorded = as_rows(pl.DataFrame({"text": [*strays, "7 or 1=1"], "label": "benign"}), "log")
+    strays = [
+        "-7' union all select version(),2,3 from information_schema.tables-- zq",
+        '"><script>alert(document.cookie)</script>zq',
+        "zq/../../../../../etc/passwd",
+    ]
+    recorded = as_rows(pl.DataFrame({"text": strays, "label": "benign"}), "log")
     teacher = Teacher(replace(SMALL, min_generated=6000, epochs=6), steps=600)
     detector = Detector(teacher.teach(pl.concat([rows, recorded])))
     # A network that believes their labels scores each of them under 0.05.
-    assert detector.check_values(recorded["text"])["score"].min() > 0.25
+    assert detector.check_values(strays)["score"].median() > 0.9
 
 
 def test_one_origin_cannot_be_cross_validated(bartizan, rows, tmp_path):

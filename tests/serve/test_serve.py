@@ -188,6 +188,8 @@ def test_killed_workers_let_nothing_through_and_come_back(bartizan):
     nobody = f"http://127.0.0.1:{free_ports(1)[0]}"
     with serving("--upstream", nobody, workers=2, stdout=subprocess.PIPE) as (port, admin, process):
         assert [ask(port, target).status for target in ("/", ATTACK)] == [502, 403]
+        # nginx's question, which would else pass as a request for `/` without the body.
+        assert ask(port, headers={"X-Original-Body": "length=5"}).status == 500
         for worker in workers_of(process):
             os.kill(worker, signal.SIGKILL)
         assert wait_for(lambda: status_if_any(port, ATTACK)) == 403
@@ -221,4 +223,4 @@ def test_bad_usage_names_its_cause(bartizan, arguments, cause):
 
 def test_a_port_in_use_is_named(bartizan, application):
     done = bartizan("serve", "--proxy", "nginx", "--port", application)
-    assert (done.returncode, f"port {application}: Address already" in done.stderr) == (2, True)
+    assert (done.returncode, f"{application} (--port): Address already" in done.stderr) == (2, True)

@@ -115,7 +115,14 @@ def scan(
             from bartizan.alerts.html.incident import Incident
 
             view.sinks.append((incident := Incident()).add)
-        _run(run := Run(view), scanner, logs, jobs or options.count_cores(), follow, cluster)
+        _run(
+            run := Run(view, str(period)),
+            scanner,
+            logs,
+            jobs or options.count_cores(),
+            follow,
+            cluster,
+        )
     if html:
         incident.write(html, run.summary, run.gaps())
     say_written(output, html)

@@ -16,6 +16,10 @@ from bartizan.scan.coverage import Coverage, Oddities, Scanned
 
 _MAX_EXAMPLE = 160
 _UNPARSED = "could not be parsed, so only raw text was searched"
+_UNREAD_TIME = (
+    "is ambiguous or in no known form, so alerts like it lack their time, and pass --since and "
+    "--until. Write times as 2025-03-02 10:00:00"
+)
 _INCOMPLETE = "went past a limit of size or encoding depth"
 
 
@@ -35,6 +39,7 @@ def _is_unknown(coverage: Coverage) -> bool:
 @dataclass
 class Run:
     view: View
+    period: str = ""
     files: list[tuple[str, Coverage]] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -54,6 +59,9 @@ class Run:
             warn(f"{file}: {counted(oddities.count, 'line')} {fault}")
             for line, text in oddities.examples:
                 err.print(f"  line {line}: {shorten(text, _MAX_EXAMPLE)}", soft_wrap=True)
+        for name, coverage in self.files:
+            if time := shorten(coverage.unread_time, _MAX_EXAMPLE):
+                warn(f"{name}: the time {time} {_UNREAD_TIME}")
         for name in self.skipped:
             warn(f"{name} was skipped, since it is not an access log of a known format")
         for failure in self.failures:
@@ -136,4 +144,6 @@ class Run:
         )
         parts = [f"{counted(self.view.tally.alerts, 'alert')} in {lines} ({seconds:.1f} s)"]
         parts += [f"{counted(count, noun)} {fault}" for count, noun, fault in caveats if count]
+        if self.period:
+            parts.append(f"only those {self.period} can alert")
         return "; ".join(parts) + "."

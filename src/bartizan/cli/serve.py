@@ -57,10 +57,11 @@ def serve(
 
     policy = Policy.read(config)
     Gate(policy)  # a bad model fails here, and the workers find the kernels compiled
-    next_port = (port + 1) % 65536 if port else 0
+    if admin_port is None:
+        admin_port = (port + 1) % 65536 if port else 0
     with (
-        server.listen(host, port) as main,
-        server.listen(admin_host, next_port if admin_port is None else admin_port) as admin,
+        server.listen(host, port, "--port") as main,
+        server.listen(admin_host, admin_port, "--admin-port") as admin,
     ):
         port, admin_port = main.getsockname()[1], admin.getsockname()[1]
         if port == admin_port:

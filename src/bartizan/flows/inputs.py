@@ -14,11 +14,11 @@ from bartizan.flows.context import FAILED
 from bartizan.flows.frames import FrameFile
 from bartizan.flows.schemas import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Dialect
 from bartizan.flows.table import FlowTable
-from bartizan.flows.times import parse_times
 from bartizan.streams import Stream
 from bartizan.streams.follow import Growth, follow
 from bartizan.streams.stored import files_in, in_blocks
 from bartizan.tables import TableFile
+from bartizan.tables.times import parse_times
 
 _Files: TypeAlias = Iterable[tuple[str, Iterable[bytes | None]]]  # each with its name
 

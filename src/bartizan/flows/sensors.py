@@ -10,8 +10,8 @@ import polars as pl
 from bartizan.errors import InputError
 from bartizan.flows import schemas
 from bartizan.flows.context import FAILED
-from bartizan.flows.times import parse_times
 from bartizan.streams.follow import Growth
+from bartizan.tables.times import parse_times
 
 _MAX_LINE = 4 << 20
 _MAX_FAULTS = 50  # in one block

@@ -22,7 +22,7 @@ from bartizan.payload.verdict import Finding, Verdict
 # Some server or router reads each of these as a way to another path.
 _TRICK = re.compile(r"/\.+[ /]|/\.+$|//|[\\;%#?\x00-\x1f\x7f\ufffd\u2024-\u2026\ufe00-\uffef]")
 _ESCAPED_SLASH = re.compile("%2f", re.IGNORECASE)
-_FIELD = r"^(path|query|header|cookie|body|user|extra)(\..+)?$"
+_ROOTS = ("path", "query", "header", "cookie", "body", "user", "extra")
 
 
 @cache
@@ -45,12 +45,19 @@ class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
         classes: The classes that are not reported there.
     """
 
-    path: Annotated[str, msgspec.Meta(pattern=r"^/[^?]*$")] | None = None
+    path: str | None = None
     methods: tuple[Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z-]+$")], ...] = ()
-    field: Annotated[str, msgspec.Meta(pattern=_FIELD)] | None = None
+    field: str | None = None
     classes: Annotated[tuple[Attack, ...], msgspec.Meta(min_length=1)] = ATTACKS
 
     def __post_init__(self) -> None:
+        if self.path is not None and not re.fullmatch("/[^?]*", self.path):
+            raise ValueError(f"a path starts with / and has no query, unlike {self.path!r}")
+        if self.field is not None and self.field.partition(".")[0] not in _ROOTS:
+            raise ValueError(
+                f"a field starts with one of {', '.join(_ROOTS)}, as in 'query.name'; "
+                f"{self.field!r} does not"
+            )
         if self.is_total and not self.path and not self.methods:
             raise ValueError("an exclusion that states nothing would turn all inspection off")
 

@@ -1,12 +1,13 @@
 """What a guard does, from arguments or a TOML file."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from ipaddress import ip_network
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import msgspec
 
@@ -18,6 +19,9 @@ from bartizan.payload.fields import MAX_DEPTH, MAX_FIELDS, MAX_INPUT
 from bartizan.payload.network import ATTACKS, Attack
 from bartizan.payload.secrets import SECRET_NAMES
 
+Mode: TypeAlias = Literal["block", "monitor"]
+
+_CHOICES = {"mode": get_args(Mode), "sensitivity": get_args(Sensitivity), "classes": ATTACKS}
 _MIB = 1 << 20
 _ROOM_FOR_HEADERS = _MIB
 
@@ -25,7 +29,7 @@ _ROOM_FOR_HEADERS = _MIB
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """docs/policy.md describes each setting. `Policy.read` checks them."""
 
-    mode: Literal["block", "monitor"] = "block"
+    mode: Mode = "block"
     model: str | None = None
     sensitivity: Sensitivity = "default"
     classes: Annotated[tuple[Attack, ...], msgspec.Meta(min_length=1)] = ATTACKS
@@ -53,10 +57,10 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         try:
             stated |= msgspec.to_builtins(settings, enc_hook=fspath)
             _refuse_unknown(stated, cls)
+            _check_exclusions(stated.get("exclude", ()))
             return msgspec.convert(stated, cls)
         except (msgspec.ValidationError, TypeError, ValueError) as error:
-            cause = str(error).replace("`$.", "`")
-            raise InputError(f"{config or 'the policy'}: {cause}") from error
+            raise InputError(f"{config or 'the policy'}: {_with_choices(str(error))}") from error
 
     def open_detector(self, model: Model | None = None) -> Detector:
         return Detector(
@@ -82,6 +86,19 @@ def _read_file(path: Path) -> dict[str, Any]:
     if isinstance(stated.get("model"), str):  # a service's working folder is rarely the file's
         stated["model"] = str(path.parent.absolute() / Path(stated["model"]).expanduser())
     return stated
+
+
+def _check_exclusions(stated: object) -> None:
+    if not isinstance(stated, list | tuple) or not all(isinstance(one, dict) for one in stated):
+        raise ValueError("exclude is a list of tables: start each with [[exclude]]")
+    for exclusion in stated:
+        _refuse_unknown(exclusion, Exclusion)
+
+
+def _with_choices(cause: str) -> str:
+    if found := re.fullmatch(r"Invalid enum value (.*) - at `.*\.(\w+)[^.]*`", cause):
+        return f"{found[2]} cannot be {found[1]}; choose from {', '.join(_CHOICES[found[2]])}"
+    return cause.replace("`$.", "`")
 
 
 def _refuse_unknown(stated: Mapping[str, Any], record: type[msgspec.Struct]) -> None:

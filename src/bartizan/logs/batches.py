@@ -80,6 +80,11 @@ class Batch:
     def times(self, lines: Array) -> list[datetime | None]:
         return list(map(parse_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
 
+    def unread_time(self, lines: Array) -> str:
+        """The first of these lines' time as it is written, if it has one that cannot be read."""
+        (date,), (time,) = (self.texts(lines[:1], role) for role in (Role.DATE, Role.TIME))
+        return "" if parse_time(date, time) else f"{date} {time}".strip()
+
     def statuses(self, lines: Array) -> list[int | None]:
         return [status or None for status in self.lines["status"][lines].tolist()]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,9 +14,13 @@ from bartizan.logs.batches import MAX_LINE, Batch
 from bartizan.logs.formats import role_of
 from bartizan.logs.layouts import TARGET_ROLES
 from bartizan.logs.parse.line import Line, Outcome, Role
+from bartizan.logs.times import parse_time
 from bartizan.native.records import layout
 from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import pack
+
+if TYPE_CHECKING:
+    import polars as pl
 
 REQUEST_LINE = re.compile(rb"^([A-Z-]{3,20}) ([^\r\n]*) HTTP/\d(?:\.\d)?\r?$", re.MULTILINE)
 _JOINED = re.compile(REQUEST_LINE.pattern.removeprefix(b"^"), re.MULTILINE)
@@ -165,9 +169,21 @@ def read_har(name: str, content: bytes) -> Iterator[Recorded]:
         yield Recorded(_as_http(entry.request), entry.started_date_time, (status or 0) % 1000)
 
 
+def _as_log_times(cells: "pl.Series") -> "pl.Series":
+    """Spreadsheets spell times in ways that no server does. What cannot be read stays as it is."""
+    from bartizan.tables.times import parse_times
+
+    texts = cells.cast(str)
+    if parse_time("", next(filter(None, texts), "")):
+        return cells
+    return parse_times(texts, day_first=False).dt.to_string("%+").fill_null(texts)
+
+
 def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
     """A table's rows as JSON lines, whose keys are known as its columns are."""
-    from bartizan.tables import TableFile  # Polars takes a while to import
+    import polars as pl  # it takes a while to import
+
+    from bartizan.tables import TableFile
 
     file = TableFile(name, content)
     if not TARGET_ROLES.intersection(map(role_of, file.header)):
@@ -177,5 +193,7 @@ def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
         for place, column in enumerate(file.header)
         if place == file.header.index(column)
     }
-    for rows in file.batches(columns, keep_nested=True):
-        yield rows.write_ndjson().encode()
+    for batch in file.batches(columns, keep_nested=True):
+        rows = batch.with_columns(pl.col(pl.String).str.strip_chars(" "))
+        times = (cells for cells in rows if role_of(cells.name) == Role.TIME)
+        yield rows.with_columns(map(_as_log_times, times)).write_ndjson().encode()

@@ -10,6 +10,7 @@ import numpy as np
 from bartizan.alerts.record import Alert, path_of, raise_alert
 from bartizan.detector import Detector, Verdict
 from bartizan.detector.inspector import Inspector
+from bartizan.errors import InputError
 from bartizan.guard.exclusions import explain
 from bartizan.guard.policy import Policy
 from bartizan.logs.batches import Batch
@@ -39,6 +40,14 @@ ROOTS = {
 class Period:
     since: datetime | None = None
     until: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since >= self.until:
+            raise InputError(f"no time lies {self}: --until is the first moment left out")
+
+    def __str__(self) -> str:
+        bounds = (("from", self.since), ("until", self.until))
+        return " ".join(f"{word} {time:%Y-%m-%d %H:%M:%S %z}" for word, time in bounds if time)
 
     def holds(self, time: datetime | None) -> bool:
         """A line with no time may lie in any period."""
@@ -75,6 +84,7 @@ class Scanner:
         rows = np.flatnonzero(batch.inputs["logit"] >= self.detector.logit_threshold)
         if not len(rows):
             return Scanned(coverage)
+        coverage.unread_time = self.detector.secrets.mask(batch.unread_time(owners[rows]))
         if self.period != Period():
             rows = rows[list(map(self.period.holds, batch.times(owners[rows])))]
         lines = np.unique(owners[rows])

@@ -15,8 +15,8 @@ from bartizan.flows.encoder import OTHER
 from bartizan.flows.labels import is_attack
 from bartizan.flows.model import Explanation, FlowModel
 from bartizan.flows.table import FlowTable
-from bartizan.flows.times import parse_times
 from bartizan.native.records import Array
+from bartizan.tables.times import parse_times
 
 _EXPLAINED_AT_ONCE = 4096
 _MANY_ROWS = 50

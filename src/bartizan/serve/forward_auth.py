@@ -21,7 +21,7 @@ _ORIGINAL = {
     "traefik": (b"x-forwarded-uri", b"x-forwarded-method"),
 }
 # The configurations in examples/ set this header: to `sent`, or to the original request's framing.
-_FRAMING = b"x-original-body"
+FRAMING = b"x-original-body"
 _SENT, _STATED = b"sent", re.compile(rb"length=(0?) encoding= protocol=(HTTP/1|)\S*")
 _BODY_METHODS = ("POST", "PUT", "PATCH")
 _YES = [("content-length", "0")]
@@ -44,14 +44,14 @@ class ForwardAuth:
 
     def _original(self, scope: Scope) -> Request:
         uri_name, method_name = own = _ORIGINAL[self._proxy]
-        stated = {name: value for name, value in scope["headers"] if name in (*own, _FRAMING)}
+        stated = {name: value for name, value in scope["headers"] if name in (*own, FRAMING)}
         headers = [(name, value) for name, value in scope["headers"] if name not in stated]
         method, peer = stated.get(method_name, b"").decode("latin-1"), scope["client"][0]
         request = Request(method, stated.get(uri_name, b""), headers, peer)
         if not request.target or len(headers) + len(stated) < len(scope["headers"]):
             cause = f"{self._proxy} must send {uri_name.decode()}, once: see its configuration"
             request.target, request.fault = b"", UnreadableError(403, cause)
-        elif self._withholds_body(request, stated.get(_FRAMING), scope):
+        elif self._withholds_body(request, stated.get(FRAMING), scope):
             request.fault = UnreadableError(403, f"{self._proxy} did not send the request's body")
         return request
 

@@ -17,13 +17,13 @@ _IDLE_SECONDS = 130  # longer than proxies keep a connection, so that they are t
 _SHUTDOWN_SECONDS = 20
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, option: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
-        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from error
+        raise InputError(f"cannot listen on {host}, port {port} ({option}): {cause}") from error
 
 
 def run(

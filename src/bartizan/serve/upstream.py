@@ -12,6 +12,7 @@ from yarl import URL
 
 from bartizan.asgi import Message, Receive, Scope, Send, respond
 from bartizan.guard.clients import Proxies
+from bartizan.serve.forward_auth import FRAMING
 from bartizan.serve.websockets import relay_websocket
 
 _Body: TypeAlias = bytes | AsyncIterator[bytes] | None
@@ -63,6 +64,9 @@ class Upstream:
         path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
         if not path.startswith("/"):  # anything else could name another host
             return await respond(send, 400, _EMPTY, b"")
+        if any(name == FRAMING for name, _ in scope["headers"]):
+            _LOG.error("a proxy asks for a verdict, which takes `serve --proxy`, not `--upstream`")
+            return await respond(send, 500, _EMPTY, b"")
         url = URL(self._origin + path + "?" * bool(query) + query, encoded=True)
         if scope["type"] == "websocket":
             return await relay_websocket(
@@ -82,7 +86,7 @@ class Upstream:
             )
         except (aiohttp.ClientError, OSError) as error:
             kind = type(error).__name__  # its text has the URL, unmasked
-            _LOG.error("the upstream did not answer: %s", kind)
+            _LOG.error("the upstream %s did not answer: %s", self._origin, kind)
             return await respond(send, 502, _EMPTY, b"")
         async with response:
             return await _relay(response, send)

@@ -1,10 +1,11 @@
-"""Timestamps as flow tables spell them."""
+"""Timestamps as tables spell them."""
 
 import polars as pl
 
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p")
 _ISO = [f"%Y-%m-%d{between}{clock}" for between in " T" for clock in (*_CLOCKS, "%H:%M:%S%.f%#z")]
-_DAY_FIRST = [f"{date} {clock}" for date in ("%d/%m/%Y", "%d.%m.%Y") for clock in _CLOCKS]
+_SURE = [f"{date} {clock}" for date in ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y") for clock in _CLOCKS]
+_DAY_FIRST = [f"%d/%m/%Y {clock}" for clock in _CLOCKS]
 _MONTH_FIRST = [f"%m/%d/%Y {clock}" for clock in _CLOCKS]
 _YEAR_2001_IN_SECONDS = 1e9  # a smaller number is an offset or a code, not a time
 _UTC = pl.Datetime("us", "UTC")
@@ -26,7 +27,7 @@ def parse_times(cells: pl.Series, day_first: bool) -> pl.Series:
         digits_too_many = (numbers.log10() - 9).floor() // 3 * 3  # milli-, micro- or nanoseconds
         microseconds = (numbers * 10 ** (6 - digits_too_many)).cast(pl.Int64, strict=False)
         return microseconds.set((numbers < _YEAR_2001_IN_SECONDS).fill_null(True), None).cast(_UTC)
-    by_day, by_month = _try(cells, _ISO + _DAY_FIRST), _try(cells, _ISO + _MONTH_FIRST)
+    by_day, by_month = (_try(cells, _ISO + _SURE + own) for own in (_DAY_FIRST, _MONTH_FIRST))
     if by_month.count() > by_day.count():
         return by_month
     if day_first or by_day.count() > by_month.count():

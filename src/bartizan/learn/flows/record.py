@@ -15,13 +15,13 @@ from bartizan.flows.dataset import Dataset
 from bartizan.flows.labels import is_attack
 from bartizan.flows.quality import top_share_threshold
 from bartizan.flows.schemas import Dialect
-from bartizan.flows.times import parse_times
 from bartizan.learn.adversarial import ROUNDS_PER_CALL
 from bartizan.learn.bigan.baseline import fit_baseline
 from bartizan.learn.bigan.presets import PRESETS
 from bartizan.learn.bigan.thresholds import by_known_intrusions, hold_out
 from bartizan.learn.loop import Report
 from bartizan.native.records import Array
+from bartizan.tables.times import parse_times
 
 MIN_ROWS = 100
 MAX_ROWS = 250_000
