@@ -11,6 +11,7 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
+from bartizan.flows.schemas import standard_name
 from bartizan.learn.payload.generate import generate_rows
 from bench.captures import write_traffic
 from bench.workloads import texts
@@ -76,17 +77,17 @@ class Inputs:
 
     def _conn(self, path: Path, count: int) -> None:
         log = gzip.decompress((self._flows / "zeek/iot23_conn.log.labeled.gz").read_bytes())
-        lines = log.decode().splitlines(keepends=True)
+        lines = log.decode().splitlines()
         header = [line for line in lines if line.startswith("#") and "#close" not in line]
         rows = _take((line.partition("\t")[2] for line in lines if "Benign" in line), count)
         timed = (f"{1.7e9 + n / 100:.6f}\t{row}" for n, row in enumerate(rows))
-        path.write_text("".join([*header, *timed]))
+        path.write_text("\n".join([*header, *timed, ""]))
 
     def _table(self, count: int, attack_share: float) -> pl.DataFrame:
         """CICIDS2018's flows, drawn at random, each with a duration of its own."""
         rows = pl.read_csv(
             self._flows / "cicids2018/wed_14_02_2018_excerpt.csv.gz", infer_schema_length=None
-        )
+        ).rename(standard_name)
         random, is_attack = np.random.default_rng(count), (rows["Label"] != "Benign").to_numpy()
         attacks = random.choice(np.flatnonzero(is_attack), int(count * attack_share))
         benign = random.choice(np.flatnonzero(~is_attack), count - len(attacks))

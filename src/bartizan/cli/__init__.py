@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so each starts quickly."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -12,6 +14,8 @@ from bartizan.cli import check, evaluate, flows, reproduce, scan, serve, train, 
 from bartizan.cli.console import BAD_INPUT, INTERRUPTED, complain, err
 from bartizan.errors import BartizanError
 from bartizan.native.cache import before_compiling, kernel_folder
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     add_completion=False,
@@ -61,6 +65,9 @@ def _announce_compiling() -> None:
 
 
 def main() -> None:
+    # Imports and alerts make many objects and few cycles, and none needs collecting at the end.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     before_compiling.append(_announce_compiling)
     if hasattr(signal, "SIGPIPE"):  # end silently under `| head`, as Unix filters do
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

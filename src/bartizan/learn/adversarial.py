@@ -1,10 +1,11 @@
 """What every adversarial network here shares: the losses, and how a player takes a step."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 
 Loss: TypeAlias = Literal["minimax", "clipped", "penalised"]
@@ -16,6 +17,12 @@ ROUNDS_PER_CALL = 50  # compiled as one scan, so that Python's share of the time
 class Player(NamedTuple):
     weights: Any
     optimiser_state: optax.OptState
+
+    @classmethod
+    def start(cls, weights: Any, optimiser: optax.GradientTransformation) -> Self:
+        """Adam starts from zeros. Asking JAX for them would compile a program for each shape."""
+        shapes = jax.eval_shape(optimiser.init, weights)
+        return cls(weights, jax.tree.map(lambda one: np.zeros(one.shape, one.dtype), shapes))
 
 
 def descend(

@@ -1,10 +1,13 @@
 """The decorators that turn Python functions into machine code."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from bartizan.native.cache import before_compiling, kernel_folder
@@ -31,14 +34,25 @@ def inlined(function: _Function) -> _Function:
 
 def entry_point(function: _Function) -> _Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    folder = kernel_folder()
-    # Numba reads this setting while it decorates; the host program's own value is put back.
-    host_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        compiled = numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = host_folder
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if folder := kernel_folder():
+        compiled._cache = _Cache(function, folder)
     return cast(_Function, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        # Numba reads this setting only now; the host program's own value is put back.
+        host_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = host_folder
+
+    def load_overload(self, signature: object, context: object) -> object:
+        """Numba would first import its whole compiler, and SciPy, which is a third of start-up."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -141,9 +141,7 @@ def train_bigan(
         mlp.initialise([preset.latent, *preset.generator, units], random),
         mlp.initialise([units + preset.latent, *preset.critic, 1], random),
     )
-    coder, critic = (
-        Player(weights, optimiser.init(weights)) for weights in (model[:2], model.critic)
-    )
+    coder, critic = (Player.start(weights, optimiser) for weights in (model[:2], model.critic))
     state, _ = fit(
         _State(coder, critic, model),
         partial(_play, preset),

@@ -163,7 +163,7 @@ def train_gan(
     by_class, units = Condition(labels, low, high), low.shape[1]
     inputs = _conditioned(low, by_class).shape[1]
     generator, critic = (
-        Player(weights, _optimiser(preset).init(weights))
+        Player.start(weights, _optimiser(preset))
         for sizes in ([inputs, *preset.hidden, units], [inputs, *reversed(preset.hidden), 1])
         for weights in [mlp.initialise(sizes, random)]
     )

@@ -78,7 +78,7 @@ def accept(
     network = GCN.restore(tensors)
     vectors = network.embeddings, network.grams
     player, _ = fit(
-        Player(vectors, _OPTIMISER.init(vectors)),
+        Player.start(vectors, _OPTIMISER),
         partial(_step, network, detector.logit_threshold),
         packer.batches(order, _BATCH_NODES, 0, random),
     )

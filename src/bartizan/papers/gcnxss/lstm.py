@@ -88,7 +88,7 @@ class DeepXSS:
             )
             for rows in random.integers(urls.height, size=(steps, _BATCH))
         )
-        player, _ = fit(Player(network, _OPTIMISER.init(network)), partial(_step, vectors), batches)
+        player, _ = fit(Player.start(network, _OPTIMISER), partial(_step, vectors), batches)
         return cls(vocabulary, vectors, player.weights)
 
     def prepare(self, texts: pl.Series) -> Array:

@@ -43,7 +43,7 @@ class AnoGAN:
         target, codes = features(rows), jnp.broadcast_to(self._start, rows.shape)
         found, _ = jax.lax.scan(
             lambda player, _: descend(player, lambda codes: distances(codes).sum(), _SEARCH),
-            Player(codes, _SEARCH.init(codes)),
+            Player.start(codes, _SEARCH),
             length=self._search_steps,
         )
         return distances(found.weights)
