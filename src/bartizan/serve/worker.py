@@ -1,5 +1,6 @@
 """The ASGI application of one worker process."""
 
+import gc
 import logging
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from bartizan.guard.gate import Decision, Gate
 from bartizan.guard.policy import Policy
 from bartizan.serve.forward_auth import ForwardAuth, Proxy
 from bartizan.serve.upstream import Upstream
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than the open requests hold, so that few survive one
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Worker:
             )
             self._app = guard = Guard(self._upstream, **msgspec.structs.asdict(settings.policy))
             guard.on_decision = self._count
+        gc.freeze()  # or each full collection would walk all of Numba, and stall every request
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def _count(self, decision: Decision) -> None:
         self._counter(decision.outcome, decision.attack).inc()
