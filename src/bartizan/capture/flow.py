@@ -87,8 +87,8 @@ def _count_bulk(flow: Flow, place: int, packet: Packet) -> None:
     run, side = flow.run, flow.sides[place]
     if not run.packets or run.side != place or packet.time - run.last > _PAUSE:
         run.side, run.packets, run.size, run.start, run.last = place, 0, 0, packet.time, packet.time
-    run.packets = run.packets + 1
-    run.size = run.size + packet.payload
+    run.packets += 1
+    run.size += packet.payload
     run.last = max(run.last, packet.time)
     if run.packets >= _BULK_PACKETS:  # all that has not been counted yet
         is_new = run.packets == _BULK_PACKETS

@@ -115,14 +115,8 @@ def scan(
             from bartizan.alerts.html.incident import Incident
 
             view.sinks.append((incident := Incident()).add)
-        _run(
-            run := Run(view, str(period)),
-            scanner,
-            logs,
-            jobs or options.count_cores(),
-            follow,
-            cluster,
-        )
+        run = Run(view, str(period))
+        _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
     if html:
         incident.write(html, run.summary, run.gaps())
     say_written(output, html)

@@ -155,9 +155,8 @@ def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[Fl
         InputError: If an input is of another dialect than `dialect`, or than the others.
     """
     sources = [_Source(file) for name in names for file in files_in(name)]
-    sources = [
-        source for source in sources if source.head
-    ] or sources  # rotation leaves empty files
+    # Rotation leaves empty files.
+    sources = [source for source in sources if source.head] or sources
     tables = [_open_other(source) for source in sources if not is_capture(source.head)]
     dialect = dialect or next((table.dialect for table in tables if table.dialect), None)
     if captures := [source for source in sources if is_capture(source.head)]:

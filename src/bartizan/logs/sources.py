@@ -84,5 +84,5 @@ def find_logs(names: Iterable[str], format: str | None = None) -> list[LogFile]:
 def still_written(logs: Sequence[LogFile]) -> list[LogFile]:
     """Not the rotated copies of another log, whose new lines have all been read before."""
     names = {log.name for log in logs}
-    current = (log for log in logs if _age_order(log.name)[0] not in names - {log.name})
-    return [log for log in current if log.can_grow()]
+    rotated = {name for name in names if (base := _age_order(name)[0]) != name and base in names}
+    return [log for log in logs if log.name not in rotated and log.can_grow()]

@@ -41,7 +41,7 @@ class _Tail:
 
     def _take(self, data: bytes) -> Iterator[Growth]:
         new = data if self._position else data.removeprefix(codecs.BOM_UTF8)
-        self._position = self._position + len(data)
+        self._position += len(data)
         self._mark = (self._mark + data[-_MARK:])[-_MARK:]
         self._in_use = time.monotonic()
         if new:
