@@ -263,6 +263,7 @@ def test_asgi_replays_a_body_once_and_then_hands_over():
         ('[[exclude]]\npath = "a"', "a path starts with /"),
         ('[[exclude]]\npath = "/a"\nfeild = "body.a"', "'feild'; did you mean 'field'"),
         ('[[exclude]]\nfield = "html"', r"as in 'query.name'; 'html' does not - at `exclude\[0\]`"),
+        ('[[exclude]]\nfield = "query."', "as in 'query.name'"),
         ("[[exclude]]", "would turn all inspection off"),
         ('trusted_proxies = ["proxy"]', "'proxy'"),
         ("max_text = 100_000_000", "max_text"),

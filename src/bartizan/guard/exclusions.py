@@ -23,6 +23,7 @@ from bartizan.payload.verdict import Finding, Verdict
 _TRICK = re.compile(r"/\.+[ /]|/\.+$|//|[\\;%#?\x00-\x1f\x7f\ufffd\u2024-\u2026\ufe00-\uffef]")
 _ESCAPED_SLASH = re.compile("%2f", re.IGNORECASE)
 _ROOTS = ("path", "query", "header", "cookie", "body", "user", "extra")
+_FIELD = re.compile(rf"({'|'.join(_ROOTS)})(\..+)?")
 
 
 @cache
@@ -53,7 +54,7 @@ class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     def __post_init__(self) -> None:
         if self.path is not None and not re.fullmatch("/[^?]*", self.path):
             raise ValueError(f"a path starts with / and has no query, unlike {self.path!r}")
-        if self.field is not None and self.field.partition(".")[0] not in _ROOTS:
+        if self.field is not None and not _FIELD.fullmatch(self.field):
             raise ValueError(
                 f"a field starts with one of {', '.join(_ROOTS)}, as in 'query.name'; "
                 f"{self.field!r} does not"
