@@ -110,14 +110,19 @@ def test_a_period(bartizan):
     assert "only those from 20" in summary
 
 
-@pytest.mark.parametrize("day", ["2025/03/02", "02.03.2025", "2 Mar 2025", "3/2/2025"])
+@pytest.mark.parametrize("day", ["2025/03/02", "02.03.2025", "2 Mar 2025", "3/2/2025", "03/02/25"])
 def test_a_spreadsheets_times_are_read_or_named(bartizan, tmp_path, day):
     (export := tmp_path / "a.csv").write_text(f"time, client, url\n{day} 10:00, ::1, /?q={XSS}\n")
     done = bartizan("scan", export, "--json")
-    alert, is_ambiguous = json.loads(done.stdout), day == "3/2/2025"
+    alert, is_ambiguous = json.loads(done.stdout), day in ("3/2/2025", "03/02/25")
     assert alert["source"]["ip"] == "::1"
     assert alert["@timestamp"].startswith("2025-03-02T10:00") != is_ambiguous
     assert (f"the time {day} 10:00 is ambiguous" in done.stderr) == is_ambiguous
+
+
+def test_a_nested_column_named_time_hides_no_alert(bartizan, tmp_path):
+    pl.DataFrame({"url": [f"/?q={XSS}"], "time": [[1, 2]]}).write_parquet(tmp_path / "a.parquet")
+    assert lines_of(bartizan("scan", tmp_path / "a.parquet", "--json")) == [("a.parquet", 1)]
 
 
 def test_a_policy_is_rehearsed_on_a_log(bartizan, log_line, tmp_path):

@@ -173,10 +173,9 @@ def _as_log_times(cells: "pl.Series") -> "pl.Series":
     """Spreadsheets spell times in ways that no server does. What cannot be read stays as it is."""
     from bartizan.tables.times import parse_times
 
-    texts = cells.cast(str)
-    if parse_time("", next(filter(None, texts), "")):
+    if cells.dtype.is_nested() or parse_time("", next(filter(None, cells), "")):
         return cells
-    return parse_times(texts, day_first=False).dt.to_string("%+").fill_null(texts)
+    return parse_times(cells, day_first=False).dt.to_string("%+").fill_null(cells)
 
 
 def read_table(name: str, content: bytes | None) -> Iterator[bytes]:

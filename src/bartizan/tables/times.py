@@ -13,7 +13,9 @@ _UTC = pl.Datetime("us", "UTC")
 
 def _try(cells: pl.Series, formats: list[str]) -> pl.Series:
     tries = (pl.first().str.strptime(_UTC, spelling, strict=False) for spelling in formats)
-    return cells.to_frame().select(pl.coalesce(tries)).to_series()
+    times = cells.to_frame().select(pl.coalesce(tries)).to_series()
+    # In 03/04/25, any of the three could be the year.
+    return times.set((times.dt.year() < 100).fill_null(False), None)
 
 
 def parse_times(cells: pl.Series, day_first: bool) -> pl.Series:
@@ -27,7 +29,10 @@ def parse_times(cells: pl.Series, day_first: bool) -> pl.Series:
         digits_too_many = (numbers.log10() - 9).floor() // 3 * 3  # milli-, micro- or nanoseconds
         microseconds = (numbers * 10 ** (6 - digits_too_many)).cast(pl.Int64, strict=False)
         return microseconds.set((numbers < _YEAR_2001_IN_SECONDS).fill_null(True), None).cast(_UTC)
-    by_day, by_month = (_try(cells, _ISO + _SURE + own) for own in (_DAY_FIRST, _MONTH_FIRST))
+    if (iso := _try(cells, _ISO)).count() == cells.count():
+        return iso
+    sure = iso.fill_null(_try(cells, _SURE))
+    by_day, by_month = (sure.fill_null(_try(cells, own)) for own in (_DAY_FIRST, _MONTH_FIRST))
     if by_month.count() > by_day.count():
         return by_month
     if day_first or by_day.count() > by_month.count():
