@@ -1,9 +1,35 @@
+import os
+import shutil
 import stat
 import tempfile
+from random import Random
 
+import numpy as np
 import pytest
 
-from bartizan.native.cache import kernel_folder
+from bartizan.native import jit
+from bartizan.native.cache import kernel_folder, read_verified, write_with_checksum
+
+
+def flip_bit(content, place):
+    damaged = bytearray(content)
+    damaged[place // 8] ^= 1 << place % 8
+    return bytes(damaged)
+
+
+MARK = 0x1122334455667788  # easy to find in machine code
+DAMAGES = {
+    "empty": lambda content: b"",
+    "truncated": lambda content: content[: len(content) // 2],
+    "garbage": lambda content: Random(0).randbytes(len(content)),
+    "a flipped bit in machine code": lambda content: flip_bit(
+        content, 8 * content.index(MARK.to_bytes(8, "little"))
+    ),
+}
+
+
+def marked(values):
+    return values[0] + MARK
 
 
 @pytest.fixture
@@ -26,3 +52,59 @@ def test_a_folder_that_others_can_write_is_passed_over(find_folder, tmp_path):
     assert fallback.is_relative_to(tmp_path / "temporary")
     fallback.parent.chmod(0o777)
     assert find_folder() is None
+
+
+@pytest.fixture
+def run_afresh(tmp_path, monkeypatch):
+    """Call an entry point that has only the disk to go by. Return whether it had to compile."""
+    monkeypatch.setattr(jit, "kernel_folder", lambda: tmp_path)
+
+    def run(dtype=np.int64):
+        compiled = jit.entry_point(marked)
+        assert compiled(np.array([1, 1], dtype)) == MARK + 1
+        return bool(compiled.stats.cache_misses)
+
+    return run
+
+
+def test_each_signature_is_compiled_once(run_afresh):
+    assert [run_afresh(dtype) for dtype in (np.int64, np.int8) * 2] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_kernel_is_rebuilt(run_afresh, tmp_path, damage):
+    run_afresh()
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(DAMAGES[damage](file.read_bytes()))
+    assert [run_afresh(), run_afresh()] == [True, False]
+
+
+def test_a_kernel_that_cannot_be_kept_still_runs(run_afresh, tmp_path):
+    run_afresh()
+    (file,) = tmp_path.iterdir()
+    file.unlink()
+    file.mkdir()
+    with pytest.warns(UserWarning, match="cannot keep a kernel"):
+        assert run_afresh()
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_every_flipped_bit_and_another_kernels_file_are_noticed(tmp_path):
+    file = tmp_path / "kernel"
+    write_with_checksum(file, b"machine code")
+    assert read_verified(file) == b"machine code"
+    assert read_verified(shutil.copy(file, tmp_path / "other")) is None
+    stored = file.read_bytes()
+    for place in range(8 * len(stored)):
+        file.write_bytes(flip_bit(stored, place))
+        assert read_verified(file) is None
+
+
+def test_warm_mends_a_damaged_cache(bartizan, tmp_path):
+    copy = shutil.copytree(kernel_folder(), tmp_path / kernel_folder().name)
+    for file in copy.glob("*.walk_frames-*.nbc"):
+        file.write_bytes(DAMAGES["truncated"](file.read_bytes()))
+    environment = os.environ | {"BARTIZAN_CACHE": str(tmp_path)}
+    mending, mended = (bartizan("warm", env=environment) for _ in range(2))
+    assert (mending.returncode, "Compiling" in mending.stderr) == (0, True)
+    assert (mended.returncode, mended.stderr) == (0, "")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -12,6 +13,7 @@ from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
 _KERNEL_PACKAGES = ("native", "payload", "logs", "capture")  # all that holds a `kernel`
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 # Each is called once, if a kernel turns out not to be in the cache.
 before_compiling: list[Callable[[], None]] = []
@@ -39,6 +41,32 @@ def compiling_alone() -> AbstractContextManager[object]:
     return FileLock(folder / "compiling.lock") if (folder := kernel_folder()) else nullcontext()
 
 
+def read_verified(path: Path) -> bytes | None:
+    """Return what `write_with_checksum` wrote, or None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
+    return content if checksum == _checksum(path, content) else None
+
+
+def write_with_checksum(path: Path, content: bytes) -> None:
+    """A failure, such as a full disk, only warns: the kernel is compiled, and can run."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        draft.write_bytes(_checksum(path, content) + content)
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        warnings.warn(f"cannot keep a kernel in {path.parent}: {error.strerror}", stacklevel=1)
+
+
+def _checksum(path: Path, content: bytes) -> bytes:
+    """It covers the name too, so that one kernel's file cannot pass for another's."""
+    return hashlib.sha256(path.name.encode() + content).digest()
+
+
 def _user_id() -> int:
     return os.geteuid() if os.name == "posix" else 0
 
@@ -57,7 +85,7 @@ def _make_private(folder: Path) -> bool:
 
 @cache
 def _source_digest() -> str:
-    """Numba notices a change in an entry point's own file, but not in the files it calls."""
+    """An entry point's machine code holds that of every kernel that it calls, from any file."""
     digest = hashlib.sha256()
     for package in _KERNEL_PACKAGES:
         for source in sorted((_PACKAGE / package).rglob("*.py")):

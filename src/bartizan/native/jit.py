@@ -1,16 +1,25 @@
 """The decorators that turn Python functions into machine code."""
 
+import hashlib
+import pickle
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core import event, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
-from bartizan.native.cache import before_compiling, kernel_folder
+from bartizan.native.cache import (
+    before_compiling,
+    kernel_folder,
+    read_verified,
+    write_with_checksum,
+)
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -40,19 +49,36 @@ def entry_point(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        # Numba reads this setting only now; the host program's own value is put back.
-        host_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = host_folder
+class _Cache(NullCache):  # type: ignore[misc]
+    """Keep a function's machine code on disk, in one checksummed file for each signature.
 
-    def load_overload(self, signature: object, context: object) -> object:
-        """Numba would first import its whole compiler, and SciPy, which is a third of start-up."""
+    Numba's own cache runs whatever its files hold. It also imports the whole compiler, and SciPy,
+    before it loads one, which is a third of start-up.
+    """
+
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self._function, self._folder = function, folder
+
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        """None makes Numba compile the function, and save it over any damaged file."""
+        content = read_verified(self._path(signature, context.codegen()))
+        if content is None:
+            return None
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        return CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses hold only in this process
+            path = self._path(signature, compiled.codegen)
+            write_with_checksum(path, serialize.dumps(compiled._reduce()))
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        """The name changes with the function's own source file, and with what compiled it."""
+        digest = hashlib.sha256(Path(self._function.__code__.co_filename).read_bytes())
+        processor = codegen.magic_tuple()
+        digest.update(repr((signature, processor, numba.__version__, sys.version)).encode())
+        name = f"{self._function.__module__}.{self._function.__name__}"
+        return self._folder / f"{name}-{digest.hexdigest()[:16]}.nbc"
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
