@@ -70,11 +70,13 @@ def test_attacks_that_are_labelled_benign_are_not_learned_as_such(rows):
         '"><script>alert(document.cookie)</script>zq',
         "zq/../../../../../etc/passwd",
     ]
-    recorded = as_rows(pl.DataFrame({"text": strays, "label": "benign"}), "log")
+    recorded = as_rows(pl.DataFrame({"text": [*strays, "7 or 1=1"], "label": "benign"}), "log")
     teacher = Teacher(replace(SMALL, min_generated=6000, epochs=6), steps=600)
     detector = Detector(teacher.teach(pl.concat([rows, recorded])))
     # A network that believes their labels scores each of them under 0.05.
     assert detector.check_values(strays)["score"].median() > 0.9
+    # It equals a generated attack but for its digits, so it is never trained on as benign.
+    assert detector.check_value("7 or 1=1").score > 0.7
 
 
 def test_one_origin_cannot_be_cross_validated(bartizan, rows, tmp_path):
