@@ -15,6 +15,7 @@ import polars as pl
 import pytest
 
 from bartizan import Detector, store
+from bartizan.estimators import BiGANDetector
 from bartizan.guard.policy import Policy
 
 STORED = Path(__file__).parent / "stored"
@@ -78,6 +79,16 @@ def test_a_flow_model_gives_its_alerts(bartizan, model):
     for alert in stored:
         del alert["@timestamp"]  # the table has no times, so this is the time of the run
     assert_keeps(list(map(json.loads, done.stdout.splitlines())), stored)
+
+
+@each("folder", FORMATS)
+def test_a_baseline_flags_the_same_rows_in_python(folder):
+    detector, table = BiGANDetector.load(folder / "baseline"), pl.read_csv(folder / "flows.csv")
+    stored = [alert["bartizan"] for alert in stored_alerts(folder / "baseline")]
+    flagged = detector.predict(table) == -1
+    assert (flagged.nonzero()[0] + 1).tolist() == [alert["row"] for alert in stored]
+    scores = -detector.score_samples(table)[flagged]
+    assert_keeps(scores.tolist(), [alert["score"] for alert in stored])
 
 
 @each("folder", FORMATS)

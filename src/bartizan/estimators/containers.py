@@ -1,5 +1,6 @@
 """NumPy, pandas and Polars input as one kind of table."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from sklearn.utils.validation import validate_data
 
 def is_pandas(table: Any) -> bool:
     return hasattr(table, "iloc")
+
+
+def is_frame(table: Any) -> bool:
+    return isinstance(table, pl.DataFrame) or is_pandas(table)
 
 
 def _spell(cell: Any) -> str | None:
@@ -47,14 +52,18 @@ def _from_polars(column: pl.Series) -> pl.Series:
     return column.cast(pl.Float64 if is_number else pl.String)
 
 
+def read_columns(frame: Any, places: Iterable[int]) -> list[pl.Series]:
+    """The columns at these places of a pandas or Polars frame, as floats or text."""
+    if is_pandas(frame):
+        return [_from_pandas(frame.iloc[:, place]) for place in places]
+    return [_from_polars(frame.to_series(place)) for place in places]
+
+
 def read_input(estimator: BaseEstimator, table: Any, reset: bool) -> pl.DataFrame:
     """Validate as scikit-learn does, and return float and text columns named by their places."""
-    if isinstance(table, pl.DataFrame) or is_pandas(table):
+    if is_frame(table):
         validate_data(estimator, table, reset=reset, skip_check_array=True)
-        if isinstance(table, pl.DataFrame):
-            columns = list(map(_from_polars, table))
-        else:
-            columns = [_from_pandas(column) for _, column in table.items()]
+        columns = read_columns(table, range(table.shape[1]))
     else:
         if isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U":
             table = np.array(table, object)  # or its numbers would become text too

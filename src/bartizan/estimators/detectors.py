@@ -11,17 +11,23 @@ import polars as pl
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from bartizan.estimators.containers import read_input
+from bartizan.estimators.columns import as_in_files, select_by_name
+from bartizan.estimators.containers import is_frame, read_input
 from bartizan.estimators.settings import choose_preset, draw_seed
 from bartizan.flows.baseline import Baseline
 from bartizan.flows.dataset import fold_categories
 from bartizan.flows.quality import top_share_threshold
+from bartizan.flows.table import list_names
 from bartizan.learn.bigan.baseline import fit_baseline
 from bartizan.learn.bigan.presets import PRESETS
 from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, hold_out
 from bartizan.native.records import Array
 
 _MIN_ROWS = 10
+
+
+def _fold(table: pl.DataFrame) -> pl.DataFrame:
+    return fold_categories(table, table.select(pl.col(pl.String)).columns)
 
 
 class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
@@ -38,7 +44,21 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: Any, reset: bool) -> pl.DataFrame:
         table = read_input(self, X, reset)
         table.columns = list(getattr(self, "feature_names_in_", table.columns))
-        return fold_categories(table, table.select(pl.col(pl.String)).columns)
+        return table
+
+    def _read_as_command(self, X: Any) -> pl.DataFrame:
+        """For a model from `bartizan flows baseline`, which has its own names and order."""
+        card = self.model_.card
+        if is_frame(X):
+            table = select_by_name(X, card.encoder.names)
+        elif card.columns is None and hasattr(self, "feature_names_in_"):
+            raise ValueError(
+                "this model does not record the order of its table's columns, so an array cannot "
+                f"be matched to it: pass a frame with the columns {list_names(card.encoder.names)}"
+            )
+        else:
+            table = self._read(X, reset=False)
+        return as_in_files(table, card.encoder.features)
 
     def _fit(self, X: Any, false_alarm_rate: float) -> pl.DataFrame:
         share = false_alarm_rate if self.contamination == "auto" else self.contamination
@@ -46,7 +66,7 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"contamination and false_alarm_rate must be in (0, 0.5], not {share!r}"
             )
-        table, seed = self._read(X, reset=True), draw_seed(self.random_state)
+        table, seed = _fold(self._read(X, reset=True)), draw_seed(self.random_state)
         if table.height < _MIN_ROWS:
             raise ValueError(
                 f"a baseline needs at least {_MIN_ROWS} rows, and has n_samples={table.height}"
@@ -65,7 +85,8 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _score(self, X: Any) -> Array:
         check_is_fitted(self)
-        table, encoder = self._read(X, reset=False), self.model_.card.encoder
+        card, encoder = self.model_.card, self.model_.card.encoder
+        table = _fold(self._read_as_command(X) if card.training else self._read(X, reset=False))
         for feature in encoder.features:
             if (
                 feature.categories is None
@@ -82,11 +103,14 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
-        """Open a folder from `save` or `bartizan flows baseline`. Columns must be in the order of
-        `feature_names_in_`."""
+        """Open a folder from `save` or `bartizan flows baseline`.
+
+        A model from the command finds a frame's columns by name, and ignores the others. An array
+        holds the columns `feature_names_in_`, which are in the order of the training table.
+        """
         detector = cls()
         detector.model_ = Baseline.load(Path(folder))
-        names = detector.model_.card.encoder.names
+        names = list(detector.model_.card.columns or detector.model_.card.encoder.names)
         detector.n_features_in_ = len(names)
         if names != [str(place) for place in range(len(names))]:
             detector.feature_names_in_ = np.array(names, object)

@@ -34,7 +34,12 @@ class Card(msgspec.Struct, frozen=True):
     label: str | None = None
     benign: str | None = None
     dialect: Dialect | None = None
-    training: dict[str, Any] = {}
+    training: dict[str, Any] = {}  # only the command fills this
+    columns: tuple[str, ...] | None = None  # the features, in the order of the training table
+
+    def __post_init__(self) -> None:
+        if self.columns is not None and sorted(self.columns) != sorted(self.encoder.names):
+            raise ValueError("its columns are not its features")
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class Recording:
     """A uniform sample of the ordinary rows."""
 
     features: pl.DataFrame
+    columns: tuple[str, ...]  # the features, in the first table's order
     times: pl.Series | None
     rows: int
     labelled_attacks: int  # left out
@@ -81,8 +82,9 @@ def record(
         )
     times = parse_times(sample[time].cast(pl.String), dataset.tables[0].is_cic) if time else None
     is_dated = times is not None and times.count() >= _DATED_SHARE * len(times)
-    features, dialect = sample[dataset.roles.features], dataset.tables[0].dialect
-    return Recording(features, times if is_dated else None, rows, attacks, dialect)
+    first, features = dataset.tables[0], sample[dataset.roles.features]
+    columns = tuple(name for name in first.columns if name in dataset.roles.features)
+    return Recording(features, columns, times if is_dated else None, rows, attacks, first.dialect)
 
 
 def _score_intrusions(
@@ -151,5 +153,6 @@ def learn_baseline(
         benign=labelling[1],
         dialect=recording.dialect,
         training=training,
+        columns=recording.columns,
     )
     return replace(model, card=card), Calibration(len(normal), flagged, found)
