@@ -4,14 +4,15 @@ FLOWS ?= flows
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint constraints.txt
+PYTEST := pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test warm lint wheel-check fuzz model corpus speed bench bench-flows
+.PHONY: demo test warm lint wheel-check lowest-check fuzz model corpus speed bench bench-flows
 
 demo: .venv/plain
 	$(BIN)/bartizan scan examples/access.log
 
 test: warm
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/$(PYTEST)
 
 warm: .venv/dev
 	$(BIN)/bartizan warm
@@ -31,6 +32,17 @@ wheel-check: | $(BIN)/python
 		--constraint constraints.txt build/wheel/*.whl
 	cd build/wheel && ! venv/bin/pip list --disable-pip-version-check | grep -iE 'jax|scikit'
 	cd build/wheel && venv/bin/bartizan scan ../../examples/access.log --html report.html | grep '4 alerts'
+
+# The tests pass with the oldest version of each dependency that pyproject.toml allows.
+lowest-check: | $(BIN)/python
+	rm -rf build/lowest
+	$(INSTALL) uv
+	$(BIN)/uv venv --quiet --python $(BIN)/python build/lowest
+	$(BIN)/uv pip compile --quiet --python build/lowest --resolution lowest-direct --extra all \
+		--output-file build/lowest/versions.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python build/lowest --constraint build/lowest/versions.txt \
+		--editable '.[dev]'
+	PATH="$(CURDIR)/build/lowest/bin:$$PATH" $(PYTEST)
 
 fuzz: .venv/dev
 	$(BIN)/python -m scripts.fuzz
