@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from bartizan import Detector, InputError
 from bartizan.detector.model import SHIPPED
-from bartizan.payload.fields import MAX_INPUT
+from bartizan.payload.fields import MAX_FIELDS, MAX_INPUT
+from bartizan.payload.words import MAX_WORDS
 
 XSS = "<svg onload=alert(2)>"
 ATTACKS = {
@@ -85,6 +86,14 @@ def test_padding_hides_nothing_and_the_evidence_is_found_in_it(detector):
     assert len(finding.evidence) < 300
 
 
+def test_a_score_does_not_depend_on_where_a_batch_of_words_ends(detector):
+    expected = detector.check_value("a " * 100 + XSS + " a" * 100)
+    for words in range(MAX_WORDS - 80, MAX_WORDS + 5):
+        verdict = detector.check_value("a " * words + XSS + " a" * 100)
+        assert verdict.score == expected.score
+        assert verdict.findings[0].evidence == expected.findings[0].evidence
+
+
 def test_text_past_the_limit_is_reported_and_the_start_is_read(detector):
     body = json.dumps({"a": XSS, "pad": "x" * MAX_INPUT})
     verdict = detector.check_request("POST / HTTP/1.1\r\n\r\n" + body)
@@ -92,12 +101,12 @@ def test_text_past_the_limit_is_reported_and_the_start_is_read(detector):
 
 
 def test_too_many_fields_are_reported(detector):
-    assert not detector.check_url("/?" + "a='&" * 600_000).complete
+    assert not detector.check_url("/?" + "a='&" * MAX_FIELDS).complete
 
 
 def test_a_large_binary_upload_raises_no_alarm(detector):
     head = b"PUT /a HTTP/1.1\r\nContent-Type: application/octet-stream\r\n\r\n"
-    verdict = detector.check_request(head + random.Random(0).randbytes(12 << 20))
+    verdict = detector.check_request(head + random.Random(0).randbytes(MAX_INPUT))
     assert (verdict.attack, verdict.complete) == (None, False)
 
 

@@ -1,11 +1,24 @@
 """One small application in each framework. `/echo` gives a body back, and `/q` what the framework
-makes of the parameter `q`."""
+makes of the parameter `q`. `/values` lists every text that the framework finds in a request."""
 
 import asyncio
+import base64
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from bartizan import asgi, wsgi
+
+
+def _as_list(content_type, body, credentials, *groups):
+    """As JSON. An application may parse any body as JSON, and takes a text body as it is."""
+    found = [text for group in groups for text in group]
+    with suppress(ValueError):
+        found.append(json.loads(body()))
+    if content_type.startswith("text/"):
+        found.append(body().decode("utf-8", "replace"))
+    with suppress(ValueError):
+        found.append(base64.b64decode(credentials.partition(" ")[2]).decode("utf-8", "replace"))
+    return json.dumps(found)
 
 
 def fastapi(guarded=True):  # noqa: C901
@@ -54,6 +67,14 @@ def fastapi(guarded=True):  # noqa: C901
             return Response((await request.json())["q"])
         return Response((await request.form()).get("q") or request.query_params.get("q"))
 
+    @app.api_route("/values/{rest:path}", methods=["GET", "POST", "PUT"])
+    async def values(request: Request, rest: str):
+        body, headers = await request.body(), request.headers
+        fields = [getattr(one, "filename", one) for _, one in (await request.form()).multi_items()]
+        groups = [rest], request.query_params.multi_items(), request.cookies.values(), fields
+        kind, credentials = headers.get("content-type", ""), headers.get("authorization", "")
+        return Response(_as_list(kind, lambda: body, credentials, *groups, headers.values()))
+
     @app.api_route("/{path:path}", methods=["GET", "POST", "PUT"])
     async def echo(request: Request):
         return Response(await request.body())
@@ -75,6 +96,14 @@ def flask(guarded=True):
     def q():
         return request.json["q"] if request.is_json else request.values.get("q", "")
 
+    @app.route("/values/<path:rest>", methods=["GET", "POST", "PUT"])
+    def values(rest):
+        request.get_data()
+        names = [file.filename for file in request.files.values()]
+        user = list(request.authorization.parameters.values()) if request.authorization else []
+        groups = [rest], request.values.listvalues(), request.cookies.values(), names, user
+        return _as_list(request.mimetype, request.get_data, "", *groups, request.headers.values())
+
     return wsgi.Guard(app) if guarded else app
 
 
@@ -89,8 +118,19 @@ def django(guarded=True):
             return HttpResponse(json.loads(request.body)["q"])
         return HttpResponse(request.POST.get("q") or request.GET.get("q", ""))
 
+    def values(request, rest):
+        body, headers = request.body, request.headers
+        names = [file.name for file in request.FILES.values()]
+        groups = [rest], request.GET.lists(), request.POST.lists(), request.COOKIES.values(), names
+        kind, credentials = request.content_type, headers.get("authorization", "")
+        return HttpResponse(_as_list(kind, lambda: body, credentials, *groups, headers.values()))
+
     class Routes:
-        urlpatterns = (path("echo", lambda request: HttpResponse(request.body)), path("q", q))
+        urlpatterns = (
+            path("echo", lambda request: HttpResponse(request.body)),
+            path("q", q),
+            path("values/<path:rest>", values),
+        )
 
     settings.configure(ROOT_URLCONF=Routes, ALLOWED_HOSTS=["*"], DATA_UPLOAD_MAX_MEMORY_SIZE=None)
     return wsgi.Guard(get_wsgi_application()) if guarded else get_wsgi_application()

@@ -7,10 +7,15 @@ import random
 import zlib
 from urllib.parse import quote
 
+import brotli
+
+from bartizan.guard.compression import zstd
+
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 JSON = {"Content-Type": "application/json"}
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=cut"}
 NOISE = random.Random(0).randbytes(3 << 20)
+WORDS = b"just some words. " * 100_000
 
 
 def multipart(*parts):
@@ -55,10 +60,21 @@ def disguises(text):
             multipart((b'"f"; filename="a.bin"', NOISE), (b'"q"', raw)),
             MULTIPART,
         ),
-        "at the end of a large text file": (
-            multipart((b'"f"; filename="a.txt"', b"just some words. " * 100_000 + raw)),
+        "at the end of a large page": (
+            multipart((b'"f"; filename="a.html"', b"<!--" + NOISE[:2200] + b"-->" + WORDS + raw)),
             MULTIPART,
         ),
+        "at the end of a large text that opens with noise": (
+            b"\1\2\xff" * 20_000 + WORDS + raw,
+            {"Content-Type": "text/plain"},
+        ),
+        "zstd": (zstd.compress(document.encode()), JSON | {"Content-Encoding": "zstd"}),
+        "Brotli": (brotli.compress(form), FORM | {"Content-Encoding": "br"}),
+        "in the comment of a gzip header": (
+            b"\x1f\x8b\x08\x10" + bytes(6) + b"&%b&\0" % form + gzip.compress(b"a=b")[10:],
+            FORM | {"Content-Encoding": "gzip"},
+        ),
+        "a quoted charset": (document.encode("cp037"), _with_charset(JSON, "'cp037'")),
         "a part in UTF-7": (multipart((b'"q"', utf7)), _with_charset(MULTIPART, "utf-7")),
         "a part before the first": (multipart(wrapped, (b'"a"', b"b"))[7:], MULTIPART),
         "a part in base64": (multipart(wrapped), MULTIPART),

@@ -8,12 +8,14 @@ import subprocess
 import sys
 from urllib.parse import quote, unquote
 
+import brotli
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bartizan import InputError, asgi, wsgi
 from bartizan.guard import Policy
+from bartizan.guard.compression import zstd
 from tests.guard.disguises import FORM, JSON, MULTIPART, NOISE, multipart
 from tests.servers import EXAMPLES
 
@@ -52,6 +54,11 @@ def status(*request, **settings):
 @pytest.fixture(scope="module")
 def guard():
     return wsgi.Guard(echo)
+
+
+@pytest.fixture(scope="module")
+def strict():
+    return wsgi.Guard(echo, max_text=1 << 20, max_fields=100_000)
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +139,13 @@ def test_monitoring_scans_the_start_of_a_long_body_and_says_so(alerts):
             for odd in ("cut/z", "cut\xa0", '"cut%22"', "<cut>", "z;\x1fboundary=cut")
         ),
         (b"not gzip", {"Content-Encoding": "gzip"}, 400),
-        (b"\x0b\x00\x80a\x03", {"Content-Encoding": "br"}, 415),
+        (b"not Brotli", {"Content-Encoding": "br"}, 400),
+        (b"not zstd", {"Content-Encoding": "zstd"}, 400),
+        (b"a", {"Content-Encoding": "compress"}, 415),
+        (brotli.compress(b" " * (50 << 20), quality=1), {"Content-Encoding": "br"}, 413),
+        (zstd.compress(b" " * (50 << 20)), {"Content-Encoding": "zstd"}, 413),
+        (NOISE, {"Content-Type": "text/csv"}, 413),
+        ("words ".encode("utf-16-be") * 200_000, {}, 413),
         (b"a", {"Content-Type": "text/plain; charset=punycode"}, 415),
         (b"a", {"Content-Type": "text/plain; charset=no-such"}, 200),
         (multipart((b'"q"', NOISE)), MULTIPART, 413),
@@ -146,8 +159,8 @@ def test_monitoring_scans_the_start_of_a_long_body_and_says_so(alerts):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_limits(guard, body, headers, expected):
-    assert call(guard, "/", body, headers)[0] == expected
+def test_limits(strict, body, headers, expected):
+    assert call(strict, "/", body, headers)[0] == expected
 
 
 def test_an_upload_past_its_limit_is_refused_or_when_monitoring_passed_whole():
@@ -190,7 +203,7 @@ def test_an_exclusion_covers_only_what_it_states(editor, target, body, headers, 
 
 
 def test_excluding_a_whole_path_lifts_its_limits():
-    assert status("/import", b"words " * 300_000, exclude=[{"path": "/import"}]) == 200
+    assert status("/import", b"words " * 3_000_000, exclude=[{"path": "/import"}]) == 200
 
 
 def test_an_unreported_class_cannot_drown_a_reported_one():

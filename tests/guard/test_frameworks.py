@@ -6,15 +6,21 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.guard.disguises import FORM, JSON, MULTIPART, NOISE, disguises, multipart
+from tests.guard.placements import PLACEMENTS, pad
 from tests.servers import ask, free_ports, python, running, wait_for
 
 XSS = "<svg onload=alert(2)>"
+PAYLOADS = (
+    *(XSS, "admin'--", "' OR 1=1--", "1/**/UNION/**/SELECT/**/password/**/FROM/**/users--"),
+    *("../../../etc/passwd", "x;cat /etc/passwd", '"><img src=x onerror=alert(1)>'),
+)
 HARMLESS, HOSTILE = disguises("fish & chips, please"), disguises(XSS)
 
 
@@ -72,6 +78,26 @@ def test_frameworks_really_deliver_such_values(ports, framework, name):
     assert b"fish & chips" in ask(ports[framework], *HARMLESS[name]).body
 
 
+def _delivers(reply, text):
+    return reply.status == 200 and json.dumps(text)[1:-1] in reply.body.decode()
+
+
+@pytest.mark.parametrize("place", PLACEMENTS, ids=lambda place: place.__name__)
+def test_no_application_receives_a_payload(ports, place):
+    """Harmless text, sent in the same way, shows that frameworks do deliver what is put there."""
+    delivered = 0
+    for seed in range(int(os.environ.get("DIFFERENTIAL_SEEDS", 40))):
+        payload = PAYLOADS[seed % len(PAYLOADS)]
+        hostile, harmless = pad(Random(seed), payload), pad(Random(seed), "fish & chips, please")
+        for framework, port in ports.items():
+            reply = ask(port, *place(Random(-seed), hostile))
+            assert not _delivers(reply, hostile.strip()), (framework, seed)
+            reply = ask(port, *place(Random(-seed), harmless))
+            assert reply.status != 403, (framework, seed)
+            delivered += _delivers(reply, harmless.strip())
+    assert delivered >= 10
+
+
 @pytest.mark.parametrize(
     ("body", "headers"),
     [
@@ -93,7 +119,7 @@ def test_a_chunked_body_is_inspected_and_replayed(ports, framework):
 
 
 def test_too_much_text_is_refused(port):
-    assert ask(port, "/echo", json.dumps({"a": "x" * (1 << 20)}), JSON).status == 413
+    assert ask(port, "/echo", json.dumps({"a": "x" * (16 << 20)}), JSON).status == 413
 
 
 def test_a_stream_flows_and_ends_when_the_client_leaves(ports):
@@ -116,9 +142,9 @@ def test_websocket_handshakes(ports):
 
 
 def test_other_requests_are_answered_while_a_large_upload_is_inspected(ports):
-    upload = multipart((b'"f"; filename="a.txt"', b"(a, b) & [c]; " * 2_000_000))
+    upload = multipart((b'"b"', b"(a, b) & [c]; " * 1_000_000))
     with ThreadPoolExecutor() as threads:
-        slow = threads.submit(ask, ports["fastapi"], "/q", upload, MULTIPART)
+        slow = threads.submit(ask, ports["fastapi"], "/echo", upload, MULTIPART)
         started = time.monotonic()
         waits = []
         while not slow.done():

@@ -9,11 +9,15 @@ from bartizan import Detector
 from bartizan.payload.secrets import Secrets
 
 XSS = "<svg onload=alert(2)>"
+JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Hunter9-x_Z"
 
 
 @pytest.mark.parametrize(
     "name",
-    ["password", "user[Password2]", "apiKey", "API_KEY", "csrftoken", "PHPSESSID", "pass%77d"],
+    [
+        *("password", "user[Password2]", "apiKey", "API_KEY", "csrftoken", "PHPSESSID", "pass%77d"),
+        *("cardnumber", "accesskeyid", "keyid", "pwdhash", "authcode", "pinno", "cardholder"),
+    ],
 )
 def test_secret_names(name):
     assert Secrets().is_secret(name)
@@ -42,10 +46,45 @@ def test_ordinary_names(name):
         ('"cookie":"a=1&uid=abc"', '"cookie":[redacted]'),
         ('200 5 "Bearer abc123"', '200 5 "Bearer [redacted]'),
         ("/keyboards/key?q=a@b.example", "/keyboards/key?q=a@b.example"),
+        (f"/a?t={JWT}&b=1", "/a?t=[redacted]&b=1"),
+        (f"/a?next=%2Fb%3Ft%3D{JWT}", "/a?next=%2Fb%3Ft%3D[redacted]"),
+        ("/a?n=4111111111111111&m=5500+0000+0000+0004", "/a?n=[redacted]&m=[redacted]"),
+        ("/a?n=%223782-822463-10005%22", "/a?n=%22[redacted]%22"),
+        ("/reset/ABCDEF123456?a=1", "/reset/[redacted]?a=1"),
+        (
+            "https://a.example/users/reset/MQ/ABCDEF123456/",
+            "https://a.example/users/reset/MQ/[redacted]/",
+        ),
+        ("/s/Zk3pOnRt7wQxMb2LcVd9Eg/view", "/s/[redacted]/view"),
+        ("/d/9b2f6c1e-47a0-4d3b-8e55-0c7f1a2d9e64.pdf", "/d/[redacted].pdf"),
+        ("/a?next=%2Fs%2F9b2f6c1e47a04d3b8e550c7f1a2d9e64", "/a?next=%2Fs%2F[redacted]"),
     ],
 )
 def test_masking(text, masked):
     assert Secrets().mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/blog/2025-03-02-ten-tips-for-python-3-12?at=1740909600000&n=4111111111111112",
+        "/api/v2/getUserAccountByIdAndName/12345678",
+        "/wp-content/uploads/IMG_20240101_1920x1080.jpg",
+        "/reset/complete",
+        "https://a1b2c3d4e5f6a7b8.example/",
+        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/133.0.6943.141 Safari/537.36",
+    ],
+)
+def test_ordinary_paths_are_shown(text):
+    assert Secrets().mask(text) == text
+
+
+@pytest.mark.parametrize("secret", [JWT, "4111 1111 1111 1111", "/s/Zk3pOnRt7wQxMb2LHunter9"])
+def test_evidence_shows_the_attack_beside_a_masked_shape(detector, secret):
+    (finding,) = detector.check_value(f"a {secret} {XSS} {secret}").findings
+    assert finding.evidence.count("[redacted]") == 2
+    assert "onload" in finding.evidence[slice(*finding.highlight)]
+    assert secret[-7:] not in finding.evidence
 
 
 @given(st.lists(st.sampled_from(["url", "json"]), max_size=3), st.text("&=;\"' a", max_size=4))

@@ -1,3 +1,4 @@
+import base64
 import json
 from urllib.parse import quote, urlencode
 from xml.sax.saxutils import escape, quoteattr
@@ -128,7 +129,7 @@ def test_splitting_keeps_a_payload_whole(text, form, payload):
         (post("<svg id=é onload=alert(2)>" + "\1\2" * 500), "body"),
         (multipart(('name="a"', b"1"), ('name="note"', XSS.encode())), "body.note"),
         (multipart((f'name="f"; filename="{XSS}"', b"1")), "body.f.Content-Disposition"),
-        (multipart(('name="f"; filename="a"', b"\1\2\3" * 99 + XSS.encode())), "body.f"),
+        (multipart(('name="f"; filename="a.svg"', b"\1\2\3" * 99 + XSS.encode())), "body.f"),
         (post(json.dumps({"a": XSS}).encode("utf-16")), "body.a"),
         (post(json.dumps({"a": XSS}).encode("utf-16-le"), "application/json"), "body.a"),
         (
@@ -161,3 +162,57 @@ def test_plain_text_that_opens_with_dots_is_scored():
 def test_a_body_that_cannot_be_read_is_not_reported_clean(detector, header):
     request = post("2;x\r\nab\r\n0\r\n\r\n", headers=header + "\r\n")
     assert not detector.check_request(request).complete
+
+
+CONTROLS = st.text("\0\1\2\x1b\x7f", min_size=1, max_size=200)
+
+
+@given(CONTROLS, st.sampled_from(["/?q={}", "/a/{}"]))
+def test_control_bytes_neither_pad_nor_cut_a_payload(detector, padding, frame):
+    union = "1/**/UNION/**/SELECT/**/password/**/FROM/**/users--".replace("**", f"*{padding}*")
+    spaced = "1' union select 1,version()--".replace(" ", padding)
+    for payload in (f"admin'--{padding}", union, spaced):
+        verdict = detector.check_url(frame.format(quote(payload)))
+        assert (verdict.attack, verdict.complete) == ("sqli", True)
+
+
+def test_white_space_inside_a_scheme_hides_nothing(detector):
+    assert (
+        detector.check_value('<a href="jav&NewLine;ascr&Tab;ipt&colon;f()">x</a>').attack == "xss"
+    )
+
+
+def test_basic_credentials_are_decoded_and_stay_secret(detector):
+    encoded = base64.b64encode(b"' OR 1=1--:Hunter9").decode()
+    (finding,) = detector.check_request(f"GET / HTTP/1.1\nAuthorization: Basic {encoded}").findings
+    assert (finding.field, finding.attack, finding.evidence) == (
+        "header.Authorization",
+        "sqli",
+        None,
+    )
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-16", "utf-16-be", "utf-32"])
+def test_an_extended_file_name_is_decoded(detector, charset):
+    name = quote("' OR 1=1--".encode(charset), safe="")
+    request = multipart((f"name=\"f\"; filename*={charset}''{name}", b"a"))
+    assert detector.check_request(request).attack == "sqli"
+
+
+@pytest.mark.parametrize(
+    "names", ['name="q; filename=a"', 'name="q"; filename=""', "name=q; filename*=utf-8''a"]
+)
+def test_a_field_cannot_pass_for_a_file(detector, names):
+    assert detector.check_request(multipart((names, b"' OR 1=1--"))).attack == "sqli"
+
+
+def test_only_a_multipart_type_has_a_boundary(detector):
+    request = multipart(('name="f"; filename="a"', b"' OR 1=1--"))
+    assert detector.check_request(request).attack is None
+    assert detector.check_request(request.replace(b"multipart/form-data", b"text/plain")).attack
+
+
+@given(st.text("abc ,.'", min_size=1, max_size=200))
+def test_text_in_comments_does_not_cut_a_payload(detector, filler):
+    payload = "1/**/UNION/**/SELECT/**/password/**/FROM/**/users--".replace("**", f"*{filler}*")
+    assert detector.check_value(payload).attack == "sqli"

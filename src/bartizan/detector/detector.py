@@ -117,7 +117,7 @@ class Detector:
             places = inspector.findings.flagged(self.logit_threshold)
             findings = inspector.findings.read(places, "" if form != "value" else form)
             verdict = Verdict(inspector.last_attack(), to_score(logit), complete, tuple(findings))
-        self._idle.append(inspector)
+        self._give_back(inspector)
         return verdict
 
     def check_all(self, texts: Iterable[Text | None], form: Form) -> pl.DataFrame:
@@ -153,6 +153,10 @@ class Detector:
         try:
             yield inspector
         finally:
+            self._give_back(inspector)
+
+    def _give_back(self, inspector: Inspector) -> None:
+        if not inspector.is_swollen:
             self._idle.append(inspector)
 
     def _take_inspector(self) -> Inspector:

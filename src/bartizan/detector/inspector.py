@@ -12,6 +12,8 @@ from bartizan.payload.inspect import Workspace, inspect
 from bartizan.payload.network import ATTACKS
 from bartizan.payload.secrets import Secrets
 
+_LARGE_INPUT = 1 << 20
+
 
 class Inspector:
     def __init__(
@@ -20,8 +22,10 @@ class Inspector:
         self._network, self._work = network, allocate(Workspace)
         self._work["memo"]["enabled"] = remember_headers
         self._work["graph"]["muted"] = muted
-        self._values, self._depth = self._work["tree"]["values"], self._work["tree"]["depth"]
-        self.findings = FindingReader(self._work["tree"], secrets)
+        tree = self._work["tree"]
+        self._values, self._depth = tree["values"], tree["depth"]
+        self.is_swollen = False  # a large input has made it hold memory that it will rarely need
+        self.findings = FindingReader(tree, secrets)
         self._single = allocate(Input)
         # Views, because reaching into a record by name costs more than inspecting a short value.
         self._end, self._kind = self._single["end"], self._single["kind"]
@@ -34,12 +38,16 @@ class Inspector:
     def inspect_one(self, data: bytes, kind: int) -> tuple[float, bool]:
         """Return the logit, and whether all of the text was read."""
         self._end[0], self._kind[0] = len(data), kind
+        self.is_swollen |= len(data) > _LARGE_INPUT
         logit = inspect(self._work, self._network, np.frombuffer(data, np.uint8), self._single)
         return logit, self._complete.item()
 
     def last_extent(self) -> tuple[int, int]:
         """How many names and values the last input had, and how deep they lay."""
         return self._values.item(), self._depth.item()
+
+    def last_body_was_binary(self) -> bool:
+        return bool(self._work["tree"]["has_binary_body"][0])
 
     @contextmanager
     def muting(self, classes: int) -> Iterator[None]:

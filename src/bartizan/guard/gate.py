@@ -12,7 +12,7 @@ from bartizan.detector.inspector import Inspector
 from bartizan.guard.clients import Proxies
 from bartizan.guard.exclusions import Exclusion, explain
 from bartizan.guard.policy import Policy
-from bartizan.guard.readings import Reading, readings
+from bartizan.guard.readings import TOO_LONG, Reading, readings
 from bartizan.guard.request import Body, Request, UnreadableError
 from bartizan.native.cache import compiling_alone
 from bartizan.payload.fields import Kind
@@ -89,6 +89,7 @@ class Gate:
             for reading in readings(request, body, policy):
                 logit, complete = inspector.inspect_one(reading.data, reading.kind)
                 values, depth = inspector.last_extent()
+                is_binary = reading.must_be_binary and inspector.last_body_was_binary()
                 is_within = complete and values <= policy.max_fields and depth <= policy.max_depth
                 if logit >= self._detector.logit_threshold and not flagged:
                     verdict = self._explain(inspector, request, reading, is_within)
@@ -96,6 +97,8 @@ class Gate:
                         flagged.append(verdict)
                 if not is_within:
                     fault = UnreadableError(413, "the request has too many fields, or is too deep")
+                elif reading.must_be_binary and not is_binary:
+                    fault = UnreadableError(413, TOO_LONG)
         if fault:
             raise fault
 

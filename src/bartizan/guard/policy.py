@@ -35,10 +35,10 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     classes: Annotated[tuple[Attack, ...], msgspec.Meta(min_length=1)] = ATTACKS
     secrets: tuple[str, ...] = ()
     exclude: tuple[Exclusion, ...] = ()
-    max_text: Annotated[int, msgspec.Meta(ge=1, le=MAX_INPUT - _ROOM_FOR_HEADERS)] = _MIB
+    max_text: Annotated[int, msgspec.Meta(ge=1, le=MAX_INPUT - _ROOM_FOR_HEADERS)] = 16 * _MIB
     max_upload: Annotated[int, msgspec.Meta(ge=1)] = 100 * _MIB
     max_depth: Annotated[int, msgspec.Meta(ge=8, le=MAX_DEPTH - 1)] = 64
-    max_fields: Annotated[int, msgspec.Meta(ge=1, le=MAX_FIELDS)] = 100_000
+    max_fields: Annotated[int, msgspec.Meta(ge=1, le=MAX_FIELDS)] = 4_000_000
     trusted_proxies: tuple[str, ...] = ()
     accept_uninspected_bodies: bool = False
 

@@ -10,15 +10,17 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
-from bartizan.guard import content
+from bartizan.guard import charsets
+from bartizan.guard.compression import decompress
 from bartizan.guard.policy import Policy
 from bartizan.guard.request import BLOCK_SIZE, Body, Request, UnreadableError
-from bartizan.guard.uploads import Part, find_parts
+from bartizan.guard.uploads import MAX_PARTS, Part, find_parts
 from bartizan.payload.fields import Kind
 
-_FILE_START = 64 << 10  # what is read of a binary file in a large upload
-_OVERLAP = 1024  # of the windows over a text file
-_TOO_LONG = "the body has more text than max_text"
+TOO_LONG = "the body has more text than max_text"
+_OVERLAP = 1024  # of the windows over a file
+_OPEN_TAGS = b"""<?php <a b="<a b='<a """  # whatever the window before may have left open
+_NAMED_PAIR = re.compile(rb"(?:^|&)[\w%+.$\[\]-]++=[^&]*")
 
 
 class Reading(NamedTuple):
@@ -28,6 +30,7 @@ class Reading(NamedTuple):
     kind: int = Kind.REQUEST.value
     may_be_excused: bool = True
     has_names: bool = True  # or else any of it may be a password
+    must_be_binary: bool = False  # it is only the start of a body, and text is read in full
 
 
 def _loose(texts: Iterable[bytes]) -> Reading:
@@ -39,6 +42,8 @@ def _loose(texts: Iterable[bytes]) -> Reading:
 
 
 def _form_values(form: bytes) -> list[bytes]:
+    if form.count(b"&") + form.count(b"=") > 2 * MAX_PARTS:
+        raise UnreadableError(413, "the form has too many fields for its charset")
     return [unquote_to_bytes(piece) for piece in re.split(rb"[&=]", form.replace(b"+", b" "))]
 
 
@@ -46,41 +51,39 @@ def _is_form(request: Request) -> bool:
     return b"urlencoded" in request.header(b"content-type").lower()
 
 
-def _in_other_charsets(
-    request: Request, body: bytes, parts: list[tuple[bytes, bytes]]
-) -> Iterator[Reading]:
+def _in_other_charsets(request: Request, body: bytes) -> Iterator[Reading]:
     """Django reads even the query in the charset that Content-Type declares."""
-    declarations = b"\n".join([request.header(b"content-type"), *(headers for headers, _ in parts)])
-    for charset in content.hiding_charsets(declarations):
-        text = content.transcode(body, charset)
-        forms = [request.target.partition(b"?")[2], *((body, text) if _is_form(request) else ())]
-        values = [*_form_values(b"&".join(forms)), *(value for _, value in parts)]
-        yield _loose(content.transcode(value, charset) for value in values)
-        if not parts:
-            yield Reading(request.with_body(text))
-    if charset_found := content.wide_charset(body):
-        yield Reading(request.with_body(content.transcode(body, charset_found)))
+    for charset in charsets.hiding_charsets(request.header(b"content-type")):
+        text = charsets.transcode(body, charset)
+        forms = [request.query, *((body, text) if _is_form(request) else ())]
+        yield _loose(charsets.transcode(one, charset) for one in _form_values(b"&".join(forms)))
+        yield Reading(request.with_body(text))
+    if charset_found := charsets.wide_charset(body):
+        yield Reading(request.with_body(charsets.transcode(body, charset_found)))
 
 
-def _transfer_decoded(parts: list[tuple[bytes, bytes]]) -> Iterator[bytes]:
-    for headers, value in parts:
-        if b"quoted-printable" in headers.lower():
-            yield binascii.a2b_qp(value)
-        if b"base64" in headers.lower():
-            with suppress(binascii.Error):
-                yield binascii.a2b_base64(value + b"==")
+def _transfer_decoded(headers: bytes, content: bytes) -> Iterator[bytes]:
+    if b"quoted-printable" in headers.lower():
+        yield binascii.a2b_qp(content)
+    if b"base64" in headers.lower():
+        with suppress(binascii.Error):
+            yield binascii.a2b_base64(content + b"==")
 
 
-def _read_file(request: Request, body: Body, part: Part) -> Iterator[Reading]:
-    """All of a text file, or the start of a binary one, in windows that each name its field."""
-    start = body.read(part.start, min(part.start + _FILE_START, part.end))
-    end = part.start + len(start) if content.is_binary(start) else part.end
+def _as_only_part(request: Request, part: Part, content: bytes) -> Reading:
     boundary = secrets.token_hex().encode()
     headers = [(b"content-type", b"multipart/form-data; boundary=" + boundary)]
     carrier = Request(request.method, b"/", headers, request.peer)
-    for at in range(part.start, end, BLOCK_SIZE):
-        window = body.read(at, min(at + BLOCK_SIZE + _OVERLAP, end))
-        yield Reading(carrier.with_body(b"--%b%b\r\n\r\n%b" % (boundary, part.headers, window)))
+    return Reading(carrier.with_body(b"--%b%b\r\n\r\n%b" % (boundary, part.headers, content)))
+
+
+def _read_file(request: Request, body: Body, part: Part) -> Iterator[Reading]:
+    """All of a file, in windows. Each repeats the file's start, which shows what kind it is."""
+    opening = b""
+    for at in range(part.start, part.end, BLOCK_SIZE):
+        window = body.read(at, min(at + BLOCK_SIZE + _OVERLAP, part.end))
+        yield _as_only_part(request, part, opening + window)
+        opening = opening or window[:_OVERLAP] + _OPEN_TAGS
 
 
 def _abridge(body: Body, files: list[Part], most: int) -> bytes:
@@ -93,6 +96,30 @@ def _abridge(body: Body, files: list[Part], most: int) -> bytes:
     return b"".join(pieces)
 
 
+def _decode_parts(
+    request: Request, body: Body, parts: list[Part], is_usual: bool
+) -> Iterator[Reading]:
+    """What frameworks decode before they hand it over. In a body that parsers could cut in
+    different ways, any part may turn out to be a form's field."""
+    declarations = b"\n".join([request.header(b"content-type"), *(one.headers for one in parts)])
+    hiding = charsets.hiding_charsets(declarations)
+    values = [name for part in parts for name in charsets.encoded_parameters(part.headers)]
+    for part in parts:
+        if is_usual and not part.is_encoded and (part.is_file or not hiding):
+            continue
+        content = body.read(part.start, part.end)
+        decoded = list(_transfer_decoded(part.headers, content))
+        if is_usual and part.is_encoded:
+            yield from (_as_only_part(request, part, one) for one in decoded)
+        if not is_usual or (hiding and not part.is_file):
+            values += [content, *decoded]
+    if values:
+        yield _loose(values)
+    for charset in hiding:
+        texts = [*_form_values(request.query), *values]
+        yield _loose(charsets.transcode(text, charset) for text in texts)
+
+
 def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
     try:
         parts = find_parts(body, request.header(b"content-type"), policy.max_fields)
@@ -102,39 +129,40 @@ def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Re
         )
         raise
     is_usual = all(part.is_usual for part in parts)
-    files = [part for part in parts if part.is_file and is_usual and body.size > policy.max_text]
+    is_large = body.is_on_disk or body.size > policy.max_text
+    files = [one for one in parts if is_usual and is_large and one.is_file and not one.is_encoded]
     short = _abridge(body, files, policy.max_text)
     yield Reading(request.with_body(short), may_be_excused=is_usual)
     if body.is_cut:
         raise UnreadableError(413, "the body is larger than max_upload")
     if len(short) > policy.max_text:
-        raise UnreadableError(413, _TOO_LONG)
-    fields = [
-        (part.headers, body.read(part.start, part.end))
-        for part in parts
-        if not (part.is_file and is_usual)
-    ]
-    if not is_usual:
-        yield _loose([*(value for _, value in fields), *_transfer_decoded(fields)])
-    yield from _in_other_charsets(request, b"", fields)
+        raise UnreadableError(413, TOO_LONG)
+    yield from _decode_parts(request, body, parts, is_usual)
     for part in files:
         yield from _read_file(request, body, part)
 
 
-def _read_whole(
-    request: Request, text: bytes, is_all: bool, is_packed: bool = False
-) -> Iterator[Reading]:
+def _read_whole(request: Request, text: bytes, is_all: bool) -> Iterator[Reading]:
     """The readings that have names come first, since only the first attack found is explained."""
     try:
-        others = list(_in_other_charsets(request, text, []))
+        others = list(_in_other_charsets(request, text))
     except UnreadableError:
         yield Reading(request.with_body(text), has_names=False)
         raise
     yield from sorted(others, key=lambda reading: not reading.has_names)
-    yield Reading(request.with_body(text), has_names=not (is_packed or (others and text)))
-    # A form parser finds the fields in any bytes, and so does a parser of another charset.
-    if not is_all and (others or _is_form(request) or not content.is_binary(text)):
-        raise UnreadableError(413, _TOO_LONG)
+    has_names = not (others and text)
+    yield Reading(request.with_body(text), has_names=has_names, must_be_binary=not is_all)
+    if others and not is_all:
+        raise UnreadableError(413, TOO_LONG)
+
+
+def _read_packed(request: Request, packed: bytes) -> Iterator[Reading]:
+    """An application that ignores Content-Encoding gets these bytes, and a form parser finds
+    fields in any bytes."""
+    yield Reading(packed, Kind.BINARY.value, may_be_excused=False, has_names=False)
+    if _is_form(request):
+        pairs = b"".join(_NAMED_PAIR.findall(packed))
+        yield Reading(pairs, Kind.FORM.value, may_be_excused=False, has_names=False)
 
 
 def readings(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
@@ -143,14 +171,22 @@ def readings(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
     if not body.size and not content_types:
         yield Reading(request.with_body(b""))
         return
-    start, codings = body.read(0, policy.max_text), request.codings() if body.size else []
+    codings = request.codings() if body.size else []
     if len(content_types) > 1 or (request.is_multipart and codings):
-        yield Reading(request.with_body(start))
+        yield Reading(request.with_body(body.read(0, policy.max_text)))
         raise UnreadableError(400, "the request has two content types, or is multipart and packed")
     if request.is_multipart and body.size:
         yield from _read_multipart(request, body, policy)
         return
-    yield from _read_whole(request, start, not body.is_cut, bool(codings))
-    if codings:
-        unpacked, is_all = content.unpack(start, codings, policy.max_text)
-        yield from _read_whole(request, unpacked, is_all and not body.is_cut)
+    start = body.read(0, policy.max_text)
+    if not codings:
+        yield from _read_whole(request, start, not body.is_cut)
+        return
+    try:
+        unpacked, is_all = decompress(start, codings, policy.max_text)
+    except UnreadableError:
+        yield Reading(request.with_body(b""))
+        yield from _read_packed(request, start)
+        raise
+    yield from _read_whole(request, unpacked, is_all and not body.is_cut)
+    yield from _read_packed(request, start)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from io import BytesIO
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from bartizan.alerts.record import path_of
 from bartizan.guard.policy import Policy
 
 BLOCK_SIZE = 1 << 18
+_IN_MEMORY = 1 << 20  # a larger body waits in a temporary file
 # The server has undone the one, and the guard undoes the other, so the kernel must not.
 _CODINGS = (b"transfer-encoding", b"content-encoding")
 _METHOD_OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
@@ -46,6 +47,10 @@ class Request:
         return path_of(self.target.decode("utf-8", "replace"))
 
     @property
+    def query(self) -> bytes:
+        return self.target.partition(b"?")[2]
+
+    @property
     def sure_method(self) -> str:
         """Empty if the application may take the request for one of another method."""
         return "" if any(map(self.header, _METHOD_OVERRIDES)) else self.method
@@ -64,7 +69,8 @@ class Request:
         headers = self.headers
         if not self._by_name.keys().isdisjoint(_CODINGS):
             headers = [(b"undone-" * (name in _CODINGS) + name, value) for name, value in headers]
-        lines = [b"GET %b HTTP/1.1" % self.target, *map(b": ".join, headers)]
+        method = b"PUT" if self.method == "PUT" else b"GET"  # no other one changes the reading
+        lines = [b"%b %b HTTP/1.1" % (method, self.target), *map(b": ".join, headers)]
         head = b"\n".join(lines)
         if head.count(b"\n") >= len(lines):  # a line break in a value must not end the headers
             head = b"\n".join(line.replace(b"\n", b"%0a") for line in lines)
@@ -75,14 +81,13 @@ class Body:
     """As much of a body as must be held back until the decision: one byte past its limit."""
 
     def __init__(self, request: Request, policy: Policy) -> None:
-        self.size, self.limit, self._in_memory = 0, policy.max_text, policy.max_text
+        self.size, self.limit = 0, policy.max_text
         self.file: IO[bytes] = BytesIO()
         if request.is_multipart:
             declared = request.header(b"content-length")
             is_oversized = declared.isdigit() and float(declared) > policy.max_upload
             # One that is sure to be refused is not worth spooling.
             self.limit = min(policy.max_upload, self.limit) if is_oversized else policy.max_upload
-            self.file = SpooledTemporaryFile(policy.max_text)  # noqa: SIM115
 
     @property
     def is_cut(self) -> bool:
@@ -90,9 +95,12 @@ class Body:
 
     @property
     def is_on_disk(self) -> bool:
-        return self.size > self._in_memory
+        return self.size > _IN_MEMORY
 
     def add(self, piece: bytes) -> None:
+        if self.size <= _IN_MEMORY < self.size + len(piece):
+            held, self.file = self.read(0, self.size), TemporaryFile()  # noqa: SIM115
+            self.file.write(held)
         self.size += self.file.write(piece)
 
     def read(self, start: int, end: int) -> bytes:

@@ -12,20 +12,24 @@ from itertools import islice
 from bartizan.guard.request import BLOCK_SIZE, Body, UnreadableError
 
 _BOUNDARIES = re.compile(rb"[;,]\s*boundary\s*[*=]", re.IGNORECASE)
-# Parsers cut a boundary short, or unescape it, at characters other than these.
+# Parsers unescape a boundary, or end it, at characters other than these.
 _BOUNDARY = re.compile(
-    rb"""[ -~]*; *boundary=(?:"([\w'()+,./:=? -]{0,199}[\w'()+,./:=?-])"|([\w.+'-]{1,200}))"""
-    rb" *(?:;[ -~]*)?",
+    rb"""[ -~]*; *boundary=(?:"([\w'()*+,./:=? -]{0,199}[\w'()*+,./:=?-])"|"""
+    rb"([\w'()*+./:=?-]{1,200})) *(?:;[ -~]*)?",
     re.IGNORECASE,
 )
+_TOKEN = re.compile(rb"[\w'*+.-]*")
 _DISPOSITIONS = re.compile(rb"content-disposition", re.IGNORECASE)
 _USUAL_HEADERS = re.compile(
-    rb"(?:\r\n(?:content-(?:type|length|id): [ -~]*|content-transfer-encoding: (?:binary|[78]bit)"
-    rb'|content-disposition: form-data; name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
-    rb'(?:; filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
-    rb"(?:; filename\*=utf-8'[\w-]*'[\w%.~!$&+-]+)?))+",
+    rb"(?:\r\n(?:content-transfer-encoding: ?(?:binary|[78]bit|(?P<coding>base64|quoted-printable))"
+    rb'|content-disposition: ?form-data; ?name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
+    rb'(?:; ?filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
+    rb"(?:; ?filename\*=[\w-]+'[\w-]*'[\w%.~!$&+-]+)?"
+    rb'|content-disposition: ?(?:attachment|inline)(?:; ?(?:file)?name=(?:"[\w .-]+"|[\w.-]+))*'
+    rb"|(?!content-(?:disposition|transfer-encoding))[\w-]+:[ -~]*))+",
     re.IGNORECASE,
 )
+MAX_PARTS = 100_000
 _ENDINGS = (b"--", b"--\r\n", b"--\n", b"--\r\n\r\n")
 _MAX_HEADERS, _MAX_CONTENT_TYPE = 8192, 1024
 
@@ -37,11 +41,13 @@ class Part:
     end: int
     is_usual: bool
     is_file: bool
+    is_encoded: bool = False  # in base64 or quoted-printable
 
 
-def _find_all(body: Body, needle: bytes) -> Iterator[int]:
+def _find_all(body: Body, needle: bytes, in_any_case: bool = False) -> Iterator[int]:
     for start in range(0, body.size, BLOCK_SIZE):
         block = body.read(start, start + BLOCK_SIZE + len(needle) - 1)
+        block = block.lower().replace(b"\r", b"\n") if in_any_case else block
         yield from (start + found.start() for found in re.finditer(re.escape(needle), block))
 
 
@@ -54,16 +60,26 @@ def _read_part(body: Body, start: int, delimiter: int) -> Part:
         headers, blank, _ = headers.partition(b"\n\n")
     content, usual = start + len(headers) + len(blank), _USUAL_HEADERS.fullmatch(headers)
     is_closed = content <= delimiter - 2 and body.read(delimiter - 2, delimiter) == b"\r\n"
-    if usual and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) == 1:
-        return Part(headers, content, delimiter - 2, is_usual=True, is_file=bool(usual["file"]))
+    if usual and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) <= 1:
+        is_file, is_encoded = bool(usual["file"]), bool(usual["coding"])
+        return Part(headers, content, delimiter - 2, True, is_file, is_encoded)
     return Part(headers, content, delimiter - 2 * is_closed, is_usual=False, is_file=False)
+
+
+def _refuse_hidden_parts(body: Body, parts: list[Part]) -> None:
+    """Java's clients leave a boundary such as `----=_Part_1` unquoted. Werkzeug ends it at the `=`,
+    and so would find a form's field inside what other parsers take for a file."""
+    declared = sum(part.is_usual and bool(_DISPOSITIONS.search(part.headers)) for part in parts)
+    found = _find_all(body, b"\ncontent-disposition", in_any_case=True)
+    if next(islice(found, declared, None), None) is not None:
+        raise UnreadableError(400, "parsers would cut the multipart body in different ways")
 
 
 def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
     boundary = len(content_type) <= _MAX_CONTENT_TYPE and _BOUNDARY.fullmatch(content_type)
     if not boundary or len(_BOUNDARIES.findall(content_type)) != 1:
         raise UnreadableError(400, "the multipart body has no single, plain boundary")
-    delimiter = b"--" + (boundary[1] or boundary[2])
+    delimiter, most = b"--" + (boundary[1] or boundary[2]), min(most, MAX_PARTS)
     places = list(islice(_find_all(body, delimiter), most + 2))
     if len(places) > most + 1:
         raise UnreadableError(413, "the body has too many fields")
@@ -73,4 +89,7 @@ def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
         spans.pop()
     # Django reads what lies before the first delimiter or after the last as parts too.
     has_preamble = preamble[1] > len(b"\r\n") or body.read(*preamble).strip()
-    return [_read_part(body, *span) for span in [preamble] * bool(has_preamble) + spans]
+    parts = [_read_part(body, *span) for span in [preamble] * bool(has_preamble) + spans]
+    if boundary[2] and not _TOKEN.fullmatch(boundary[2]):
+        _refuse_hidden_parts(body, parts)
+    return parts

@@ -13,7 +13,7 @@ Span: TypeAlias = tuple[int, int]
 NUL, TAB, LF, CR, SPACE, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\0\t\n\r \"#$%&'"
 OPEN_PAREN, CLOSE_PAREN, PLUS, DASH, DOT, SLASH, ZERO, COLON, SEMICOLON = b"()+-./0:;"
 LESS, EQUALS, GREATER, QUESTION, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET = b"<=>?[\\]"
-OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X, COMMA = b"{}ux,"
+OPEN_BRACE, CLOSE_BRACE, LETTER_U, LETTER_X, COMMA, STAR = b"{}ux,*"
 
 # Traits are bits, so one pass of ORs describes a whole span.
 # The first six mark bytes that may start an escape, and also tell the decoder what to undo.
@@ -34,6 +34,8 @@ MARKUP = 1 << 13
 NOT_IN_URL = 1 << 14
 PUNCTUATION = 1 << 15
 QUOTATION = 1 << 16
+TAB_OR_BREAK = 1 << 17  # browsers drop these from a URL
+STARRED = 1 << 18
 
 ALPHANUMERIC = LETTER | DIGIT
 # Text made of these alone cannot leave a string, tag, path or command, so it needs no model.
@@ -59,6 +61,8 @@ def _trait_table() -> Array:
         NOT_IN_URL: bytes(range(0x21)) + b'"<>`',
         PUNCTUATION: b"!\"#$%&'()*+;<=>?@[\\]^`{|}~",
         QUOTATION: b"\"'",
+        STARRED: b"*",
+        TAB_OR_BREAK: b"\t\n\r",
     }
     table = np.zeros(256, np.uint32)
     for trait, characters in members.items():
@@ -71,17 +75,22 @@ def literal(text: bytes) -> Bytes:
     return np.frombuffer(text, np.uint8)
 
 
-def _base64_table() -> Array:
-    """For the standard and URL-safe alphabets. A form parser has made a space of each plus."""
+def word_list(*words: bytes) -> Bytes:
+    """A constant for `starts_with_any` and `contains_any`: each word after its length."""
+    return literal(b"".join(bytes([len(word)]) + word.lower() for word in words))
+
+
+def base64_table(*endings: str) -> Array:
+    """Each byte's value, or -1, in the alphabets that end with the given pairs of letters."""
     table = np.full(256, -1, np.int8)
-    for last_two in ("+/", "-_", " /"):
+    for last_two in endings:
         alphabet = string.ascii_uppercase + string.ascii_lowercase + string.digits + last_two
         table[list(alphabet.encode())] = range(64)
     return table
 
 
 TRAITS = _trait_table()
-BASE64_VALUES = _base64_table()
+BASE64_VALUES = base64_table("+/", "-_", " /")  # a form parser makes a space of each plus
 _BASE64_OPENING = 12  # characters
 LOWER = literal(bytes(range(256)).lower())
 NOT_A_DIGIT = 99
@@ -156,6 +165,30 @@ def search(text: Bytes, at: int, end: int, word: Bytes) -> int:
     while at < end and not starts_with(text, at, end, word):
         at += 1
     return at
+
+
+@kernel
+def starts_with_any(text: Bytes, at: int, end: int, words: Bytes) -> bool:
+    """Whether the span opens with one of a `word_list`, in any case."""
+    word = 0
+    while word < len(words):
+        length, matched = words[word] + 0, 0
+        while matched < min(length, end - at):
+            if LOWER[text[at + matched]] != words[word + 1 + matched]:
+                break
+            matched += 1
+        if matched == length:
+            return True
+        word += length + 1
+    return False
+
+
+@kernel
+def contains_any(text: Bytes, span: Span, words: Bytes) -> bool:
+    at, end = span
+    while at < end and not starts_with_any(text, at, end, words):
+        at += 1
+    return at < end
 
 
 @kernel

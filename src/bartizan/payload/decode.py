@@ -19,9 +19,11 @@ from bartizan.payload.fields import Field, Tree, claim_text, span_of
 # With BACKSLASH_ESCAPE, also undo \" \\ \n and the like. Only a JSON string or a log's quoted
 # field asks for it: anywhere else it would turn the path ..\network into a line break.
 QUOTED = 1 << 20
+IN_COOKIE = 1 << 21  # with BACKSLASH_ESCAPE, read backslashes as Python's cookie parsers do
 
 FORM_ESCAPES = chars.PERCENT_ESCAPE | chars.PLUS_ESCAPE
 STRING_ESCAPES = chars.BACKSLASH_ESCAPE | QUOTED
+COOKIE_ESCAPES = chars.BACKSLASH_ESCAPE | IN_COOKIE
 DISGUISES = chars.PERCENT_ESCAPE | chars.ENTITY_ESCAPE | chars.BACKSLASH_ESCAPE | chars.WIDE_FORM
 MAX_PASSES = 8
 
@@ -91,6 +93,15 @@ def _read_backslash(text: Bytes, at: int, end: int, quoted: bool) -> tuple[int, 
 
 
 @kernel
+def _read_cookie_escape(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    r"""\074, or a backslash before any byte, which stands for that byte"""
+    value, after = read_number(text, at + 1, min(at + 4, end), 8)
+    if after == at + 4 and value <= 0xFF:
+        return value | _RAW_BYTE, after
+    return (text[at + 1] | _RAW_BYTE, at + 2) if at + 1 < end else _NO_ESCAPE
+
+
+@kernel
 def _read_numeric_entity(text: Bytes, at: int, end: int) -> tuple[int, int]:
     """&#60; or &#x3c; with any number of zeros in front. Browsers need no semicolon."""
     hexadecimal = peek(text, at + 2, end) | 0x20 == chars.LETTER_X
@@ -138,18 +149,25 @@ def _read_wide_form(text: Bytes, at: int, end: int) -> tuple[int, int]:
 
 
 @kernel
+def read_entity(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    if peek(text, at + 1, end) == chars.HASH:
+        return _read_numeric_entity(text, at, end)
+    return _read_named_entity(text, at, end)
+
+
+@kernel
 def _read_escape(text: Bytes, at: int, end: int, escapes: int) -> tuple[int, int]:
     byte = text[at]
     if byte == chars.PERCENT:
         return _read_percent(text, at, end)
     if byte == chars.PLUS:
         return chars.SPACE, at + 1
+    if byte == chars.BACKSLASH and escapes & IN_COOKIE:
+        return _read_cookie_escape(text, at, end)
     if byte == chars.BACKSLASH:
         return _read_backslash(text, at, end, escapes & QUOTED != 0)
     if byte == chars.AMPERSAND:
-        if peek(text, at + 1, end) == chars.HASH:
-            return _read_numeric_entity(text, at, end)
-        return _read_named_entity(text, at, end)
+        return read_entity(text, at, end)
     if byte == chars.NUL:
         return _DROPPED, at + 1
     return _read_wide_form(text, at, end)

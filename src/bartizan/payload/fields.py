@@ -14,9 +14,9 @@ from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
 from bartizan.payload.chars import PLAIN, Span, opens_base64_text, opens_with_dots, traits_of
 
 # Past these, text is left unread and the verdict is incomplete.
-MAX_INPUT = 4 << 20
-MAX_TEXT = 12 * MAX_INPUT  # the input and its decoded copies
-MAX_FIELDS = 1 << 19
+MAX_INPUT = 32 << 20
+MAX_TEXT = 6 * MAX_INPUT  # the input and its decoded copies
+MAX_FIELDS = 1 << 22
 # Past these, a field is scored whole instead of being split further.
 MAX_LAYERS = 5  # URLs and JSON documents, one inside another
 MAX_DEPTH = 128  # objects, arrays and elements
@@ -40,7 +40,10 @@ class Kind(IntEnum):
     FORM = 9
     JSON = 10
     XML = 11
-    CONTENT = 12  # a file, or a body of no known structure
+    BINARY = 12  # a message such as a protocol buffer, whose strings are values
+    WIDE_TEXT = 13  # UTF-16 or UTF-32
+    FILE = 14  # to be stored, so it matters only if it holds script
+    PAGE = 15  # a file whose name or type may get it served as HTML or XML
 
 
 class Part(IntEnum):
@@ -85,6 +88,7 @@ class Tree:
     values: Long  # how many were met, plain ones too
     depth: Long  # of the deepest field
     complete: Bool
+    has_binary_body: Bool
 
 
 @kernel
@@ -149,6 +153,14 @@ def add_uncut(tree: Tree, parent: int, name: Span, span: Span, escapes: int, pie
         for index in range(pieces, tree.size):
             tree.fields[index].covered = True
         add_named(tree, parent, name, span, Kind.TEXT.value, escapes)
+
+
+@kernel
+def add_rewritten(tree: Tree, parent: int, span: Span, kind: int) -> None:
+    """Append a field whose text was just written after `reserve_text`. The rest is given back."""
+    tree.text_size = span[1]
+    field: Field = tree.fields[add_field(tree, parent, span, kind, 0)]
+    field.layers += 1
 
 
 @kernel

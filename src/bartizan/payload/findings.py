@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from bartizan.native.records import Array, unpacker
 from bartizan.payload.fields import NO_PARENT, Field, Part
 from bartizan.payload.network import ATTACKS
-from bartizan.payload.secrets import MASK, Secrets
+from bartizan.payload.secret_shapes import MASK, find_shapes, mask_shapes, mask_spans
+from bartizan.payload.secrets import Secrets
 from bartizan.payload.verdict import MAX_FINDINGS, Finding
 
 _CONTEXT = 48  # characters shown on each side of the highlight
@@ -78,7 +79,7 @@ class FindingReader:
         shown = []
         for name, is_part in self._names(row):
             if _SHOWN_NAME.fullmatch(name):  # any other may be part of a payload or a secret
-                shown.append(name)
+                shown.append(name if is_part else mask_shapes(name))
             if not is_part and (shown[:1] == ["cookie"] or self._secrets.is_secret(name)):
                 return shown, True
         return shown, shown[:1] == ["cookie"]
@@ -103,7 +104,12 @@ class FindingReader:
         start, end = max(len(before) - _CONTEXT, 0), len(before) + len(focus) + _CONTEXT
         masked = MASK if public < min(end, len(whole)) else ""
         focus_end = min(len(before) + len(focus.rstrip()), public)
-        return whole[start : min(end, public)] + masked, (len(before) - start, focus_end - start)
+        shapes = find_shapes(whole)
+        lead, highlighted, shown = (
+            mask_spans(whole, shapes, start, stop)
+            for stop in (len(before), focus_end, min(end, public))
+        )
+        return shown + masked, (len(lead), len(highlighted))
 
 
 def _most_specific(findings: Iterable[Finding]) -> list[Finding]:

@@ -27,6 +27,7 @@ from bartizan.payload.words import EDGE, GRAMS, Words
 
 TILE = 512
 _HOPS = 3  # that a node can see: two convolutions, and the degrees of the farthest nodes
+MAX_OVERLAP = _HOPS * MAX_WINDOW  # words on each side that can change a word's score
 FIRST = MAX_WINDOW  # empty nodes lie on both sides of a tile, so loops need no edge cases
 _NODES = TILE + 2 * (_HOPS + 1) * MAX_WINDOW
 _ONE = np.float32(1)
@@ -42,7 +43,8 @@ class Graph:
     edges: Annotated[Array, np.float32, (_NODES, MAX_WINDOW)]  # [n, d] joins n to n - d
     scales: Annotated[Array, np.float32, _NODES]  # 1 / sqrt(degree)
     ids: Annotated[Array, np.uint32, _NODES]
-    totals: Annotated[Array, np.float64, CLASSES]
+    totals: Annotated[Array, np.float64, CLASSES]  # of a field's logits, for the mean read-out
+    words: Long  # in those totals
     window: Long  # the network's, or less if the field has fewer words
     muted: Long  # a bit for each class that is not to be reported
 
@@ -130,12 +132,19 @@ def _convolve_hidden(
 
 
 @kernel
-def _strongest_mean(graph: Graph, words: int) -> tuple[float, int]:
+def clear_totals(graph: Graph) -> None:
+    graph.words = 0
+    for attack in range(CLASSES):
+        graph.totals[attack] = 0
+
+
+@kernel
+def strongest_mean(graph: Graph) -> tuple[float, int]:
     attack = 0
     for other in range(1, CLASSES):
         if graph.totals[other] > graph.totals[attack]:
             attack = other
-    return NEVER if graph.muted >> attack & 1 else graph.totals[attack] / words, attack
+    return NEVER if graph.muted >> attack & 1 else graph.totals[attack] / graph.words, attack
 
 
 @kernel
@@ -161,23 +170,22 @@ def build_tile(network: Network, found: Words, tile: int, graph: Graph) -> tuple
 
 
 @kernel
-def score_words(network: Network, found: Words, graph: Graph) -> tuple[float, int, int]:
-    """Return the field's logit, its class, and the word that speaks loudest for it."""
-    best, attack, peak = NEVER, 0, 0
-    for other in range(CLASSES):
-        graph.totals[other] = 0
-    for tile in range(0, found.size, TILE):
+def score_words(
+    network: Network, found: Words, first: int, last: int, graph: Graph
+) -> tuple[float, int, int]:
+    """Return the highest logit of the words from `first` up to `last`, its class, and its word."""
+    best, attack, peak = NEVER, 0, first
+    graph.words += last - first
+    for tile in range(first, last, TILE):
         first_word, end = build_tile(network, found, tile, graph)
         _convolve_words(network, end, graph)
         _send_hidden(network, end, graph)
         _convolve_hidden(network, found, first_word, end, graph)
-        for word in range(tile, min(tile + TILE, found.size)):
+        for word in range(tile, min(tile + TILE, last)):
             node = FIRST + word - first_word
             for other in range(CLASSES):
                 logit = graph.logits[node, other]
                 graph.totals[other] += logit
                 if logit > best and (not graph.muted or _is_heard(graph, node)):
                     best, attack, peak = logit, other, word
-    if network.reads_out_mean and found.size:
-        best, attack = _strongest_mean(graph, found.size)
     return best, attack, peak

@@ -7,8 +7,9 @@ import numpy as np
 from bartizan.native.jit import entry_point, inlined, kernel
 from bartizan.native.records import Array, Bytes, layout
 from bartizan.payload import memo
+from bartizan.payload.chars import Span
 from bartizan.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
-from bartizan.payload.graph import Graph, score_words
+from bartizan.payload.graph import MAX_OVERLAP, Graph, clear_totals, score_words, strongest_mean
 from bartizan.payload.inputs import Input
 from bartizan.payload.network import NEVER, REACH, Network
 from bartizan.payload.paper_words import read_paper_words
@@ -35,7 +36,7 @@ def plant(tree: Tree, data: Bytes, item: Input) -> Field:
     for offset in range(size):
         tree.text[offset] = data[np.uint64(start + offset)]
     tree.text_size, tree.size, tree.complete = size, 0, size == item.end - start
-    tree.values = tree.depth = 0
+    tree.values, tree.depth, tree.has_binary_body = 0, 0, False
     root: Field = tree.fields[
         add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
     ]
@@ -61,22 +62,38 @@ def read_fields(tree: Tree, data: Bytes, item: Input, as_paper: bool) -> None:
 
 
 @kernel
-def read_field_words(text: Bytes, span: tuple[int, int], found: Words, as_paper: bool) -> None:
+def read_field_words(text: Bytes, at: int, field: Span, found: Words, as_paper: bool) -> int:
     if as_paper:
-        read_paper_words(text, span, found)
-    else:
-        read_words(text, span, found)
+        return read_paper_words(text, at, field[1], found)
+    return read_words(text, at, field, found)
+
+
+@kernel
+def _mark_evidence(field: Field, found: Words, peak: int) -> None:
+    first, after = peak - _FIELD_OF_VIEW, peak + _FIELD_OF_VIEW + 1
+    end = found.words[after].start if after < found.size else field.end
+    field.evidence_start = found.words[first].start - field.start if first > 0 else 0
+    field.evidence_end = end - field.start
 
 
 @kernel
 def _score_field(work: Workspace, network: Network, field: Field) -> None:
-    found = work.words
-    start, end = span_of(field)
-    read_field_words(work.tree.text, (start, end), found, network.reads_as_paper)
-    field.logit, field.attack, peak = score_words(network, found, work.graph)
-    first, after = peak - _FIELD_OF_VIEW, peak + _FIELD_OF_VIEW + 1
-    field.evidence_start = found.words[first].start - start if first > 0 else 0
-    field.evidence_end = (found.words[after].start if after < found.size else end) - start
+    """Batches of words overlap by all that a word can see, so batching changes no score."""
+    found, span = work.words, span_of(field)
+    at, first = span[0], 0
+    clear_totals(work.graph)
+    while True:
+        at = read_field_words(work.tree.text, at, span, found, network.reads_as_paper)
+        last = found.size - MAX_OVERLAP * (at < span[1])
+        logit, attack, peak = score_words(network, found, first, last, work.graph)
+        if first == 0 or logit > field.logit:
+            field.logit, field.attack = logit, attack
+            _mark_evidence(field, found, peak)
+        if last == found.size:
+            break
+        at, first = found.words[last - MAX_OVERLAP].start + 0, MAX_OVERLAP
+    if network.reads_out_mean and work.graph.words:
+        field.logit, field.attack = strongest_mean(work.graph)
 
 
 @inlined

@@ -7,9 +7,18 @@ runs of letters and digits. All other punctuation is dropped.
 from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
-from bartizan.payload.chars import Span, peek, skip
+from bartizan.payload.chars import peek, skip
 from bartizan.payload.split.urls import skip_origin
-from bartizan.payload.words import GENERAL, KEY_SEED, LETTERS, Word, Words, extend_key, hash_run
+from bartizan.payload.words import (
+    GENERAL,
+    KEY_SEED,
+    LETTERS,
+    MAX_WORDS,
+    Word,
+    Words,
+    extend_key,
+    hash_run,
+)
 
 _URL_KEY = 1
 _LETTER_H = ord("h")  # looking for it first spares most words a call
@@ -57,10 +66,10 @@ def _key(text: Bytes, at: int, end: int) -> int:
 
 
 @kernel
-def read_paper_words(text: Bytes, field: Span, found: Words) -> None:
-    at, end = field
+def read_paper_words(text: Bytes, at: int, end: int, found: Words) -> int:
+    """Read a batch of words from `at` on, and return the position after it."""
     found.size = 0
-    while at < end:
+    while at < end and found.size < MAX_WORDS:
         after = _skip_url(text, at, end)
         if after == at:
             after = _word_end(text, at, end)
@@ -69,3 +78,4 @@ def read_paper_words(text: Bytes, field: Span, found: Words) -> None:
             word.key, word.shape, word.start = _key(text, at, after), LETTERS, at
             found.size += 1
         at = max(after, at + 1)
+    return at

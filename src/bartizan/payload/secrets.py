@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from bartizan.payload.decode import DISGUISES, FORM_ESCAPES, unescaped
+from bartizan.payload.secret_shapes import MASK, mask_shapes
 
 SECRET_NAMES = (
     "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "code",
@@ -13,12 +14,16 @@ SECRET_NAMES = (
     "passphrase", "passwd", "password", "pin", "pw", "pwd", "samlresponse", "secret", "sessid",
     "session", "sid", "sig", "signature", "ssn", "ticket", "token", "xsrf",
 )  # fmt: skip
-MASK = "[redacted]"
 
 _Result = TypeVar("_Result")
 
 _ALWAYS_SECRET = ("authorization", "cookie")
 _SHORT_NAME = 4
+# What a short word runs on into when it is one word of a name, as in `cardnumber` or `pwdhash`.
+_NEXT_WORDS = (
+    "code|conf|data|digest|enc|expir|field|hash|hex|holder|id|info|key|md5|name|new|no|nr|num|old|"
+    "pan|plain|repeat|salt|sha|str|text|txt|val|verif|wd"
+)
 _REMEMBERED, _SHORT_TEXT = 4096, 512
 _DECODING_PASSES = 4
 _IN_NAME = r"[\w.$\[\]-]"
@@ -53,14 +58,15 @@ def _decoded(text: str) -> str:
 class Secrets:
     """A name is secret if it holds a listed word, in any case.
 
-    A word of up to four letters must not run on into lower-case letters, so that `apiKey` is
-    secret and `keyword` is not.
+    A word of up to four letters must end there, or run on into a word such as `id`. So `apiKey`
+    and `keyid` are secret, and `keyword` is not.
     """
 
     def __init__(self, names: Iterable[str] = SECRET_NAMES) -> None:
         words = sorted({*filter(None, names), *_ALWAYS_SECRET})
+        word_end = f"(?:s?(?![a-z])|{_NEXT_WORDS})"
         patterns = (
-            f"(?i:{re.escape(word)})" + ("s?(?![a-z])" if len(word) <= _SHORT_NAME else "")
+            f"(?i:{re.escape(word)})" + (word_end if len(word) <= _SHORT_NAME else "")
             for word in words
         )
         self._name = re.compile("|".join(patterns))
@@ -93,6 +99,9 @@ class Secrets:
         return self._masked(text)
 
     def _mask(self, text: str) -> str:
+        return mask_shapes(self._mask_named(text))
+
+    def _mask_named(self, text: str) -> str:
         if not self._has_hint(_decoded(text)):
             return text
         shown = ""

@@ -12,7 +12,6 @@ from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes, Int, Long, layout
 from bartizan.payload import chars
 from bartizan.payload.chars import TRAITS, Span
-from bartizan.payload.fields import MAX_INPUT
 
 # A word that the vocabulary lacks is known by its shape. Punctuation is its own shape.
 EDGE = 0  # stands for whatever lies beyond either end of a field
@@ -20,6 +19,7 @@ CONTROL, NUMBER, FOREIGN, LETTERS, LONG_LETTERS, MIXED, LONG_MIXED = range(1, 8)
 SHAPES = 128
 _LONG = 24
 
+MAX_WORDS = 1 << 14  # at once. A longer field is read in batches, so memory stays flat.
 GRAMS = 4  # the character 1- to 4-grams that start where a word starts
 GRAM_BITS = 15
 
@@ -50,7 +50,7 @@ class Word:
 
 
 class Words:
-    words: Annotated[Array, layout(Word), MAX_INPUT]
+    words: Annotated[Array, layout(Word), MAX_WORDS]
     size: Long
 
 
@@ -102,10 +102,10 @@ def _hash_grams(text: Bytes, at: int, end: int, word: Word) -> None:
 
 
 @kernel
-def read_words(text: Bytes, field: Span, found: Words) -> None:
-    at, end = field
-    size = 0
-    while at < end:
+def read_words(text: Bytes, at: int, field: Span, found: Words) -> int:
+    """Read a batch of the field's words from `at` on, and return the position after it."""
+    end, size = field[1], 0
+    while at < end and size < MAX_WORDS:
         if GENERAL[text[at]] == chars.SPACE:
             at += 1
             continue
@@ -115,3 +115,4 @@ def read_words(text: Bytes, field: Span, found: Words) -> None:
         word.key, word.shape, at = _read_word(text, at, field)
         size += 1
     found.size = size
+    return at

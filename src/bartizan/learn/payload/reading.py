@@ -7,7 +7,7 @@ import numpy as np
 
 from bartizan.native.jit import entry_point
 from bartizan.native.records import Array, Bytes, allocate, layout
-from bartizan.payload.fields import MAX_INPUT, Kind, Tree
+from bartizan.payload.fields import Kind, Tree
 from bartizan.payload.inputs import KINDS, Form, pack
 from bartizan.payload.inspect import read_field_words, read_fields
 from bartizan.payload.words import Word, Words
@@ -32,11 +32,13 @@ def _tokenise(scratch: Array, data: Bytes, inputs: Array, as_paper: bool, out: A
     found, size = scratch[0], 0
     for row in range(len(inputs)):
         item = inputs[row]
-        read_field_words(data, (item.start, min(item.end, item.start + MAX_INPUT)), found, as_paper)
-        for word in range(found.size):
-            out[size + word] = found.words[word]
-        item.start, item.end = size, size + found.size
-        size += found.size
+        field, at, item.start = (item.start, item.end), item.start, size
+        while at < field[1]:
+            at = read_field_words(data, at, field, found, as_paper)
+            for word in range(found.size):
+                out[size + word] = found.words[word]
+            size += found.size
+        item.end = size
 
 
 def split_texts(texts: Sequence[str | bytes], form: Form, as_paper: bool) -> Iterator[list[bytes]]:

@@ -29,9 +29,11 @@ def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> No
     for row in range(len(inputs)):
         root = plant(work.tree, data, inputs[row])
         read_whole(work.tree, root)
-        read_paper_words(work.tree.text, span_of(root), work.words)
-        for tile in range(0, work.words.size, TILE):
-            build_tile(networks[0], work.words, tile, work.graph)
+        at, end = span_of(root)
+        while at < end:
+            at = read_paper_words(work.tree.text, at, end, work.words)
+            for tile in range(0, work.words.size, TILE):
+                build_tile(networks[0], work.words, tile, work.graph)
 
 
 class GraphBuilder:

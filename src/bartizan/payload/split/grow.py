@@ -4,12 +4,23 @@ from bartizan.native.jit import inlined, kernel
 from bartizan.payload import chars
 from bartizan.payload.decode import DISGUISES, MAX_PASSES, unescape
 from bartizan.payload.fields import MAX_LAYERS, NO_NAME, Field, Kind, Tree, add_uncut, span_of
-from bartizan.payload.split.base64 import split_base64
-from bartizan.payload.split.binary import is_binary, split_binary
+from bartizan.payload.split.base64 import smooth_blobs, split_base64
+from bartizan.payload.split.binary import split_binary
+from bartizan.payload.split.content import is_wide
+from bartizan.payload.split.files import holds_script
+from bartizan.payload.split.filler import add_without_filler
 from bartizan.payload.split.http import find_target, split_request
 from bartizan.payload.split.json import looks_like_json, split_json
-from bartizan.payload.split.urls import is_plain_path, looks_like_url, split_pairs, split_url
-from bartizan.payload.split.xml import declares_xml, split_xml
+from bartizan.payload.split.urls import (
+    add_quoted_cookies,
+    is_plain_path,
+    looks_like_url,
+    split_pairs,
+    split_url,
+)
+from bartizan.payload.split.xml import split_xml
+
+_BYTE_ORDER_MARK = 0xFE  # and 0xFF. UTF-8 has neither.
 
 
 @kernel
@@ -58,11 +69,15 @@ def _split(tree: Tree, index: int) -> bool:
         return split_xml(tree, index)
     elif field.kind == Kind.REQUEST.value:
         split_request(tree, index)
-    elif field.kind == Kind.CONTENT.value:
+    elif field.kind == Kind.BINARY.value:
         split_binary(tree, index)
+    elif field.kind >= Kind.FILE.value:
+        return not holds_script(tree.text, field)
     else:
         cookies = field.kind == Kind.COOKIES.value
         split_pairs(tree, index, chars.SEMICOLON if cookies else chars.AMPERSAND)
+        if cookies and field.traits & chars.BACKSLASH_ESCAPE:
+            add_quoted_cookies(tree, index)
         return no_markup
     return True
 
@@ -80,6 +95,18 @@ def unwrap(tree: Tree, field: Field) -> None:
         field.kind, field.traits = Kind.URL.value, chars.traits_of(tree.text, start, end)
 
 
+@kernel
+def _narrow(tree: Tree, field: Field) -> None:
+    """Leave the ASCII of UTF-16 or UTF-32, without the byte-order mark."""
+    unescape(tree, field, chars.NUL_PADDING)
+    start, end = span_of(field)
+    while start < end and tree.text[start] >= _BYTE_ORDER_MARK:
+        start += 1
+    field.start = start
+    if field.kind == Kind.WIDE_TEXT.value:
+        field.kind = Kind.VALUE.value
+
+
 @inlined
 def _open(tree: Tree, index: int) -> None:
     field: Field = tree.fields[index]
@@ -88,15 +115,16 @@ def _open(tree: Tree, index: int) -> None:
         unwrap(tree, field)
     else:  # never escaped, and no trait of theirs matters: spare them the pass
         field.traits = 0
-    if field.kind == Kind.CONTENT.value and not is_binary(tree, field):
-        start, end = span_of(field)
-        field.kind = Kind.XML.value if declares_xml(tree.text, start, end) else Kind.VALUE.value
+    if field.kind >= Kind.WIDE_TEXT.value and is_wide(tree.text, span_of(field)):
+        _narrow(tree, field)
     if field.kind < Kind.GROUP.value:
         decode_fully(tree, field)
     if field.kind < Kind.GROUP.value:
         field.scored = _needs_score(tree, field)
+        add_without_filler(tree, index)
         if field.kind != Kind.PATH.value:
             split_base64(tree, index)
+            smooth_blobs(tree, field)
     elif not _split(tree, index):
         add_uncut(tree, index, NO_NAME, span_of(field), 0, pieces)
 

@@ -3,10 +3,23 @@
 from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
-from bartizan.payload.chars import Span, equals, find, literal, peek, skip, trim
+from bartizan.payload.chars import (
+    Span,
+    contains_any,
+    equals,
+    find,
+    literal,
+    peek,
+    skip,
+    starts_with,
+    trim,
+    word_list,
+)
 from bartizan.payload.fields import NO_NAME, Kind, Part, Tree, add_part, add_value
+from bartizan.payload.split.base64 import decode_leniently
 
-_COOKIE = literal(b"cookie")
+_COOKIE, _BASIC = literal(b"cookie"), literal(b"basic")
+_AUTHORIZATION, _URLSAFE = word_list(b"authorization"), word_list(b"-", b"_")
 
 
 @kernel
@@ -37,24 +50,52 @@ def ends_headers(name: Span, value: Span) -> bool:
 
 
 @kernel
-def add_header(tree: Tree, headers: int, name: Span, value: Span) -> None:
-    if equals(tree.text, name, _COOKIE):
-        request = tree.fields[headers].parent + 0
-        add_part(tree, request, Part.COOKIE.value, value, Kind.COOKIES.value, 0)
-    else:
-        add_value(tree, headers, name, value, 0)
+def _add_credentials(tree: Tree, headers: int, name: Span, encoded: Span) -> None:
+    """The user and password of Basic authentication. Python's decoder skips the bytes that are
+    foreign to base64, and Node's reads `-` and `_` as letters, so odd text is read both ways."""
+    for urlsafe in range(1 + contains_any(tree.text, encoded, _URLSAFE)):
+        start, end = decode_leniently(tree, encoded, urlsafe == 1)
+        colon = find(tree.text, start, end, chars.COLON)
+        add_value(tree, headers, name, (start, colon), 0)
+        add_value(tree, headers, name, (min(colon + 1, end), end), 0)
 
 
 @kernel
-def find_parameter(tree: Tree, header: Span, name: Bytes) -> Span:
-    """The value of `; name=value` or `; name="value"` in a header."""
-    text = tree.text
-    at, end = header
-    while at < end and not equals(text, (at, skip(text, at, end, chars.LETTER)), name):
-        at = skip(text, find(text, at, end, chars.SEMICOLON) + 1, end, chars.BLANK)
-    at = skip(text, find(text, at, end, chars.EQUALS) + 1, end, chars.BLANK)
-    if at >= end:
-        return NO_NAME
+def add_header(tree: Tree, headers: int, name: Span, value: Span) -> None:
+    text, (start, end) = tree.text, value
+    if equals(text, name, _COOKIE):
+        request = tree.fields[headers].parent + 0
+        add_part(tree, request, Part.COOKIE.value, value, Kind.COOKIES.value, 0)
+        return
+    add_value(tree, headers, name, value, 0)
+    if starts_with(text, start, end, _BASIC) and contains_any(text, name, _AUTHORIZATION):
+        _add_credentials(tree, headers, name, (start + len(_BASIC), end))
+
+
+@kernel
+def read_parameter(text: Bytes, at: int, end: int) -> tuple[Span, Span, int]:
+    """Return the name and value of a header's next `; name=value` or `; name="value"`, and the
+    position after them."""
+    start = skip(text, find(text, at, end, chars.SEMICOLON) + 1, end, chars.BLANK)
+    name = start, skip(text, start, end, chars.PLAIN)
+    if peek(text, name[1], end) == chars.STAR:  # filename*, or filename*0* in a continuation
+        name = start, skip(text, name[1] + 1, end, chars.DIGIT)
+    at = skip(text, name[1] + (peek(text, name[1], end) == chars.STAR), end, chars.BLANK)
+    if peek(text, at, end) != chars.EQUALS:
+        return name, NO_NAME, at
+    at = skip(text, at + 1, end, chars.BLANK)
     if peek(text, at, end) == chars.QUOTE:
-        return at + 1, chars.find_closing_quote(text, at + 1, end)
-    return trim(text, at, find(text, at, end, chars.SEMICOLON))
+        closing = chars.find_closing_quote(text, at + 1, end)
+        return name, (at + 1, closing), closing
+    after = find(text, at, end, chars.SEMICOLON)
+    return name, trim(text, at, after), after
+
+
+@kernel
+def find_parameter(text: Bytes, header: Span, wanted: Bytes) -> Span:
+    at, end = header
+    while at < end:
+        name, value, at = read_parameter(text, at, end)
+        if equals(text, name, wanted):
+            return value
+    return NO_NAME

@@ -3,8 +3,7 @@
 from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
-from bartizan.payload.chars import BLANK, Span, equals, find, literal, search, skip
-from bartizan.payload.decode import STRING_ESCAPES
+from bartizan.payload.chars import BLANK, Span, contains_any, equals, find, literal, skip, word_list
 from bartizan.payload.fields import (
     NO_NAME,
     Field,
@@ -16,16 +15,19 @@ from bartizan.payload.fields import (
     claim_text,
     span_of,
 )
+from bartizan.payload.split.body import classify_body, declares_form, declares_text
+from bartizan.payload.split.content import has_many_controls
+from bartizan.payload.split.files import file_kind
 from bartizan.payload.split.headers import add_header, ends_headers, find_parameter, read_header
-from bartizan.payload.split.json import looks_like_json
 from bartizan.payload.split.multipart import split_multipart
 from bartizan.payload.split.urls import starts_with_pair
 
 _PROTOCOL = literal(b" http/")
 _CONTENT_TYPE, _CONTENT_ENCODING = literal(b"content-type"), literal(b"content-encoding")
 _TRANSFER_ENCODING, _IDENTITY = literal(b"transfer-encoding"), literal(b"identity")
-_BOUNDARY, _URLENCODED = literal(b"boundary"), literal(b"urlencoded")
-_CHUNKED, _XML, _BOM = literal(b"chunked"), literal(b"xml"), literal(b"\xef\xbb\xbf")
+_MULTIPART, _BOUNDARY = literal(b"multipart/"), literal(b"boundary")
+_CHUNKED, _PUT = literal(b"chunked"), literal(b"put ")
+_VALUE_TYPES = word_list(b"text/plain", b"json", b"urlencoded")  # APIs take these by PUT too
 
 
 @kernel
@@ -67,25 +69,6 @@ def _join_chunks(tree: Tree, body: Field) -> None:
 
 
 @kernel
-def _declares(text: Bytes, content_type: Span, word: Bytes) -> bool:
-    return search(text, content_type[0], content_type[1], word) < content_type[1]
-
-
-@kernel
-def _body_kind(text: Bytes, body: Span, content_type: Span) -> int:
-    """Content decides where it can, since clients mislabel bodies."""
-    start, end = body
-    is_text = not chars.traits_of(text, start, min(start + 8, end)) & chars.CONTROL
-    if is_text and looks_like_json(text, start, end):
-        return Kind.JSON.value
-    if _declares(text, content_type, _URLENCODED):
-        return Kind.FORM.value
-    if is_text and _declares(text, content_type, _XML):
-        return Kind.XML.value
-    return Kind.FORM.value if starts_with_pair(text, start, end) else Kind.CONTENT.value
-
-
-@kernel
 def _may_start_pair(text: Bytes, at: int, end: int) -> bool:
     """Also where the name is percent-encoded."""
     name_end = skip(text, at, end, chars.PLAIN | chars.PERCENT_ESCAPE)
@@ -103,22 +86,46 @@ def _add_as_form(tree: Tree, request: int, body: Span) -> None:
 
 
 @kernel
-def _add_body(tree: Tree, request: int, span: Span, content_type: Span, chunked: bool) -> None:
-    index = add_part(tree, request, Part.BODY.value, span, Kind.GROUP.value, 0)
+def _stored_name(text: Bytes, request_line: Span) -> Span:
+    """The name of the file that the request stores, as `PUT /docs/a.md` does, or nothing."""
+    if not chars.starts_with(text, request_line[0], request_line[1], _PUT):
+        return NO_NAME
+    start, end = find_target(text, request_line[0], request_line[1])
+    name = end = find(text, start, end, chars.QUESTION)
+    while name > start and text[name - 1] != chars.SLASH:
+        name -= 1
+    return (name, end) if find(text, name, end, chars.DOT) < end else NO_NAME
+
+
+@kernel
+def _classify(tree: Tree, body: Field, content_type: Span, name: Span) -> None:
+    text = tree.text
+    classify_body(text, body, content_type)
+    is_binary = body.kind == Kind.BINARY.value or body.kind == Kind.FILE.value
+    is_value = body.kind == Kind.VALUE.value and not body.escapes
+    may_be_binary = is_value and not declares_text(text, content_type)
+    tree.has_binary_body = is_binary or (may_be_binary and has_many_controls(text, span_of(body)))
+    is_unstructured = is_binary or is_value or body.kind == Kind.WIDE_TEXT.value
+    if name[0] < name[1] and is_unstructured and not contains_any(text, content_type, _VALUE_TYPES):
+        body.kind = file_kind(text, span_of(body), name, content_type)
+
+
+@kernel
+def _add_body(
+    tree: Tree, request: int, span: Span, content_type: Span, chunked: bool, name: Span
+) -> None:
+    text, index = tree.text, add_part(tree, request, Part.BODY.value, span, Kind.GROUP.value, 0)
     body: Field = tree.fields[index]
     if chunked:
         _join_chunks(tree, body)
     body.copied = False  # fields under it will point into this text
-    start, end = span_of(body)
-    body.start += len(_BOM) * chars.starts_with(tree.text, start, end, _BOM)
-    boundary = find_parameter(tree, content_type, _BOUNDARY)
-    if boundary[0] < boundary[1]:
+    boundary = find_parameter(text, content_type, _BOUNDARY)
+    is_multipart = chars.starts_with(text, content_type[0], content_type[1], _MULTIPART)
+    if is_multipart and boundary[0] < boundary[1]:
         split_multipart(tree, index, span_of(body), boundary)
     else:
-        body.kind = _body_kind(tree.text, span_of(body), content_type)
-    if body.kind == Kind.CONTENT.value and tree.text[body.start] == chars.QUOTE:
-        body.escapes = STRING_ESCAPES  # a string alone is JSON too
-    if body.kind != Kind.FORM.value and _declares(tree.text, content_type, _URLENCODED):
+        _classify(tree, body, content_type, name)
+    if body.kind != Kind.FORM.value and declares_form(text, content_type):
         _add_as_form(tree, request, span_of(body))
 
 
@@ -128,7 +135,8 @@ def split_request(tree: Tree, index: int) -> None:
     at, end = span_of(tree.fields[index])
     at = skip(text, at, end, BLANK)
     line_end = find(text, at, end, chars.LF)
-    add_field(tree, index, chars.trim(text, at, line_end), Kind.REQUEST_LINE.value, 0)
+    request_line = chars.trim(text, at, line_end)
+    add_field(tree, index, request_line, Kind.REQUEST_LINE.value, 0)
     headers = add_part(tree, index, Part.HEADER.value, NO_NAME, Kind.GROUP.value, 0)
     tree.fields[headers].repeats = True
     at, content_type, chunked, compressed = line_end + 1, NO_NAME, False, False
@@ -144,5 +152,5 @@ def split_request(tree: Tree, index: int) -> None:
         elif equals(text, name, _TRANSFER_ENCODING) or equals(text, name, _CONTENT_ENCODING):
             compressed |= not equals(text, value, _IDENTITY)
     if skip(text, at, end, BLANK) < end:
-        _add_body(tree, index, (at, end), content_type, chunked)
+        _add_body(tree, index, (at, end), content_type, chunked, _stored_name(text, request_line))
         tree.complete &= not compressed

@@ -44,6 +44,7 @@ def split_json(tree: Tree, index: int) -> bool:
                 return False
             group, name = add_group(tree, group, name), NO_NAME
         elif (byte == chars.CLOSE_BRACE or byte == chars.CLOSE_BRACKET) and group != index:
+            tree.size -= group == tree.size - 1  # it holds only plain values, so it needs no row
             group, name = tree.fields[group].parent, NO_NAME
         elif not TRAITS[byte] & (_BETWEEN_STRINGS | chars.PLUS_ESCAPE):
             after = skip(text, at, end, chars.LETTER)

@@ -1,14 +1,16 @@
-"""multipart/form-data bodies."""
+"""Multipart bodies: form fields, uploaded files, and the parts of multipart/related."""
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import Span, equals, find, literal, starts_with, trim
-from bartizan.payload.fields import NO_NAME, Kind, Tree, add_field, add_group, add_value
-from bartizan.payload.split.headers import ends_headers, find_parameter, read_header
+from bartizan.payload.fields import NO_NAME, Field, Kind, Tree, add_field, add_group, add_value
+from bartizan.payload.split.body import classify_body
+from bartizan.payload.split.files import file_kind
+from bartizan.payload.split.headers import ends_headers, find_parameter, read_header, read_parameter
 
 _DASHES = literal(b"--")
-_DISPOSITION = literal(b"content-disposition")
+_DISPOSITION, _CONTENT_TYPE = literal(b"content-disposition"), literal(b"content-type")
 _NAME, _FILENAME = literal(b"name"), literal(b"filename")
 
 
@@ -28,21 +30,46 @@ def _find_delimiter(text: Bytes, at: int, end: int, boundary: Span) -> int:
 
 
 @kernel
+def _add_file_names(tree: Tree, part: int, header: Span, disposition: Span) -> bool:
+    """Add each spelling of the file's name, and return whether every parser would see a file."""
+    text, (at, end) = tree.text, disposition
+    has_plain_name = has_empty_name = False
+    while at < end:
+        name, (start, value_end), at = read_parameter(text, at, end)
+        if not starts_with(text, name[0], name[1], _FILENAME):
+            continue
+        is_plain = equals(text, name, _FILENAME)
+        if not is_plain and find(text, start, value_end, chars.APOSTROPHE) < value_end:
+            language = find(text, start, value_end, chars.APOSTROPHE) + 1  # charset'language'name
+            start = min(find(text, language, value_end, chars.APOSTROPHE) + 1, value_end)
+        add_value(tree, part, header, (start, value_end), 0)
+        has_plain_name |= is_plain
+        has_empty_name |= start == value_end
+    return has_plain_name and not has_empty_name
+
+
+@kernel
 def _add_part(tree: Tree, body: int, at: int, end: int) -> None:
-    part, kind = add_group(tree, body, NO_NAME), Kind.VALUE.value
+    text, part = tree.text, add_group(tree, body, NO_NAME)
+    content_type, disposition, dispositions, is_file = NO_NAME, NO_NAME, 0, False
     while at < end:
         name, value, at = read_header(tree, at, end)
         if ends_headers(name, value):
             break
         add_value(tree, part, name, value, 0)
-        if equals(tree.text, name, _DISPOSITION):
-            field = tree.fields[part]
-            field.name_start, field.name_end = find_parameter(tree, value, _NAME)
-            filename = find_parameter(tree, value, _FILENAME)
-            add_value(tree, part, name, filename, 0)
-            if filename[0] < filename[1]:
-                kind = Kind.CONTENT.value
-    add_field(tree, part, trim(tree.text, min(at, end), end), kind, 0)
+        if equals(text, name, _CONTENT_TYPE):
+            content_type = value
+        if equals(text, name, _DISPOSITION):
+            disposition, dispositions = value, dispositions + 1
+            is_file = _add_file_names(tree, part, name, value) and dispositions == 1
+    group: Field = tree.fields[part]
+    group.name_start, group.name_end = find_parameter(text, disposition, _NAME)
+    span = trim(text, min(at, end), end)
+    content: Field = tree.fields[add_field(tree, part, span, Kind.VALUE.value, 0)]
+    if is_file:
+        content.kind = file_kind(text, span, disposition, content_type)
+    elif not dispositions:  # no form field, but a body of its own, as in multipart/related
+        classify_body(text, content, content_type)
 
 
 @kernel

@@ -4,7 +4,7 @@ from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import PLAIN, Span, find, literal, peek, skip, starts_with, traits_of
-from bartizan.payload.decode import FORM_ESCAPES
+from bartizan.payload.decode import COOKIE_ESCAPES, FORM_ESCAPES
 from bartizan.payload.fields import (
     NO_NAME,
     Kind,
@@ -97,6 +97,7 @@ def _add_irregular_piece(tree: Tree, index: int, owner: Span, piece: Span, escap
     if equals == end:
         add_value(tree, index, owner, piece, escapes)
     else:
+        add_value(tree, index, owner, (start, equals), escapes)
         add_value(tree, index, (start, equals), (equals + 1, end), escapes)
     return equals < end
 
@@ -133,3 +134,18 @@ def split_pairs(tree: Tree, index: int, separator: int) -> None:
 def _add_run(tree: Tree, index: int, name: Span, run: Span, escapes: int, pieces: int) -> None:
     if traits_of(tree.text, run[0], run[1]) & ~PLAIN:
         add_uncut(tree, index, name, run, escapes, pieces)
+
+
+@kernel
+def add_quoted_cookies(tree: Tree, index: int) -> None:
+    """Add each `name="value"` with its backslash escapes undone."""
+    text, (at, end) = tree.text, span_of(tree.fields[index])
+    while at < end:
+        start = skip(text, at, end, chars.BLANK)
+        equals = find(text, start, find(text, start, end, chars.SEMICOLON), chars.EQUALS)
+        at = skip(text, equals + 1, end, chars.BLANK)
+        if peek(text, equals, end) == chars.EQUALS and peek(text, at, end) == chars.QUOTE:
+            value = at + 1, chars.find_closing_quote(text, at + 1, end)
+            add_value(tree, index, (start, equals), value, COOKIE_ESCAPES)
+            equals = value[1]
+        at = find(text, equals, end, chars.SEMICOLON) + 1

@@ -1,58 +1,32 @@
-"""What a body holds once it is unpacked, and read in the charset that a framework would use."""
+"""Text as a framework would decode it, by the charset that a request declares or implies."""
 
 import encodings
 import json
 import pkgutil
 import re
-import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header
 from functools import cache
+from urllib.parse import unquote_to_bytes
 
 from bartizan.guard.request import UnreadableError
-from bartizan.payload import chars
 
-_MAX_CODINGS = 2
-_MAX_MEMBERS = 64
 _MAX_CHARSETS = 4
-_BINARY_SHARE = 32  # one control byte in so many
-# Without DEL, which JSON may hold unescaped.
-_CONTROLS = bytes(byte for byte in range(0x20) if chars.TRAITS[byte] & chars.CONTROL)
 # Any other spelling of a charset parameter is refused, since parsers differ on it.
 _CHARSET = re.compile(
-    rb"""(?im)[;,]\s*charset\b(?:="?([\w.:-]*)"? *(?=[;,\r]|$))?|\*=([\w.:-]+)'"""
+    rb"""(?im)[;,]\s*charset\b(?:=["']?([\w.:-]*)["']? *(?=[;,\r]|$))?"""
+    rb"""|(?:\*\s*=\s*"?|=\?)([\w.:-]+)['?]"""
 )
+# filename*=charset'language'name, or one piece of a name that is cut into filename*0, filename*1...
+_EXTENDED_PARAMETER = re.compile(
+    rb"""(?i);\s*([\w-]+)\*(\d{0,9})\*?\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;\r\n]*))"""
+)
+_ENCODED_WORDS = re.compile(rb"(?i)(?:=\?[\w.:-]+\?[bq]\?[!->@-~]*\?=\s*)+")
 # ASCII, with the ways in which UTF-7, ISO 2022, HZ and Python's escapes hide other text in it.
 _PROBE = bytes(range(0x20, 0x7F)) + b"+ADw-\x1b(B~~\\u003c"
 _QUADRATIC = ("punycode", "idna")
-
-
-def _inflate(packed: bytes, most: int) -> tuple[bytes, bool]:
-    """Return up to `most` bytes, and whether that is all."""
-    has_header = packed.startswith(b"\x1f\x8b") or int.from_bytes(packed[:2]) % 31 == 0
-    unpacked = b""
-    for _ in range(_MAX_MEMBERS):
-        stream = zlib.decompressobj(32 + zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
-        unpacked += stream.decompress(packed, most + 1 - len(unpacked))
-        if not stream.eof or len(unpacked) > most or not (packed := stream.unused_data):
-            break
-    return unpacked[:most], stream.eof and not packed and len(unpacked) <= most
-
-
-def unpack(packed: bytes, codings: list[bytes], most: int) -> tuple[bytes, bool]:
-    if len(codings) > _MAX_CODINGS or not set(codings) <= {b"gzip", b"x-gzip", b"deflate"}:
-        raise UnreadableError(415, "the body has an encoding other than gzip or deflate")
-    is_all = True
-    for _ in codings:
-        try:
-            packed, is_whole = _inflate(packed, most)
-        except zlib.error as error:
-            raise UnreadableError(400, "the body cannot be unpacked") from error
-        is_all &= is_whole
-    return packed, is_all
-
-
-def is_binary(content: bytes) -> bool:
-    controls = len(content) - len(content.translate(None, _CONTROLS))
-    return controls * _BINARY_SHARE > len(content)
 
 
 def wide_charset(content: bytes) -> str | None:
@@ -95,3 +69,16 @@ def hiding_charsets(declarations: bytes) -> set[str]:
 
 def transcode(content: bytes, charset: str) -> bytes:
     return content.decode(charset, "replace").encode("utf-8", "replace")
+
+
+def encoded_parameters(headers: bytes) -> Iterator[bytes]:
+    """The names in a part's headers that RFC 2231 or RFC 2047 encodes, still in their charsets."""
+    pieces: dict[bytes, list[tuple[int, bytes]]] = {}
+    for name, number, quoted, bare in _EXTENDED_PARAMETER.findall(headers):
+        pieces.setdefault(name.lower(), []).append((int(number or 0), quoted or bare))
+    for in_order in pieces.values():
+        for arranged in (in_order, sorted(in_order)):  # parsers differ on that
+            yield unquote_to_bytes(b"".join(text for _, text in arranged).split(b"'", 2)[-1])
+    for words in _ENCODED_WORDS.findall(headers):
+        with suppress(HeaderParseError):
+            yield b"".join(text for text, charset in decode_header(words.decode()) if charset)
