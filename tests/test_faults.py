@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -16,20 +17,35 @@ from tests.servers import EXAMPLES, python, running
 
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 SCAN = "scan", EXAMPLES / "access.log"
+STOPS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 pytestmark = pytest.mark.usefixtures("bartizan")  # for the compiled kernels
 
 
-def test_ctrl_c_shows_what_was_found_and_leaves_no_half_written_file(log_line, tmp_path):
+@pytest.mark.parametrize("stop", STOPS, ids=str)
+def test_a_stop_shows_what_was_found_and_leaves_no_half_written_file(log_line, tmp_path, stop):
     output = "--output", tmp_path / "alerts.jsonl"
     with running(python("bartizan", "scan", "-", "--json", "--jobs", 1, *output), **PIPES) as scan:
         scan.stdin.write((log_line("/?q=%3Csvg+onload=alert(2)%3E") + log_line() * 70_000).encode())
         scan.stdin.flush()
         assert b"xss" in scan.stdout.readline()
-        scan.send_signal(signal.SIGINT)
+        scan.send_signal(stop)
         errors = scan.stderr.read()
     assert (scan.returncode, list(tmp_path.iterdir())) == (130, [])
     assert b"Stopped early" in errors
     assert b"Traceback" not in errors
+
+
+@pytest.mark.parametrize("stop", STOPS, ids=str)
+def test_a_stopped_extraction_leaves_no_draft(tmp_path, stop):
+    command = python("bartizan", "flows", "extract", "-", "--output", tmp_path / "a.parquet")
+    with running(command, **PIPES) as extraction:
+        while not any(tmp_path.iterdir()):
+            assert extraction.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.2)
+        extraction.send_signal(stop)
+        extraction.wait(60)
+    assert (extraction.returncode, list(tmp_path.iterdir())) == (130, [])
 
 
 def test_ctrl_c_in_training_leaves_no_model(flows, tmp_path):
@@ -57,6 +73,38 @@ def test_standard_output_that_is_closed_or_full(arguments):
     assert done.returncode == 2
     assert done.stderr.endswith(b"No space left on device\n")
     assert b"Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]], ids=str)
+@pytest.mark.parametrize("closing", ["| true", "2>&1 | true", ">&- 2>&-"])
+def test_closed_output_loses_no_file(log_line, tmp_path, options, closing):
+    files = "--output", tmp_path / "a.jsonl", "--html", tmp_path / "a.html"
+    command = python("bartizan", "scan", "-", "--fail-on-alert", *options, *files)
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", f'"$@" {closing}', "bash", *command],
+        input=log_line("/?q=%3Csvg+onload=alert(2)%3E").encode() * 300,
+        capture_output=True,
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (1, False)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.html", "a.jsonl"]
+    assert len((tmp_path / "a.jsonl").read_text().splitlines()) == 300
+
+
+@pytest.mark.parametrize(
+    "fault", ["RuntimeError('\\x1b[2J')", "EOFError()", "BaseException()", "SystemExit('no')"]
+)
+def test_a_crash_is_not_taken_for_an_alert(fault):
+    program = f"""
+from bartizan.cli import app, main
+@app.command()
+def crash():
+    raise {fault}
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "crash"], capture_output=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith(b"crashed, so its results are not complete\n")
+    assert b"\x1b" not in done.stderr
 
 
 def test_a_full_disk_leaves_the_earlier_model_whole(bartizan, tmp_path):

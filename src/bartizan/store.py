@@ -47,9 +47,10 @@ def explaining_writes(path: Path) -> Iterator[None]:
 def drafting(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if all goes well, and is otherwise removed."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    with explaining_writes(path):
-        file = draft.open("xb")
+    file = None
     try:
+        with explaining_writes(path):
+            file = draft.open("xb")
         yield file
         with explaining_writes(path):
             file.flush()
@@ -58,8 +59,10 @@ def drafting(path: Path) -> Iterator[BinaryIO]:
             draft.replace(path)
     finally:
         with suppress(OSError):  # what it could not write before, it cannot write now
-            file.close()
-        draft.unlink(missing_ok=True)
+            if file:
+                file.close()
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -1,7 +1,12 @@
+import gzip
 import json
+import os
+import subprocess
 
 import polars as pl
 import pytest
+
+from tests.servers import python
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +75,56 @@ def test_ordinary_traffic_draws_no_warning(bartizan, flows, learned):
 def test_a_report_never_replaces_a_table(detect, learned):
     assert detect("--html", learned[0] / "tuesday.csv").returncode == 2
     assert (learned[0] / "tuesday.csv").read_text().startswith("Src IP,")
+
+
+def test_closed_output_loses_no_file(learned, tmp_path):
+    files = "--output", tmp_path / "a.csv", "--html", tmp_path / "a.html"
+    command = python("bartizan", "flows", "detect", learned[0] / "m", learned[0] / "tuesday.csv")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as closed:
+        assert subprocess.run([*command, *files], stdout=closed, stderr=closed).returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.html"]
+    assert pl.read_csv(tmp_path / "a.csv").height >= 64
+
+
+@pytest.mark.parametrize(
+    ("damage", "rows", "gap"),
+    [
+        (lambda table: table[:-30], 2063, "was not read past 2,063 rows"),
+        (lambda table: gzip.compress(table)[:-4], 2064, "was not read past 2,064 rows"),
+        (lambda table: gzip.compress(table)[:12], 0, "was not read"),
+        (lambda _: b"PAR1 and no more", 0, "was not read"),
+    ],
+    ids=["in a row", "packed", "at the start", "parquet"],
+)
+def test_a_truncated_table_still_gives_its_files(bartizan, learned, tmp_path, damage, rows, gap):
+    whole, cut, page = learned[0] / "tuesday.csv", tmp_path / "cut", tmp_path / "a.html"
+    cut.write_bytes(damage(whole.read_bytes()))
+    page.write_text("stale")
+    files = "--html", page, "--output", tmp_path / "a.jsonl"
+    done = bartizan("flows", "detect", learned[0] / "m", cut, whole, "--json", *files)
+    last = done.stderr.splitlines()[-1]
+    assert (done.returncode, f"in {2064 + rows:,} rows" in last) == (2, True)
+    assert last.endswith(f"{cut} {gap}.")
+    assert f"{cut} {gap}" in page.read_text()
+    assert (tmp_path / "a.jsonl").read_text() == done.stdout
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_an_ambiguous_date_is_marked_unless_a_row_shows_the_order(
+    bartizan, flows, learned, is_shown
+):
+    rows = flows(1, 200, 0, 1).sort("Label").with_columns(Timestamp=pl.lit("03/04/2025 09:00:00"))
+    if is_shown:
+        rows[0, "Timestamp"] = "13/04/2025 09:00:00"
+    done = bartizan(
+        "flows", "detect", learned[0] / "m", "-", "--json", stdin=rows.write_csv().encode()
+    )
+    alert = json.loads(done.stdout.splitlines()[-1])
+    assert alert["@timestamp"].startswith("2025-04-03T09:00") == is_shown
+    for text in (alert["bartizan"].get("time_error", ""), done.stderr):
+        assert ("03/04/2025 09:00:00 is ambiguous" in text) != is_shown
 
 
 def test_the_top_share(detect):

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from bartizan.logs.batches import MAX_LINE
 from tests.servers import EXAMPLES, find_program
 
 EXAMPLE = EXAMPLES / "access.log"
@@ -118,6 +119,57 @@ def test_a_spreadsheets_times_are_read_or_named(bartizan, tmp_path, day):
     assert alert["source"]["ip"] == "::1"
     assert alert["@timestamp"].startswith("2025-03-02T10:00") != is_ambiguous
     assert (f"the time {day} 10:00 is ambiguous" in done.stderr) == is_ambiguous
+    assert (f"{day} 10:00 is ambiguous" in alert["bartizan"].get("time_error", "")) == is_ambiguous
+
+
+def test_each_alert_with_an_unread_time_names_the_cause(bartizan):
+    times = "2025-03-02 10:00", "03/04/2025 09:20:10", "03/04/25 09:20", "teatime", ""
+    table = "time,url\n" + "".join(f"{time},/?q={XSS}\n" for time in times)
+    done = bartizan("scan", "-", "--json", stdin=table.encode())
+    assert [
+        json.loads(line)["bartizan"].get("time_error") for line in done.stdout.splitlines()
+    ] == [
+        None,
+        "the time 03/04/2025 09:20:10 is ambiguous, since the day or the month may come first",
+        "the time 03/04/25 09:20 is ambiguous, since its year has two digits",
+        "the time teatime is in no known form",
+        None,
+    ]
+    assert "the day or the month may come first" in done.stderr
+    assert bartizan("scan", "-", stdin=table.encode()).stdout.count("(time not read)") == 3
+
+
+def test_a_status_is_read_rightly_or_not_at_all(bartizan, tmp_path):
+    statuses = "200", "2.00E+02", "2,00E+02", "200.0", "2", "2000"
+    (tmp_path / "a.csv").write_text("status;url\n" + "".join(f"{s};/?q={XSS}\n" for s in statuses))
+    (tmp_path / "b.log").write_text(f'{{"status": 2e2, "url": "/?q={XSS}"}}')
+    bartizan("scan", tmp_path / "a.csv", tmp_path / "b.log", "--output", tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["status"].to_list() == [200] * 4 + [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("make", "gap", "status"),
+    [
+        (lambda: b"2025/03/02 [warn] low\n", "1 file skipped", 0),
+        (lambda: b"/?q=" + b"a" * 2 * MAX_LINE + b"\n", "1 line not fully inspected", 0),
+        (lambda: gzip.compress(b"/a\n")[:-4], "1 file failed", 2),
+    ],
+    ids=["skipped", "long", "truncated"],
+)
+def test_unread_input_has_the_last_word(bartizan, log_line, tmp_path, make, gap, status):
+    (logs := tmp_path / "logs").mkdir()
+    (logs / "a.log").write_text(log_line())
+    (logs / "b.log").write_bytes(make())
+    done = bartizan("scan", logs, "--json", "--fail-on-alert", "--output", tmp_path / "a.jsonl")
+    last = done.stderr.splitlines()[-1]
+    assert (done.returncode, last.startswith("0 alerts"), gap in last) == (2, True, True)
+    assert bartizan("scan", logs).returncode == status
+
+
+def test_a_log_with_cr_ends_is_not_waited_for(bartizan, log_line, tmp_path):
+    (tmp_path / "a.log").write_text((log_line() + log_line(f"/?q={XSS}")).replace("\n", "\r"))
+    done = bartizan("scan", tmp_path / "a.log", "--follow", "--json", timeout=60)
+    assert lines_of(done) == [("a.log", 2)]
 
 
 def test_a_nested_column_named_time_hides_no_alert(bartizan, tmp_path):

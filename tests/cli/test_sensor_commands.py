@@ -63,6 +63,29 @@ def test_a_torn_line_costs_only_itself(tmp_path, write):
     assert table.notes == [f"{table.name}: lines that could not be read were skipped: 1"]
 
 
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("write", [as_tsv, as_json, as_eve])
+def test_line_ends_change_nothing(tmp_path, write, ending):
+    content = write(connections(0, visits=40))
+    (tmp_path / "a").write_bytes(content)
+    (tmp_path / "b").write_bytes(content.replace(b"\n", ending))
+    plain, other = open_inputs([str(tmp_path)])
+    assert (other.sample().rows(), other.notes) == (plain.sample().rows(), [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "gap"), [("capture", "cut short"), ("zeek", "skipped: 1"), ("eve", "skipped: 1")]
+)
+def test_unread_input_is_not_called_clean(bartizan, folder, kind, gap):
+    content = WRITERS[kind](connections(0, visits=20))
+    arguments = "flows", "detect", folder / kind, "-", "--top", 0, "--fail-on-alert"
+    assert bartizan(*arguments, stdin=content).returncode == 0
+    torn = content[:-9] if kind == "capture" else content + content.splitlines()[-2][:40]
+    done = bartizan(*arguments, stdin=torn)
+    last = done.stdout.splitlines()[-1]
+    assert (done.returncode, last.startswith("0 alerts"), gap in last) == (2, True, True)
+
+
 def test_extracted_flows_score_as_their_capture_does(bartizan, folder, tmp_path):
     for dialect, status in (("correct", 0), ("cic2017", 2)):
         bartizan(

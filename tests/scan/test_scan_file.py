@@ -56,6 +56,16 @@ def test_line_ends_change_nothing(scan, log_line):
     assert [alert.line for alert in alerts] == [1, 4]
     assert scan("\ufeff" + text.replace("\n", "\r\n")) == (alerts, coverage)
     assert scan(text.replace("\n", "\r")) == (alerts, coverage)
+    assert scan(text.replace("\n", "\r") + "\n") == (alerts, coverage)
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\n/a\n"])
+@pytest.mark.parametrize("part", ["target", "agent"])
+def test_a_senders_cr_splits_no_line(scan, log_line, part, ending):
+    line = log_line(**{part: "/?q=<svg\r/onload=alert(2)>"}).rstrip()
+    (alert,), coverage = scan(line + ending)
+    assert (alert.line, alert.client, coverage.unparsed.count) == (1, "192.0.2.1", 0)
+    assert "<svg\r/onload" in getattr(alert, part)
 
 
 @pytest.mark.parametrize(

@@ -72,5 +72,5 @@ def test_the_systemd_units_command_alerts_as_lines_are_completed(bartizan, log, 
         process.terminate()
         rest, errors = process.communicate()
     assert (process.returncode, rest) == (0, b"")
-    assert errors.startswith(b"2 alerts in 3 lines")
+    assert errors.splitlines()[-1].startswith(b"2 alerts in 3 lines")
     assert (tmp_path / "alerts.csv").read_text().count("/new?q=") == 2

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bartizan import InputError
-from bartizan.tables import TableFile, delimited
+from bartizan.tables import TableFile, delimited, file
 
 CLEAN = "size,proto,rate\n1200,tcp,0.5\n7,udp,\n-3,,2.25\n"
 ROWS = [(1200, "tcp", 0.5), (7, "udp", None), (-3, None, 2.25)]
@@ -40,6 +40,9 @@ def read(path, content, numeric=("size", "rate")):
         CLEAN.replace("1200", " 1.2E+03 ").replace("udp,", "udp,N/A"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("\n", ",\n").replace("rate,", "rate"),
+        CLEAN + "Total,,2.75\n",
+        CLEAN + "1204,Grand Total,2.75\n",
+        CLEAN.replace("7,", "SUBTOTAL:,,0.5\n7,"),
     ],
 )
 def test_spellings_of_one_table(tmp_path, content):
@@ -62,6 +65,28 @@ def test_compression_is_known_by_content(tmp_path, name, pack):
     assert rows["b"].to_list() == [2]
 
 
+def test_a_category_named_total_stays(tmp_path):
+    rows = read(tmp_path / "a.csv", "kind,proto,size\ntotal,1,2\ntotal,tcp,3\n")
+    assert rows == [("total", "1", 2), ("total", "tcp", 3)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ((CLEAN + "1,tc").encode(), "row 4 has 2 cells"),
+        ((CLEAN + "1,tcp,2,3\n4,udp,5\n").encode(), "row 4 has 4 cells"),
+        (gzip.compress((CLEAN + "1,tcp,2").encode())[:-4], "truncated"),
+    ],
+    ids=["short", "long", "packed"],
+)
+def test_the_rows_before_a_fault_come_first(tmp_path, content, cause):
+    (tmp_path / "a.csv").write_bytes(content)
+    batches = TableFile(str(tmp_path / "a.csv")).batches({0: "size"}, ["size"])
+    assert next(batches)["size"].to_list() == [1200, 7, -3]
+    with pytest.raises(InputError, match=cause):
+        next(batches)
+
+
 def test_a_list_of_ports_does_not_change_the_decimal_mark(tmp_path):
     assert read(tmp_path / "a.csv", 'rate,ports\n1.234,"443,80"\n') == [(1.234, "443,80")]
 
@@ -74,6 +99,7 @@ def test_a_list_of_ports_does_not_change_the_decimal_mark(tmp_path):
 def test_blocks_never_cut_a_row(tmp_path, monkeypatch, rows, block):
     monkeypatch.setattr(delimited, "_BLOCK", block)
     monkeypatch.setattr(delimited, "HEAD", 12)
+    monkeypatch.setattr(file, "BLOCK_SIZE", 3)
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("size", "note"), *rows])
     assert read(tmp_path / "a.csv", text.getvalue()) == rows
 

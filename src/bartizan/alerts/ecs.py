@@ -75,7 +75,9 @@ def _request_document(alert: Alert) -> dict[str, Any]:
         url=_url(alert),
         http=_present(request=request, response=_present(status_code=alert.status)),
         user_agent=_present(original=alert.agent),
-        bartizan={"line": alert.line} | verdict_document(alert),
+        bartizan={"line": alert.line}
+        | verdict_document(alert)
+        | _present(time_error=alert.time_error),
     )
 
 
@@ -104,7 +106,7 @@ def _flow_document(alert: FlowAlert) -> dict[str, Any]:
     return _envelope(alert, alert.attack, f"row {alert.row}") | _present(
         source=_endpoint(alert.source),
         destination=_endpoint(alert.destination),
-        bartizan=own | _present(flow=alert.identifiers),
+        bartizan=own | _present(flow=alert.identifiers, time_error=alert.time_error),
     )
 
 

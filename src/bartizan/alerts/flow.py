@@ -59,6 +59,7 @@ class FlowAlert:
     source: Endpoint
     destination: Endpoint
     identifiers: dict[str, str | None] | None  # the row's other names, as the table spells them
+    time_error: str = ""  # why `time` is None, if the table has times
 
     def grouping(self) -> tuple[dict[str, str], None]:
         """The keys that a summary counts it under. A flow has no response status."""

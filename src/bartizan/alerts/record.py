@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from bartizan.alerts.times import explain_unread_time
 from bartizan.payload.verdict import Finding, Verdict
 
 if TYPE_CHECKING:  # importing them loads Numba, which flow commands do without
@@ -42,6 +43,7 @@ class Alert:
     agent: str
     status: int | None
     unparsed: str  # the whole line, if it had no known format
+    time_error: str = ""  # why `time` is None, if the line has a time
 
     def grouping(self) -> tuple[dict[str, str], int | None]:
         """The keys that a summary counts it under, and its response status."""
@@ -75,4 +77,5 @@ def raise_alert(
         agent=secrets.mask(entry.agent),
         status=entry.status,
         unparsed=secrets.mask(entry.unparsed),
+        time_error=entry.unread_time and explain_unread_time(secrets.mask(entry.unread_time)),
     )

@@ -5,7 +5,6 @@ Everything is built as `rich.text.Text`, which reads no markup, and passes throu
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -42,8 +41,9 @@ def show_finding(finding: Finding) -> Text:
     return text.append(printable(evidence[end:]))
 
 
-def _heading(place: str, time: datetime | None, *rest: Text) -> Text:
-    when = Text(f"{time:%Y-%m-%d %H:%M:%S %z}".strip() if time else "", "dim")
+def _heading(place: str, alert: Alert | FlowAlert, *rest: Text) -> Text:
+    no_time = "(time not read)" if alert.time_error else ""
+    when = Text(f"{alert.time:%Y-%m-%d %H:%M:%S %z}".strip() if alert.time else no_time, "dim")
     return Text("  ").join(filter(None, (Text(printable(place), "bold"), when, *rest)))
 
 
@@ -51,7 +51,7 @@ def _request_lines(alert: Alert) -> list[Text]:
     client = Text(shorten(alert.client, _MAX_TARGET))
     status = _status(alert.status) if alert.status else Text()
     request = f"{alert.method} {alert.target}".strip() or alert.unparsed
-    heading = _heading(f"{alert.file}:{alert.line}", alert.time, client, status)
+    heading = _heading(f"{alert.file}:{alert.line}", alert, client, status)
     return [heading, Text(shorten(request, _MAX_TARGET)), *map(show_finding, alert.findings)]
 
 
@@ -63,9 +63,7 @@ def _show_reason(reason: Reason) -> Text:
 
 def _flow_lines(alert: FlowAlert) -> list[Text]:
     ends = " → ".join(filter(None, map(str, (alert.source, alert.destination))))
-    heading = _heading(
-        f"{alert.file}, row {alert.row}", alert.time, Text(shorten(ends, _MAX_TARGET))
-    )
+    heading = _heading(f"{alert.file}, row {alert.row}", alert, Text(shorten(ends, _MAX_TARGET)))
     verdict = Text.assemble(
         (f"{printable(alert.attack)} ", "bold red"), (f"{alert.score:.3f}  ", "dim")
     )

@@ -3,15 +3,17 @@
 import atexit
 import gc
 import os
-import signal
 import sys
-from typing import Annotated
+import traceback
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
 from bartizan import __version__
-from bartizan.cli import check, evaluate, flows, reproduce, scan, serve, train, tune, warm
-from bartizan.cli.console import BAD_INPUT, INTERRUPTED, complain, err
+from bartizan.alerts.escape import printable
+from bartizan.cli import check, evaluate, flows, process, reproduce, scan, serve, train, tune, warm
+from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, INTERRUPTED, complain, err
 from bartizan.errors import BartizanError
 from bartizan.native.cache import before_compiling, kernel_folder
 
@@ -64,23 +66,42 @@ def _announce_compiling() -> None:
     err.print(f"Compiling the kernels, which takes up to 20 s. {later}", soft_wrap=True)
 
 
+def _fail(error: BaseException) -> NoReturn:
+    with suppress(OSError):  # the status must be right, even if nothing can be said
+        if not isinstance(error, BartizanError | OSError):
+            lines = "".join(traceback.format_exception(error)).splitlines()
+            print(*map(printable, lines), sep="\n", file=sys.stderr)
+            error = BartizanError("Bartizan crashed, so its results are not complete")
+        complain(error)
+    # Output that could not be written must not fail again, loudly, as Python exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(BAD_INPUT)
+
+
+def _stop_at_once() -> NoReturn:
+    """JAX's threads may still be at work, and crash an orderly shutdown."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(INTERRUPTED)
+
+
 def main() -> None:
     # Imports and alerts make many objects and few cycles, and none needs collecting at the end.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     before_compiling.append(_announce_compiling)
-    if hasattr(signal, "SIGPIPE"):  # end silently under `| head`, as Unix filters do
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    process.prepare()
     try:
         app(prog_name="bartizan")
+    except KeyboardInterrupt:
+        _stop_at_once()
     except SystemExit as ending:
-        if ending.code == INTERRUPTED:  # JAX's threads may still be at work, and crash a shutdown
-            sys.stdout.flush()
-            os._exit(INTERRUPTED)
+        if ending.code == INTERRUPTED:
+            _stop_at_once()
+        # Python and Typer give a failure the status that here means "flagged".
+        looks_flagged = ending.code == FOUND_ATTACKS or not isinstance(ending.code, int | None)
+        if looks_flagged and not isinstance(ending.__context__, typer.Exit):
+            _fail(ending)
         raise
-    except (BartizanError, OSError) as error:
-        complain(error)
-        # Output that could not be written must not fail again, loudly, as Python exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(BAD_INPUT)
+    except BaseException as error:  # a panic in Polars is no Exception
+        _fail(error)

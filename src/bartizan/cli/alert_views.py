@@ -1,13 +1,14 @@
 """Where alerts go as they are found: standard output, a summary, and any files."""
 
-import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from bartizan.alerts import ecs, output, terminal
+from bartizan.alerts.escape import printable
 from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.record import Alert
 from bartizan.alerts.tally import Tally
@@ -18,14 +19,39 @@ _AT_ONCE = 1024
 
 class View:
     """JSON streams. The terminal's list waits for the end, so that a progress bar cannot tear it,
-    unless the input is being followed."""
+    unless the input is being followed.
+
+    Attributes:
+        summary: The totals, and what was not read. It is said on leaving, so that it comes last.
+    """
 
     def __init__(self, as_json: bool, most_shown: int, follows: bool = False) -> None:
         self.tally, self.sinks = Tally(), list[output.Write]()
-        self.follows = follows
+        self.follows, self.summary = follows, ""
+        self.console = err if as_json else out  # for results other than alerts
         self.wants_bar = not follows and not (as_json and out.is_terminal)
         self._as_json, self._streams, self._most_shown = as_json, as_json or follows, most_shown
         self._shown: list[Alert | FlowAlert] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.summary:
+            self.console.print(printable(self.summary), style="bold", soft_wrap=True)
+
+    @contextmanager
+    def writing(self, path: Path | None, columns: dict[str, type]) -> Iterator[None]:
+        """Also send the alerts to a file, if there is one."""
+        with ExitStack() as stack:
+            if path:
+                self.sinks.append(stack.enter_context(output.writing(path, columns)))
+            try:
+                yield
+            except KeyboardInterrupt:
+                if self.sinks:
+                    warn("no file of alerts was written, and any earlier one is as it was")
+                raise
 
     def wanted(self) -> int:
         """How many more alerts are needed in detail. The rest need only be added to `tally`."""
@@ -46,10 +72,9 @@ class View:
             else:
                 self._shown += some[: self._most_shown - len(self._shown)]
 
-    def finish(self, totals: str, notable: Iterable[FlowAlert] = ()) -> None:
-        """`notable` alerts are listed too, if they came too late for the list."""
+    def show_list(self, notable: Iterable[FlowAlert] = ()) -> None:
+        """List the first alerts, any `notable` ones that came later, and the tally."""
         if self._as_json:
-            err.print(totals, soft_wrap=True)
             return
         _print(self._shown)
         if not self._streams and (hidden := self.tally.alerts - len(self._shown)):
@@ -58,27 +83,15 @@ class View:
                 out.print("Of those, the strongest from each source:\n")
                 _print(late)
         out.print(terminal.show_tally(self.tally), end="")
-        out.print(totals, style="bold", soft_wrap=True)
+
+
+def warn_of_time(file: str, time_error: str, effect: str = "") -> None:
+    warn(
+        f"{file}: {time_error}, so alerts like it lack their time{effect}. "
+        "Write times as 2025-03-02 10:00:00"
+    )
 
 
 def _print(alerts: Iterable[Alert | FlowAlert]) -> None:
     for alert in alerts:
         out.print(terminal.show_alert(alert), soft_wrap=True)
-
-
-@contextmanager
-def open_view(
-    as_json: bool, most_shown: int, follows: bool, path: Path | None, columns: dict[str, type]
-) -> Iterator[View]:
-    """SIGTERM counts as Ctrl-C, so that a service manager's stop leaves no draft behind."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    view = View(as_json, most_shown, follows)
-    with ExitStack() as stack:
-        if path:
-            view.sinks.append(stack.enter_context(output.writing(path, columns)))
-        try:
-            yield view
-        except KeyboardInterrupt:
-            if view.sinks:
-                warn("no file of alerts was written, and any earlier one is as it was")
-            raise

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import typer
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -26,7 +27,7 @@ out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
-def complain(error: Exception) -> None:
+def complain(error: BaseException) -> None:
     err.print(Text.assemble(("error: ", "bold red"), printable(str(error))), soft_wrap=True)
 
 
@@ -37,6 +38,14 @@ def warn(message: str) -> None:
 def say_written(*paths: Path | None) -> None:
     for path in filter(None, paths):
         err.print(printable(f"Wrote {path}"), soft_wrap=True)
+
+
+def exit_after_alerts(alerts: int, has_failed: bool, has_gaps: bool, fail_on_alert: bool) -> None:
+    """A script that asks whether its input is clean gets no yes for input that was not read."""
+    if has_failed or (fail_on_alert and has_gaps and not alerts):
+        raise typer.Exit(BAD_INPUT)
+    if fail_on_alert and alerts:
+        raise typer.Exit(FOUND_ATTACKS)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bartizan.alerts.escape import printable
+from bartizan.cli.process import outlive_readers
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,6 @@ LabelledData = Annotated[
 Show = Annotated[
     int, typer.Option(min=0, help="List this many alerts. The summary and --json have all.")
 ]
-OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write the model.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
 Steps = Annotated[
     int | None, typer.Option(min=50, help="Train for this many steps.  [default: by data size]")
@@ -49,6 +49,13 @@ Format = Annotated[
 ]
 
 
+def as_output(path: Path | None) -> Path | None:
+    """The callback of every option that names something to write."""
+    if path:
+        outlive_readers()
+    return path
+
+
 def writable(*suffixes: str) -> Callable[[Path | None], Path | None]:
     """A check that fails now, rather than after the work. It also keeps an input from being taken
     for the output, as in `--html access.log`."""
@@ -60,11 +67,14 @@ def writable(*suffixes: str) -> Callable[[Path | None], Path | None]:
             raise typer.BadParameter(f"cannot write {printable(str(path))}")
         if path and path.suffix.lower() not in suffixes:
             raise typer.BadParameter(f"{printable(str(path))} must end in {' or '.join(suffixes)}")
-        return path
+        return as_output(path)
 
     return check
 
 
+OutFolder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", callback=as_output, help="Where to write the model.")
+]
 Html = Annotated[
     Path | None,
     typer.Option(metavar="FILE", callback=writable(".html", ".htm"), help="Also write a report."),

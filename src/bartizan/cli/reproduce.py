@@ -26,7 +26,13 @@ def reproduce(
     ] = False,
     seeds: Annotated[int, typer.Option(min=1, max=100, help="How many, counted from 0.")] = 1,
     folder: Annotated[
-        Path, typer.Option("--out", metavar="DIR", help="Where to write PAPER.json and PAPER.html.")
+        Path,
+        typer.Option(
+            "--out",
+            metavar="DIR",
+            callback=options.as_output,
+            help="Where to write PAPER.json and PAPER.html.",
+        ),
     ] = Path("reproduced"),
     as_json: options.AsJson = False,
 ) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, needing_extra, say_written
+from bartizan.cli.console import exit_after_alerts, needing_extra, say_written
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def scan(
     Example: bartizan scan /var/log/nginx --since 7d --html report.html
     """
     from bartizan.alerts.output import REQUEST_COLUMNS
-    from bartizan.cli.alert_views import open_view
+    from bartizan.cli.alert_views import View
     from bartizan.cli.scan_view import Run
     from bartizan.logs.sources import find_logs
     from bartizan.logs.times import parse_bound
@@ -110,17 +110,15 @@ def scan(
     policy, logs = _policy(config, model, sensitivity, secret or []), find_logs(files, format)
     options.require_apart([output, html], [log.name for log in logs])
     scanner = Scanner(policy.open_detector(), policy, period)
-    with open_view(as_json, show, follow, output, REQUEST_COLUMNS) as view:
+    with View(as_json, show, follow) as view:
+        run = Run(view, str(period))
         if html:
             from bartizan.alerts.html.incident import Incident
 
             view.sinks.append((incident := Incident()).add)
-        run = Run(view, str(period))
-        _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
-    if html:
-        incident.write(html, run.summary, run.gaps())
-    say_written(output, html)
-    if run.failures:
-        raise typer.Exit(BAD_INPUT)
-    if fail_on_alert and view.tally.alerts:
-        raise typer.Exit(FOUND_ATTACKS)
+        with view.writing(output, REQUEST_COLUMNS):
+            _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
+        if html:
+            incident.write(html, view.summary, run.gaps())
+        say_written(output, html)
+    exit_after_alerts(view.tally.alerts, bool(run.failures), run.left_unread(), fail_on_alert)

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from bartizan.alerts.escape import printable, shorten
 from bartizan.alerts.record import headings
-from bartizan.cli.alert_views import View
+from bartizan.cli.alert_views import View, warn_of_time
 from bartizan.cli.console import complain, counted, err, progress_bar, warn
 from bartizan.errors import InputError
 from bartizan.logs.files import LogFile
@@ -16,10 +16,6 @@ from bartizan.scan.coverage import Coverage, Oddities, Scanned
 
 _MAX_EXAMPLE = 160
 _UNPARSED = "could not be parsed, so only raw text was searched"
-_UNREAD_TIME = (
-    "is ambiguous or in no known form, so alerts like it lack their time, and pass --since and "
-    "--until. Write times as 2025-03-02 10:00:00"
-)
 _INCOMPLETE = "went past a limit of size or encoding depth"
 
 
@@ -43,7 +39,6 @@ class Run:
     files: list[tuple[str, Coverage]] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    summary: str = ""
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -53,15 +48,15 @@ class Run:
             yield
             ending = ""
         finally:
-            self.summary = self._totals(perf_counter() - started) + ending
-            self.view.finish(self.summary)
+            self.view.summary = self._totals(perf_counter() - started) + ending
+            self.view.show_list()
         for file, oddities, fault in self._oddities():
             warn(f"{file}: {counted(oddities.count, 'line')} {fault}")
             for line, text in oddities.examples:
                 err.print(f"  line {line}: {shorten(text, _MAX_EXAMPLE)}", soft_wrap=True)
         for name, coverage in self.files:
-            if time := shorten(coverage.unread_time, _MAX_EXAMPLE):
-                warn(f"{name}: the time {time} {_UNREAD_TIME}")
+            if coverage.time_error:
+                warn_of_time(name, coverage.time_error, ", and pass --since and --until")
         for name in self.skipped:
             warn(f"{name} was skipped, since it is not an access log of a known format")
         for failure in self.failures:
@@ -99,6 +94,11 @@ class Run:
                 self.view.add(scanned.follow(coverage).alerts)
                 if _is_unknown(coverage) and not was_unknown:
                     warn(str(_unknown_format(name, coverage)))
+
+    def left_unread(self) -> bool:
+        """An unparsed line among known ones was read: all its text was searched."""
+        in_part = (coverage.incomplete.count or _is_unknown(coverage) for _, coverage in self.files)
+        return bool(self.skipped or self.failures or any(in_part))
 
     def gaps(self) -> list[tuple[str, str]]:
         rows = [(name, "skipped: not an access log of a known format") for name in self.skipped]

@@ -1,6 +1,7 @@
 """Tell what kind each input is, and open it as a flow table."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby
 from typing import TypeAlias
@@ -34,10 +35,12 @@ _TCP = 6
 class _Source:
     """A stream whose first block has been seen. Only a file can be read again."""
 
-    def __init__(self, name: str) -> None:
-        self.stream = Stream.at(name)
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
         self._blocks = in_blocks(self.stream.pieces())
         self.head = next(self._blocks)
+        if not self.head:  # a file that is cut before any content fails here, and is not empty
+            next(self._blocks, None)
         if self.stream.size is not None:
             self._blocks.close()
 
@@ -68,17 +71,27 @@ def _open_capture(
     is_live: bool,
 ) -> FlowTable:
     from bartizan.capture.extract import Extraction  # only captures need Numba
+    from bartizan.capture.packet import REASONS, Fate
 
     def make() -> Iterator[pl.DataFrame]:
-        extraction = Extraction("cic2017" if dialect == "cic2017" else "correct")
-        yield _with_failures(extraction.columns())
-        yield from map(_with_failures, extraction.flows(read()))
-        notes[:] = extraction.warnings
-        if extraction.has_skipped():
-            notes.insert(0, f"{name}: {extraction.account()}")
+        def files() -> _Files:
+            for file in read():
+                yield file
+                cuts[:] = extraction.warnings  # later ones are about the meter, not the input
 
-    notes: list[str] = []
-    return FlowTable(name, FrameFile(name, make, streams, is_live), dialect, notes)
+        extraction, cuts = Extraction("cic2017" if dialect == "cic2017" else "correct"), list[str]()
+        yield _with_failures(extraction.columns())
+        for flows in extraction.flows(files()):
+            account = f"{name}: {extraction.account()}"
+            notes[:] = [account] * extraction.has_skipped() + extraction.warnings
+            damage = (REASONS[fate] for fate in (Fate.CUT, Fate.MALFORMED))
+            gaps[:] = cuts + [
+                f"{name} has packets that were {what}" for what in damage if what in account
+            ]
+            yield _with_failures(flows)
+
+    notes, gaps = list[str](), list[str]()
+    return FlowTable(name, FrameFile(name, make, streams, is_live), dialect, notes, gaps)
 
 
 def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
@@ -145,22 +158,50 @@ def _open_other(source: _Source) -> FlowTable:
     def make() -> Iterator[pl.DataFrame]:
         return sensors.read_sensor(name, dialect, source.growth(), notes)
 
-    return FlowTable(name, FrameFile(name, make, [source.stream], is_live=False), dialect, notes)
+    return FlowTable(
+        name, FrameFile(name, make, [source.stream], is_live=False), dialect, notes, notes
+    )
 
 
-def open_inputs(names: Sequence[str], dialect: Dialect | None = None) -> list[FlowTable]:
+def open_inputs(
+    names: Sequence[str],
+    dialect: Dialect | None = None,
+    unreadable: dict[str, InputError] | None = None,
+) -> list[FlowTable]:
     """All captures count as one. They are metered in `dialect`, or else in that of the tables.
+
+    A file that exists but cannot be opened is noted in `unreadable`, if that is given.
 
     Raises:
         InputError: If an input is of another dialect than `dialect`, or than the others.
     """
-    sources = [_Source(file) for name in names for file in files_in(name)]
-    # Rotation leaves empty files.
-    sources = [source for source in sources if source.head] or sources
-    tables = [_open_other(source) for source in sources if not is_capture(source.head)]
+
+    @contextmanager
+    def opening(name: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if unreadable is None:
+                raise
+            unreadable[name] = error
+
+    sources, tables = list[_Source](), list[FlowTable]()
+    for stream in [Stream.at(file) for name in names for file in files_in(name)]:
+        with opening(stream.name):
+            sources.append(_Source(stream))
+    sources = [
+        source for source in sources if source.head
+    ] or sources  # rotation leaves empty files
+    for source in sources:
+        if not is_capture(source.head):
+            with opening(source.stream.name):
+                tables.append(_open_other(source))
     dialect = dialect or next((table.dialect for table in tables if table.dialect), None)
     if captures := [source for source in sources if is_capture(source.head)]:
-        tables.append(_open_captures(captures, "cic2017" if dialect == "cic2017" else "correct"))
+        with opening(captures[0].stream.name):
+            tables.append(
+                _open_captures(captures, "cic2017" if dialect == "cic2017" else "correct")
+            )
     for table in tables:
         _require_dialect(table.name, table.dialect, dialect)
         table.dialect = table.dialect or (dialect if table.is_cic else None)
@@ -209,5 +250,5 @@ def open_live(name: str, dialect: Dialect | None) -> FlowTable:
     if dialect in ("zeek", "suricata"):
         notes: list[str] = []
         make = partial(sensors.read_sensor, name, dialect, filter(None, growth), notes)
-        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect, notes)
+        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect, notes, notes)
     return _open_capture(name, dialect, [], partial(_live_files, growth, name), is_live=True)

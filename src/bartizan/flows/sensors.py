@@ -153,13 +153,16 @@ def read_sensor(
     yield parser().read(b"")
     for _, stream, data in growth:
         reader, rest = streams.pop(stream) if stream in streams else (parser(), b"")
-        *lines, rest = (rest + (data or b"\n")).removeprefix(BOM_UTF8).split(b"\n")
+        # Both sensors escape a CR in a value, so any other ends a line.
+        *lines, rest = (
+            (rest + (data or b"\n")).removeprefix(BOM_UTF8).replace(b"\r", b"\n").split(b"\n")
+        )
         if len(rest) > _MAX_LINE:
             raise InputError(f"{name} has a line of over 4 MiB")
         if data:
             streams[stream] = reader, rest
         faults: list[str] = []
-        frames = list(_read_sound(reader, lines, faults))
+        frames = list(_read_sound(reader, list(filter(None, lines)), faults))
         if len(faults) >= _MAX_FAULTS or (len(faults) > 1 and not any(map(len, frames))):
             raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {faults[0]}")
         if skipped := skipped + len(faults):

@@ -41,7 +41,8 @@ def list_names(names: Sequence[str]) -> str:
 
 
 class FlowTable:
-    """`notes` say what its rows do not show. They are whole only after a pass over it.
+    """`notes` say what its rows do not show, and `gaps` which input was left unread. They are whole
+    only after a pass over it.
 
     A capture of several files has `parts`: when each starts, in microseconds, and its name.
     """
@@ -52,9 +53,11 @@ class FlowTable:
         file: TableFile | FrameFile | None = None,
         dialect: Dialect | None = None,
         notes: list[str] | None = None,
+        gaps: list[str] | None = None,
     ) -> None:
         self.name, self.file, self.dialect = name, file or TableFile(name), dialect
         self.notes = [] if notes is None else notes
+        self.gaps = [] if gaps is None else gaps
         self.parts: list[tuple[int, str]] = []
         self.columns: list[str] = []
         self._places: dict[str, int] = {}

@@ -42,6 +42,7 @@ class Entry:
     referer: str
     agent: str
     status: int | None
+    unread_time: str  # as it is written, if it cannot be read
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,15 @@ class Batch:
     def times(self, lines: Array) -> list[datetime | None]:
         return list(map(parse_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
 
-    def unread_time(self, lines: Array) -> str:
-        """The first of these lines' time as it is written, if it has one that cannot be read."""
-        (date,), (time,) = (self.texts(lines[:1], role) for role in (Role.DATE, Role.TIME))
-        return "" if parse_time(date, time) else f"{date} {time}".strip()
+    def unread_times(self, lines: Array, times: list[datetime | None]) -> list[str]:
+        """How each line spells its time, where `times` shows that it could not be read."""
+        if all(times):
+            return [""] * len(lines)
+        written = zip(self.texts(lines, Role.DATE), self.texts(lines, Role.TIME), strict=True)
+        return [
+            "" if time else " ".join(parts).strip()
+            for time, parts in zip(times, written, strict=True)
+        ]
 
     def statuses(self, lines: Array) -> list[int | None]:
         return [status or None for status in self.lines["status"][lines].tolist()]
@@ -95,8 +101,11 @@ class Batch:
         methods, targets, referers, agents = (self.texts(lines, role) for role in _SHOWN)
         if self.layout.is_w3c:
             agents = [agent if " " in agent else agent.replace("+", " ") for agent in agents]
-        columns = self.clients(lines), self.times(lines), methods, targets, referers, agents
-        return list(map(Entry, unparsed, *columns, self.statuses(lines)))
+        times = self.times(lines)
+        columns = self.clients(lines), times, methods, targets, referers, agents
+        return list(
+            map(Entry, unparsed, *columns, self.statuses(lines), self.unread_times(lines, times))
+        )
 
 
 def _address(client: str) -> str:

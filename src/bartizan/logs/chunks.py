@@ -1,6 +1,6 @@
 """Cut a stream of bytes into chunks of whole lines, each of which can be parsed on its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from bartizan.errors import InputError
 from bartizan.logs.batches import MAX_LINE, Batch, parse
-from bartizan.logs.containers import find_unwrapper
+from bartizan.logs.containers import BARE, Wrapping, find_wrapping
 from bartizan.logs.formats import BY_FILE, BY_LINE, TEMPLATES
 from bartizan.logs.layouts import BY_SHAPE, HEADER, Layout, from_header, from_template
 from bartizan.logs.parse.line import Role
 
 _SAMPLED_LINES = 20
+_MAX_WAITING_LINES = 256  # for the last part of a line that a container runtime cut
 
 
 class Chunk(Protocol):
@@ -24,7 +25,10 @@ class Chunk(Protocol):
 class Lines:
     data: bytes
     layout: Layout
-    unwrap: Callable[[bytes], bytes]
+    wrapping: Wrapping
+
+    def unwrap(self, lines: bytes) -> bytes:
+        return self.wrapping.unwrap(lines)
 
     def batches(self) -> Iterator[Batch]:
         return parse(self.unwrap(self.data), self.layout)
@@ -87,13 +91,23 @@ class Cutter:
 
     def _end_of_whole_records(self, lines: bytes) -> int:
         """The parts of a line that a container runtime cut wait for the last one."""
-        unwrap, end = (self.blank or self._describe(lines)).unwrap, len(lines)
-        while end and len(lines) - end < MAX_LINE // 2:
-            start = lines.rfind(b"\n", 0, end - 1) + 1
-            if unwrap(lines[start:end]).endswith(b"\n"):
-                return end
-            end = start
-        return end and len(lines)
+        wrapping = (self.blank or self._describe(lines)).wrapping
+        if wrapping == BARE:
+            return len(lines)
+        start = len(lines)
+        for _ in range(_MAX_WAITING_LINES):
+            earlier = lines.rfind(b"\n", 0, max(start - 1, 0)) + 1
+            if len(lines) - earlier >= MAX_LINE // 2:
+                break
+            start = earlier
+        if start == len(lines):
+            return start
+        end, unfinished = len(lines) if start else 0, set[Hashable]()
+        for _, stream, is_partial in wrapping.parts(lines[start:]):
+            (unfinished.add if is_partial else unfinished.discard)(stream)
+            start = lines.index(b"\n", start) + 1
+            end = end if unfinished else start
+        return end
 
     def _chunks(self, lines: bytes) -> Iterator[Lines]:
         blank, start = self.blank or self._describe(lines), 0
@@ -107,12 +121,12 @@ class Cutter:
 
     def _describe(self, lines: bytes) -> Lines:
         first = lines.lstrip().split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
-        unwrap, sample = find_unwrapper(first), b"\n".join(first)
+        wrapping, sample = find_wrapping(first), b"\n".join(first)
         # The stated format's own first field may look like a container's prefix.
         if (
             self._stated
-            and not _fits(self._stated, unwrap(sample), False)
+            and not _fits(self._stated, wrapping.unwrap(sample), False)
             and _fits(self._stated, sample, False)
         ):
-            unwrap = find_unwrapper([])
-        return Lines(b"", self._stated or _recognise(unwrap(sample)), unwrap)
+            wrapping = BARE
+        return Lines(b"", self._stated or _recognise(wrapping.unwrap(sample)), wrapping)

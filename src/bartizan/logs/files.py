@@ -4,16 +4,20 @@ import codecs
 import io
 import re
 from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import PurePosixPath
 
 from bartizan.errors import InputError
 from bartizan.logs import records
+from bartizan.logs.batches import parse
 from bartizan.logs.chunks import Chunk, Cutter, stated_layout
 from bartizan.logs.formats import BY_FILE, role_of
 from bartizan.logs.layouts import TARGET_ROLES
-from bartizan.streams.stored import ZIP, Stream, in_blocks, is_remote
+from bartizan.logs.parse.line import Outcome
+from bartizan.streams.remote import is_remote
+from bartizan.streams.stored import ZIP, Stream, in_blocks
 
 _MAX_WHOLE = 2 << 30  # a HAR file, or a table that is packed or piped, is read at once
 
@@ -22,6 +26,21 @@ _HAR = re.compile(
 )
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet"}
 _HEADER_ROW = re.compile(r'[\w .@()"-]+(?:[,;\t][\w .@()"-]*)*')
+_ESCAPE = re.compile(rb"\\.")
+
+
+def _ends_lines_with_cr(head: bytes) -> bool:
+    """Whether a log's CRs end its lines. Otherwise a client sent them, and they split nothing."""
+    text = head.strip()
+    if b"\n" in text or b"\r" not in text or head.startswith(b"PAR1"):
+        return False
+    first, *later = filter(bytes.strip, text.split(b"\r"))
+    if _ESCAPE.sub(b"", first).count(b'"') % 2:  # the CR stands inside quotes
+        return False
+    if not head.endswith(b"\n"):
+        return True
+    # This is a log of one line, or else an editor has added the LF.
+    return Outcome.UNPARSED not in next(parse(b"\n".join([first, later[0]]))).lines["outcome"]
 
 
 def _kind_of(name: str, head: bytes) -> str:
@@ -48,6 +67,13 @@ class LogFile(Stream):
     def kind(self, head: bytes) -> str:
         stated = (self.format or "").lower()
         return stated if stated in BY_FILE else "lines" if stated else _kind_of(self.name, head)
+
+    def can_grow(self) -> bool:
+        """No server ends its lines with CR, so such a log is a finished copy."""
+        if self.size and not is_remote(self.name):
+            with suppress(InputError), closing(self.blocks()) as blocks:  # the scan will say so
+                next(blocks)
+        return not self.is_packed and super().can_grow()
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield all that can be read, and only then raise `InputError` if more could not."""
@@ -86,8 +112,7 @@ class LogFile(Stream):
         head = next(blocks).removeprefix(codecs.BOM_UTF8)
         if head.startswith(ZIP):
             raise InputError(f"{self.name} is a zip archive: unpack it first")
-        is_text = not head.startswith(b"PAR1")
-        ends_lines_with_cr = is_text and b"\n" not in head and b"\r" in head.rstrip()
+        ends_lines_with_cr = _ends_lines_with_cr(head)
         self.is_packed |= ends_lines_with_cr
         for block in chain([head], blocks):
             yield block.replace(b"\r", b"\n") if ends_lines_with_cr else block

@@ -178,6 +178,14 @@ def _as_log_times(cells: "pl.Series") -> "pl.Series":
     return parse_times(cells, day_first=False).dt.to_string("%+").fill_null(cells)
 
 
+def _as_statuses(cells: "pl.Series") -> "pl.Series":
+    """A spreadsheet may spell 200 as 200.0, 2.00E+02 or 2,00E+02."""
+    if cells.dtype.is_nested():
+        return cells
+    numbers = cells.str.replace(",", ".", literal=True).cast(float, strict=False)
+    return numbers.cast(int, strict=False).cast(str).fill_null(cells)
+
+
 def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
     """A table's rows as JSON lines, whose keys are known as its columns are."""
     import polars as pl  # it takes a while to import
@@ -192,7 +200,10 @@ def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
         for place, column in enumerate(file.header)
         if place == file.header.index(column)
     }
+    respell = {Role.TIME: _as_log_times, Role.STATUS: _as_statuses}
     for batch in file.batches(columns, keep_nested=True):
         rows = batch.with_columns(pl.col(pl.String).str.strip_chars(" "))
-        times = (cells for cells in rows if role_of(cells.name) == Role.TIME)
-        yield rows.with_columns(map(_as_log_times, times)).write_ndjson().encode()
+        respelled = (
+            respell[role](cells) for cells in rows if (role := role_of(cells.name)) in respell
+        )
+        yield rows.with_columns(respelled).write_ndjson().encode()

@@ -10,7 +10,8 @@ from pathlib import Path
 from bartizan.errors import InputError
 from bartizan.logs.chunks import stated_layout
 from bartizan.logs.files import LogFile
-from bartizan.streams.stored import STDIN, files_in, is_remote
+from bartizan.streams.remote import explaining_remote, is_http, is_remote
+from bartizan.streams.stored import STDIN, files_in
 
 _ROTATED = re.compile(
     r"(?s)(.*?)(?:\.(\d{1,4})|[-_.](\d{4}-?\d\d-?\d\d[\w-]*))?(?:\.(?:gz|bz2|xz|zst))?"
@@ -31,26 +32,24 @@ def _local(name: str) -> Iterator[LogFile]:
 def _remote(url: str) -> Iterator[LogFile]:
     import fsspec
 
-    try:
-        system, path = fsspec.url_to_fs(url)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"cannot read {url}: {error}") from error
-    is_http = url.startswith(("http:", "https:"))  # there, `?` starts a query
-    is_pattern = glob.has_magic(path) and not is_http
-    if not is_pattern and (is_http or not system.isdir(path)):
+    system, path = fsspec.url_to_fs(url)
+    links = url.split("::")  # a chain, such as simplecache::zip://*.log::s3://logs/a.zip
+    own = next((place for place, link in enumerate(links) if "://" in link), len(links) - 1)
+    is_pattern = glob.has_magic(path) and not is_http(links[own])  # there, `?` starts a query
+    if not is_pattern and (is_http(links[own]) or not system.isdir(path)):
         yield LogFile(url, system.size(path))
         return
     found = system.glob(path, detail=True) if is_pattern else system.find(path, detail=True)
     for name in sorted(found, key=_age_order):
         if found[name]["type"] == "file":
-            yield LogFile(
-                system.unstrip_protocol(name), found[name]["size"], is_optional=not is_pattern
-            )
+            chain = "::".join([*links[:own], system.unstrip_protocol(name), *links[own + 1 :]])
+            yield LogFile(chain, found[name]["size"], is_optional=not is_pattern)
 
 
 def _expand(name: str) -> Iterator[LogFile]:
     if is_remote(name):
-        yield from _remote(name)
+        with explaining_remote(name):
+            yield from _remote(name)
     elif name != STDIN and glob.has_magic(name) and not Path(name).exists():
         for match in sorted(glob.glob(name, recursive=True), key=_age_order):  # noqa: PTH207
             yield from _local(match)

@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from bartizan.alerts.record import Alert, path_of, raise_alert
+from bartizan.alerts.times import explain_unread_time
 from bartizan.detector import Detector, Verdict
 from bartizan.detector.inspector import Inspector
 from bartizan.errors import InputError
@@ -84,14 +85,21 @@ class Scanner:
         rows = np.flatnonzero(batch.inputs["logit"] >= self.detector.logit_threshold)
         if not len(rows):
             return Scanned(coverage)
-        coverage.unread_time = self.detector.secrets.mask(batch.unread_time(owners[rows]))
         if self.period != Period():
             rows = rows[list(map(self.period.holds, batch.times(owners[rows])))]
         lines = np.unique(owners[rows])
         # Whether an exclusion excuses a line shows only in its details.
         is_detailed = np.isin(owners[rows], lines[: None if self.policy.exclude else max(most, 0)])
         alerts = self._alerts(inspector, file, batch, rows[is_detailed], set(incomplete.tolist()))
-        return Scanned(coverage, alerts, self._count(batch, rows[~is_detailed]))
+        counted = rows[~is_detailed]
+        coverage.time_error = next(
+            (alert.time_error for alert in alerts if alert.time_error), ""
+        ) or self._time_error(batch, owners[counted[:1]])
+        return Scanned(coverage, alerts, self._count(batch, counted))
+
+    def _time_error(self, batch: Batch, lines: Array) -> str:
+        written = "".join(batch.unread_times(lines, batch.times(lines)))
+        return written and explain_unread_time(self.detector.secrets.mask(written))
 
     def _oddities(self, batch: Batch, lines: Array) -> Oddities:
         if not len(lines):

@@ -21,7 +21,8 @@ from bartizan.native.cache import compiling_alone
 from bartizan.scan.chunk import Scanner
 from bartizan.scan.coverage import Scanned
 from bartizan.scan.file import in_order
-from bartizan.streams.stored import BLOCK_SIZE, explaining, is_remote
+from bartizan.streams.remote import is_http, is_remote
+from bartizan.streams.stored import BLOCK_SIZE, explaining
 
 PIECE_SIZE = 64 << 20
 _AHEAD = 3  # pieces for each of the workers' threads
@@ -65,7 +66,7 @@ def _lines_between(file: BufferedReader, start: int, end: int) -> Iterator[bytes
 def _split(log: LogFile) -> list[_Piece]:
     """Only plain lines can be entered anywhere, and only if no header says how to read them."""
     log = replace(log, name=log.name if is_remote(log.name) else os.path.abspath(log.name))  # noqa: PTH100
-    if not log.size or log.size <= PIECE_SIZE:
+    if not log.size or log.size <= PIECE_SIZE or is_http(log.name):
         return [_Piece(log)]
     with closing(log.blocks()) as blocks:
         head = next(blocks)
@@ -154,7 +155,7 @@ class Cluster:
 def connect(
     address: str, scanner: Scanner, logs: Sequence[LogFile], most: Callable[[], int]
 ) -> Iterator[Cluster]:
-    if any(log.size is None for log in logs):
+    if any(log.size is None and not is_remote(log.name) for log in logs):
         raise InputError("a cluster's workers cannot read a pipe: give files")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     name = f"bartizan-{secrets.token_hex(8)}"

@@ -37,6 +37,7 @@ class Course:
         self.rows = self.alerts = 0
         self.score_counts = np.zeros(len(SCORE_EDGES) - 1, int)
         self.by_time, self.by_row, self.actors = Timeline(), Timeline(), Actors()
+        self.time_errors: dict[str, str] = {}  # the first in each file
         self._labelled: list[tuple[Array, Array]] = []
 
     def follow(self, batch: Scored) -> Iterator[FlowAlert]:
@@ -47,6 +48,8 @@ class Course:
             self.by_row.add(self.rows + alert.row - batch.rows_before)
             if alert.time:
                 self.by_time.add(int(alert.time.timestamp()))
+            elif alert.time_error:
+                self.time_errors.setdefault(alert.file, alert.time_error)
             yield alert
         self.rows += len(batch.scores)
         self.score_counts += np.histogram(batch.scores, len(self.score_counts), (0, 1))[0]

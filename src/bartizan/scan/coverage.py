@@ -31,7 +31,7 @@ class Coverage:
     other: int = 0  # headers, and messages that are no requests
     unparsed: Oddities = field(default_factory=Oddities)
     incomplete: Oddities = field(default_factory=Oddities)
-    unread_time: str = ""  # an example, from a line that was flagged
+    time_error: str = ""  # the first of any alert
 
     def extend(self, later: Self) -> None:
         self.unparsed.add(later.unparsed, self.lines)
@@ -39,7 +39,7 @@ class Coverage:
         self.lines += later.lines
         self.parsed += later.parsed
         self.other += later.other
-        self.unread_time = self.unread_time or later.unread_time
+        self.time_error = self.time_error or later.time_error
 
 
 @dataclass

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
+from bartizan.alerts.times import explain_unread_time
+from bartizan.errors import InputError
 from bartizan.flows import roles, schemas
 from bartizan.flows.dataset import find_usable_label, fold_categories
 from bartizan.flows.encoder import OTHER
@@ -69,8 +72,18 @@ def _reasons(rows: pl.DataFrame, explanation: Explanation) -> Iterator[list[Reas
 
 
 class FlowScan:
+    """Scores one table.
+
+    Attributes:
+        rows: How many the latest pass has scored.
+        notes: Warnings about how the table suits the model.
+        failure: The fault in the table that ended a pass, after all the rows before it.
+    """
+
     def __init__(self, model: FlowModel, table: FlowTable) -> None:
         self._model, self.table, card = model, table, model.card
+        self.rows, self.notes = 0, list[str]()
+        self.failure: InputError | None = None
         self._features = card.encoder.names
         table.require(self._features)
         self._numeric = [
@@ -93,7 +106,13 @@ class FlowScan:
         self._label = label if label in others else None
 
     def batches(self, threshold: float) -> Iterator[Scored]:
-        card, before = self._model.card, 0
+        try:
+            yield from self._score(threshold)
+        except InputError as failure:
+            self.failure = failure
+
+    def _score(self, threshold: float) -> Iterator[Scored]:
+        card, self.rows = self._model.card, 0
         categories = [name for name in self._features if name not in self._numeric]
         columns = [
             *self._features,
@@ -103,6 +122,7 @@ class FlowScan:
         ]
         for rows in self.table.batches(list(dict.fromkeys(columns)), self._numeric):
             if rows.height:
+                before, self.rows = self.rows, self.rows + rows.height
                 matrix = card.encoder.encode(fold_categories(rows, categories))
                 if not before and np.isfinite(threshold):  # not in the pass for --top
                     self._note_strangers(matrix)
@@ -112,42 +132,52 @@ class FlowScan:
                 yield Scored(
                     before, scores, labels, self._alerts(rows, matrix, scores, flagged, before)
                 )
-                before += rows.height
 
     def _note_strangers(self, matrix: Array) -> None:
         """A column in another spelling changes every score, and nothing else would show it."""
         for feature, codes in zip(self._model.card.encoder.features, matrix.T, strict=True):
             known = codes[~np.isnan(codes)] != OTHER if feature.categories else ()
             if len(known) >= _MANY_ROWS and not any(known):
-                self.table.notes.append(
+                self.notes.append(
                     f"{self.table.name}: the model knows none of the first {len(known):,} values "
                     f"of {feature.name!r}"
                 )
 
+    def _times(self, rows: pl.DataFrame, flagged: Array) -> tuple[list[datetime | None], list[str]]:
+        """The time of each flagged row, and why it has none if it should."""
+        if not (self._time and len(flagged)):
+            return [None] * len(flagged), [""] * len(flagged)
+        cells = rows[self._time]
+        times = parse_times(written := cells.gather(flagged), self.table.is_cic)
+        if times.count() < written.count():  # other rows may show the order of day and month
+            times = times.fill_null(parse_times(cells, self.table.is_cic).gather(flagged))
+        errors = [
+            explain_unread_time(text or "") if is_unread else ""
+            for text, is_unread in zip(written, times.is_null(), strict=True)
+        ]
+        return times.to_list(), errors
+
     def _alerts(
         self, rows: pl.DataFrame, matrix: Array, scores: Array, flagged: Array, before: int
     ) -> Iterator[FlowAlert]:
+        times, time_errors = self._times(rows, flagged)
         for start in range(0, len(flagged), _EXPLAINED_AT_ONCE):
-            places = flagged[start : start + _EXPLAINED_AT_ONCE]
+            places = flagged[some := slice(start, start + _EXPLAINED_AT_ONCE)]
             chosen, explanation = rows[places], self._model.explain(matrix[places])
             nothing = [None] * len(places)
             named = (
                 chosen[self._identifiers].iter_rows(named=True) if self._identifiers else nothing
             )
-            times = (
-                parse_times(chosen[self._time], self.table.is_cic).to_list()
-                if self._time
-                else nothing
-            )
             yield from map(
                 FlowAlert,
-                map(self.table.name_at, times),
+                map(self.table.name_at, times[some]),
                 (before + places + 1).tolist(),
                 explanation.attacks,
                 scores[places].tolist(),
                 _reasons(chosen[self._features], explanation),
-                times,
+                times[some],
                 _endpoints(chosen, *_SOURCE),
                 _endpoints(chosen, *_DESTINATION),
                 named,
+                time_errors[some],
             )

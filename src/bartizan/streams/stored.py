@@ -3,7 +3,6 @@
 import io
 import lzma
 import os
-import re
 import stat
 import sys
 import zipfile
@@ -16,6 +15,7 @@ from typing import Any, Self
 
 from bartizan.errors import InputError
 from bartizan.streams.gather import gather
+from bartizan.streams.remote import RemoteFile, is_remote
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -31,10 +31,6 @@ _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f
 
 class TruncatedError(InputError):
     """A compressed file ends too early."""
-
-
-def is_remote(name: str) -> bool:
-    return bool(re.match(r"[a-z][\w+]+(://|::)", name))
 
 
 def find_codec(start: bytes) -> str | None:
@@ -86,10 +82,7 @@ class Stream:
 
     def open(self) -> io.BufferedReader:
         if is_remote(self.name):
-            import fsspec
-
-            system, path = fsspec.url_to_fs(self.name)
-            return io.BufferedReader(system.open(path, "rb"), BLOCK_SIZE)
+            return io.BufferedReader(RemoteFile(self.name), BLOCK_SIZE)
         return open(0 if self.name == STDIN else self.name, "rb", closefd=self.name != STDIN)
 
     def pieces(self) -> Generator[bytes, None, None]:

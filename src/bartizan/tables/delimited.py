@@ -3,17 +3,25 @@
 import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator
-from typing import BinaryIO
+from collections.abc import Collection, Iterable, Iterator
 
 import polars as pl
 
 from bartizan.errors import InputError
+from bartizan.streams.gather import gather
 from bartizan.tables.dialect import HEAD, Dialect
+from bartizan.tables.numbers import NUMBER_LIKE
 
 _BLOCK = 16 << 20
 _MAX_ROW = 64 << 20
 _PADDING = " \t\r\ufeff"
+_TOTAL = r"(?i)^((grand |sub-? ?)?totals?|sum|gesamt|summe):?$"
+
+
+class _UnevenRowError(InputError):
+    def __init__(self, message: str, lines_before: int) -> None:
+        super().__init__(message)
+        self.lines_before = lines_before  # in its block
 
 
 def _last_row_end(block: bytes, line_end: bytes) -> int:
@@ -25,16 +33,24 @@ def _last_row_end(block: bytes, line_end: bytes) -> int:
     return end
 
 
-def _blocks(stream: BinaryIO, line_end: bytes, skipped_lines: int) -> Iterator[bytes]:
-    """Whole rows, never cut at a line break inside quotes."""
-    head = stream.read(HEAD).removeprefix(codecs.BOM_UTF8)
-    block = b"".join(head.split(line_end, skipped_lines)[skipped_lines:])
-    while more := stream.read(_BLOCK):
-        end = _last_row_end(block := block + more, line_end)
-        yield block[:end]
-        if len(block := block[end:]) > _MAX_ROW:
-            raise InputError("a row is over 64 MiB long: is a quote left open?")
-    yield block
+def _blocks(pieces: Iterable[bytes], line_end: bytes, skipped_lines: int) -> Iterator[bytes]:
+    """Whole rows, never cut at a line break inside quotes. Those before a fault come before it."""
+    rest, block = b"", b""
+    try:
+        for place, group in enumerate(gather(pieces, _BLOCK + HEAD)):
+            yield block
+            block = b"".join([rest, *group])
+            if not place:
+                lines = block.removeprefix(codecs.BOM_UTF8).split(line_end, skipped_lines)
+                block = b"".join(lines[skipped_lines:])
+            end = _last_row_end(block, line_end)
+            block, rest = block[:end], block[end:]
+            if len(rest) > _MAX_ROW:
+                raise InputError("a row is over 64 MiB long: is a quote left open?")
+    except InputError:
+        yield block
+        raise
+    yield block + rest
 
 
 def _parse(block: bytes, dialect: Dialect, floats: Collection[int]) -> pl.DataFrame:
@@ -62,13 +78,15 @@ def _parse_as_text(block: bytes, dialect: Dialect) -> pl.DataFrame:
 def _require_even_rows(block: bytes, dialect: Dialect, rows_before: int) -> None:
     """Polars pads a short row with gaps, which would score a cut-off flow as if it were whole."""
     text = io.StringIO(str(block, "utf-8", "replace"), newline="")
-    rows = (
-        cells for cells in csv.reader(text, delimiter=dialect.separator) if "".join(cells).strip()
-    )
+    reader, number, lines_before = csv.reader(text, delimiter=dialect.separator), rows_before, 0
     try:
-        for number, cells in enumerate(rows, rows_before + 1):
-            if not len(dialect.names) <= len(cells) <= len(dialect.first_row):
-                raise InputError(f"row {number:,} has {len(cells)} cells, not {len(dialect.names)}")
+        for cells in reader:
+            if "".join(cells).strip():
+                number += 1
+                if not len(dialect.names) <= len(cells) <= len(dialect.first_row):
+                    fault = f"row {number:,} has {len(cells)} cells, not {len(dialect.names)}"
+                    raise _UnevenRowError(fault, lines_before)
+            lines_before = reader.line_num
     except csv.Error:  # a cell too long for this module; Polars' word stands
         pass
 
@@ -77,35 +95,61 @@ def _cell(place: int) -> pl.Expr:
     return pl.nth(place).cast(pl.String).str.strip_chars(_PADDING).fill_null("")
 
 
+def _is_total(width: int) -> pl.Expr:
+    """A spreadsheet's row of sums: a word that says so, and otherwise only numbers and gaps."""
+    cells = [_cell(place) for place in range(width)]
+    words = ((cell != "") & ~cell.str.to_lowercase().str.contains(NUMBER_LIKE) for cell in cells)
+    says_total = pl.any_horizontal(cell.str.contains(_TOTAL) for cell in cells)
+    return says_total & (pl.sum_horizontal(words) == 1)
+
+
 def _without_filler(batch: pl.DataFrame, header: list[str]) -> pl.DataFrame:
-    """Drop empty rows, and the header where joined files repeat it."""
+    """Drop empty rows, totals, and the header where joined files repeat it."""
     # The first cell rules out nearly every row, at a fraction of the cost.
     is_number = batch.dtypes[0].is_float()
-    suspect = pl.first().is_null() if is_number else _cell(0).is_in(["", *header[:1]])
-    if (suspects := batch.select(suspect).to_series().arg_true()).is_empty():
-        return batch
+    is_odd = _cell(0).is_in(["", *header[:1]]) | _cell(0).str.contains(_TOTAL)
+    is_last = pl.row_index() == batch.height - 1
+    suspect = (pl.first().is_null() if is_number else is_odd) | is_last
+    suspects = batch.select(suspect).to_series().arg_true()
     filler = pl.all_horizontal(_cell(place) == "" for place in range(batch.width))
+    # Where it is the only text in the table, the word may be a category.
+    has_gap = pl.any_horizontal(_cell(place) == "" for place in range(len(header) or batch.width))
+    filler |= _is_total(batch.width) & (has_gap | (pl.lit(suspects) == batch.height - 1))
     if header:
         filler |= pl.all_horizontal(_cell(place) == name for place, name in enumerate(header))
     dropped = suspects.filter(batch[suspects].select(filler).to_series())
-    return batch.filter(~pl.row_index().is_in(dropped.implode()))
+    return batch.filter(~pl.row_index().is_in(dropped.implode())) if len(dropped) else batch
+
+
+def _read_block(
+    block: bytes, dialect: Dialect, header: list[str], floats: Collection[int], rows_before: int
+) -> Iterator[pl.DataFrame]:
+    """Yield its rows. If one is uneven, yield those before it, and then raise."""
+    if not block or block.isspace():
+        return
+    try:
+        try:
+            batch, is_checked = _parse(block, dialect, floats), False
+        except pl.exceptions.PolarsError:
+            _require_even_rows(block, dialect, rows_before)
+            batch, is_checked = _parse_as_text(block, dialect), True
+        batch = _without_filler(batch, header)
+        if not is_checked and batch[:, len(dialect.names) - 1].has_nulls():
+            _require_even_rows(block, dialect, rows_before)
+    except _UnevenRowError as error:
+        sound = b"".join(block.splitlines(keepends=True)[: error.lines_before])
+        yield from _read_block(sound, dialect, header, floats, rows_before)
+        raise
+    yield batch
 
 
 def read_delimited(
-    stream: BinaryIO, dialect: Dialect, has_header: bool, floats: Collection[int]
+    pieces: Iterable[bytes], dialect: Dialect, has_header: bool, floats: Collection[int]
 ) -> Iterator[pl.DataFrame]:
     """Yield every column. Those in `floats` stay text in a block that has more than numbers."""
     skipped, rows = dialect.title_lines + dialect.first_row_lines * has_header, 0
-    for block in _blocks(stream, dialect.line_end.encode(), skipped):
-        if not block or block.isspace():
-            continue
-        try:
-            batch, is_suspect = _parse(block, dialect, floats), False
-        except pl.exceptions.PolarsError:
-            _require_even_rows(block, dialect, rows)
-            batch, is_suspect = _parse_as_text(block, dialect), True
-        batch = _without_filler(batch, dialect.names if has_header else [])
-        if not is_suspect and batch[:, len(dialect.names) - 1].has_nulls():
-            _require_even_rows(block, dialect, rows)
-        rows += batch.height
-        yield batch
+    header = dialect.names if has_header else []
+    for block in _blocks(pieces, dialect.line_end.encode(), skipped):
+        for batch in _read_block(block, dialect, header, floats, rows):
+            rows += batch.height
+            yield batch

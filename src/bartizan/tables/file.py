@@ -5,13 +5,14 @@ import io
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 from fsspec.compression import compr
 
 from bartizan.errors import InputError
-from bartizan.streams.stored import UNPACKING_ERRORS, ZIP, Stream, find_codec
+from bartizan.streams.gather import gather
+from bartizan.streams.stored import BLOCK_SIZE, UNPACKING_ERRORS, ZIP, Stream, find_codec
 from bartizan.tables.delimited import read_delimited
 from bartizan.tables.dialect import HEAD, Dialect, find_dialect
 from bartizan.tables.numbers import to_numbers
@@ -40,7 +41,7 @@ class TableFile:
         self._dialect: Dialect | None = None
         with self._explaining():
             with self._open() as (stream, _):
-                head = stream.read(HEAD)
+                head = b"".join(next(gather(_pieces(stream, HEAD), HEAD)))[:HEAD]
             self._is_parquet = head.startswith(b"PAR1")
             text = str(head, "utf-8-sig", "replace")
             if self._is_parquet or text.lstrip().startswith("{"):
@@ -77,7 +78,9 @@ class TableFile:
         if self._dialect:
             size = len(self._held) if self._held else Path(self.name).stat().st_size
             with self._open() as (stream, stored):
-                for batch in read_delimited(stream, self._dialect, self.has_header, floats):
+                for batch in read_delimited(
+                    _pieces(stream, BLOCK_SIZE), self._dialect, self.has_header, floats
+                ):
                     self.progress = stored.tell() / size
                     yield batch.select(chosen)
             return
@@ -115,6 +118,17 @@ class TableFile:
         return pl.read_ndjson(
             content.removeprefix(codecs.BOM_UTF8), infer_schema_length=None
         ).lazy()
+
+
+def _pieces(stream: Any, size: int) -> Iterator[bytes]:
+    """Unlike `read`, `read1` hands over everything before a cut or other damage."""
+    try:
+        while piece := stream.read1(size):
+            yield piece
+    except EOFError as error:
+        raise InputError("it is truncated") from error
+    except UNPACKING_ERRORS as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from error
 
 
 def _to_text(cells: pl.Series, keep_nested: bool) -> pl.Series:

@@ -5,7 +5,7 @@ import polars as pl
 from bartizan.errors import InputError
 
 GAPS = ("", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#num!", "\\n")
-_NUMBER_LIKE = (
+NUMBER_LIKE = (
     r"^[-+−$€£(]?\d+([.,'\s]\d{3})*([.,]\d*)?(e[-+]?\d+)?[%)]?$|^[-+]?(\.\d+|inf|infinity|∞)$"
 )
 
@@ -29,7 +29,7 @@ def looks_numeric(cells: pl.Series) -> bool:
     if cells.dtype.is_numeric():
         return True
     present = _tidy(cells).drop_nulls()
-    return 2 * present.str.contains(_NUMBER_LIKE).sum() >= len(present)
+    return 2 * present.str.contains(NUMBER_LIKE).sum() >= len(present)
 
 
 def to_numbers(cells: pl.Series, decimal_mark: str | None, rows_before: int) -> pl.Series:

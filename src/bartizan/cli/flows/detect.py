@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bartizan.cli import options
-from bartizan.cli.console import FOUND_ATTACKS, needing_extra, say_written
+from bartizan.cli.console import exit_after_alerts, needing_extra, say_written
 from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 
@@ -54,9 +54,10 @@ def detect(
     Example: bartizan flows detect model tuesday.pcap --json > alerts.jsonl
     """
     from bartizan.alerts.output import FLOW_COLUMNS
-    from bartizan.cli.alert_views import open_view
-    from bartizan.cli.flows import detection_view
+    from bartizan.cli.alert_views import View
+    from bartizan.cli.flows.detection_view import Detection, find_top
     from bartizan.flows.inputs import open_inputs, open_live
+    from bartizan.scan.course import Course
     from bartizan.scan.flows import FlowScan
     from bartizan.streams.stored import files_in
 
@@ -64,18 +65,20 @@ def detect(
     if follow and (top is not None or len(tables) > 1):
         raise InputError("--follow takes one input, and cannot know its --top scores")
     dialect = model.card.dialect
-    opened = [open_live(tables[0], dialect)] if follow else open_inputs(tables, dialect)
+    unreadable: dict[str, InputError] = {}
+    opened = [open_live(tables[0], dialect)] if follow else open_inputs(tables, dialect, unreadable)
     scans = [FlowScan(model, table) for table in opened]  # a mismatch fails before any work
     options.require_apart([output, html], [file for name in tables for file in files_in(name)])
-    threshold = model.card.threshold if top is None else detection_view.find_top(scans, top / 100)
+    threshold = model.card.threshold if top is None else find_top(scans, top / 100)
     expected = model.card.false_alarm_rate if top is None else None
-    with open_view(as_json, show, follow, output, FLOW_COLUMNS) as view:
-        course = detection_view.run_detection(scans, threshold, expected, view)
-    flow_options.say_notes(opened)
-    if html:
-        from bartizan.cli.flows.detection_page import write_page
+    detection = Detection(scans, Course(threshold, expected), unreadable)
+    with View(as_json, show, follow) as view:
+        with view.writing(output, FLOW_COLUMNS):
+            detection.run(view)
+        if html:
+            from bartizan.cli.flows.detection_page import write_page
 
-        write_page(course, view.tally, opened, html)
-    say_written(output, html)
-    if view.tally.alerts and fail_on_alert:
-        raise typer.Exit(FOUND_ATTACKS)
+            write_page(detection, view.tally, html)
+        say_written(output, html)
+    has_failed, has_gaps = bool(detection.failures()), bool(detection.gaps())
+    exit_after_alerts(view.tally.alerts, has_failed, has_gaps, fail_on_alert)

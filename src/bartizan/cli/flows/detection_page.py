@@ -1,6 +1,5 @@
 """What `flows detect` found, as a report."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from bartizan.alerts.grid import Grid
 from bartizan.alerts.html import Section, write_report
 from bartizan.alerts.html.plots import Plot, histogram
 from bartizan.alerts.tally import Ranking, Tally
-from bartizan.cli.flows.detection_view import describe_drift, describe_quality, describe_totals
-from bartizan.flows.table import FlowTable, list_names
+from bartizan.cli.flows.detection_view import Detection, describe_drift, describe_quality
+from bartizan.flows.table import list_names
 from bartizan.scan.course import SCORE_EDGES, Course
 
 _BINS = 60
@@ -93,14 +92,17 @@ def _ranking(heading: str, ranking: Ranking) -> Grid:
     return Grid((heading, "Alerts"), rows)
 
 
-def write_page(course: Course, tally: Tally, tables: Sequence[FlowTable], path: Path) -> None:
+def write_page(detection: Detection, tally: Tally, path: Path) -> None:
+    course = detection.course
     plots = [_scores(course), _timeline(course)] if course.alerts else [_scores(course)]
     sections = [Section("Overview", describe_quality(course.quality()), plots=plots)]
-    if notes := [f"{note.rstrip('.')}." for table in tables for note in table.notes]:
+    if notes := [
+        f"{note.rstrip('.')}." for note in (*map(str, detection.failures()), *detection.notes())
+    ]:
         sections.append(Section("What was not read", " ".join(notes)))
     if course.alerts:
         grids = [_ranking(*item) for item in tally.rankings.items() if item[1]]
         sections += [_actors(course), Section("Counts", grids=grids)]
-    names = list_names([table.name for table in tables])
-    summary = f"{describe_totals(course)} of {names}. {describe_drift(course)}"
+    names = list_names([*(scan.table.name for scan in detection.scans), *detection.unreadable])
+    summary = f"{detection.describe(f' of {names}')} {describe_drift(course)}"
     write_report(path, "Flow alerts", summary, sections)

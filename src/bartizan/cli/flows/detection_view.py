@@ -2,18 +2,21 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
 
 from bartizan.alerts.escape import printable
-from bartizan.cli.alert_views import View
-from bartizan.cli.console import counted, progress_bar, warn
+from bartizan.cli.alert_views import View, warn_of_time
+from bartizan.cli.console import complain, counted, progress_bar, warn
+from bartizan.errors import InputError
 from bartizan.flows.quality import Quality, top_share_threshold
 from bartizan.scan.course import Course
 from bartizan.scan.flows import FlowScan, Scored
 
 _NOTABLE = 10
+_GAPS_IN_SUMMARY = 3
 
 
 def _batches(
@@ -67,27 +70,57 @@ def describe_drift(course: Course) -> str:
     )
 
 
-def describe_totals(course: Course) -> str:
-    return f"{counted(course.alerts, 'alert')} in {counted(course.rows, 'row')}"
+@dataclass(frozen=True)
+class Detection:
+    """One run. A fault in one input does not stop the others."""
 
+    scans: Sequence[FlowScan]
+    course: Course
+    unreadable: dict[str, InputError]  # the inputs that could not even be opened
 
-def run_detection(
-    scans: Sequence[FlowScan], threshold: float, expected_rate: float | None, view: View
-) -> Course:
-    """A fault in a table, or Ctrl-C, still shows what was found before it."""
-    course, started, ending = Course(threshold, expected_rate), perf_counter(), "Stopped early."
-    try:
-        with closing(_batches(scans, threshold, view.wants_bar)) as batches:
-            for batch in batches:
-                view.add(course.follow(batch))
-        ending = describe_quality(course.quality())
-    except KeyboardInterrupt:
-        if not view.follows:  # to which it is the usual end
-            raise
-        ending = ""
-    finally:
-        totals = f"{describe_totals(course)} ({perf_counter() - started:.1f} s).\n{ending}".strip()
-        view.finish(totals, (actor.strongest for actor in course.actors.strongest(_NOTABLE)))
-    if drift := describe_drift(course):
-        warn(drift)
-    return course
+    def run(self, view: View) -> None:
+        """Ctrl-C still shows what was found."""
+        course, started, ending = self.course, perf_counter(), " Stopped early."
+        try:
+            with closing(_batches(self.scans, course.threshold, view.wants_bar)) as batches:
+                for batch in batches:
+                    view.add(course.follow(batch))
+            ending = ""
+        except KeyboardInterrupt:
+            if not view.follows:  # to which it is the usual end
+                raise
+            ending = ""
+        finally:
+            view.summary = self.describe(f" ({perf_counter() - started:.1f} s)") + ending
+            view.show_list(actor.strongest for actor in course.actors.strongest(_NOTABLE))
+        if quality := describe_quality(course.quality()):
+            view.console.print(quality, soft_wrap=True)
+        for warning in filter(None, [*self.notes(), describe_drift(course)]):
+            warn(warning)
+        for file, time_error in course.time_errors.items():
+            warn_of_time(file, time_error)
+        for failure in self.failures():
+            complain(failure)
+
+    def notes(self) -> list[str]:
+        return [note for scan in self.scans for note in (*scan.table.notes, *scan.notes)]
+
+    def failures(self) -> list[InputError]:
+        return [*self.unreadable.values(), *(scan.failure for scan in self.scans if scan.failure)]
+
+    def gaps(self) -> list[str]:
+        """What was not read, each in a few words."""
+        gaps = [f"{name} was not read" for name in self.unreadable]
+        for scan in self.scans:
+            gaps += scan.table.gaps
+            if scan.failure:
+                gaps.append(f"{scan.table.name} was not read past {counted(scan.rows, 'row')}")
+        return gaps
+
+    def describe(self, detail: str) -> str:
+        """The totals, and what they leave out."""
+        gaps, course = self.gaps(), self.course
+        if more := gaps[_GAPS_IN_SUMMARY:]:
+            gaps[_GAPS_IN_SUMMARY:] = [f"and {counted(len(more), 'more gap')}"]
+        totals = f"{counted(course.alerts, 'alert')} in {counted(course.rows, 'row')}{detail}"
+        return "; ".join([totals, *gaps]) + "."

@@ -168,7 +168,8 @@ def _is_part(text: Bytes, part: Span, whole: Span) -> bool:
 def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
     """Settle the status and the target. A part that says more than the target is inspected too."""
     status = span_in(line, Role.STATUS.value)
-    line.status = chars.read_number(text, status[0], min(status[0] + 3, status[1]), 10)[0]
+    code, after = chars.read_number(text, status[0], status[1], 10)
+    line.status = code if after == status[0] + 3 else 0  # the 2 of `2e2` is no status
     target, query = span_in(line, Role.TARGET.value), span_in(line, Role.QUERY.value)
     if line.spans[Role.REQUEST_LINE.value, 1]:
         target = split_request_line(text, line, span_in(line, Role.REQUEST_LINE.value))
