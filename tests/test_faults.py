@@ -44,6 +44,7 @@ def test_a_stopped_extraction_leaves_no_draft(tmp_path, stop):
             time.sleep(0.05)
         time.sleep(0.2)
         extraction.send_signal(stop)
+        extraction.stdin.close()  # the rest of a pipeline gets the signal too
         extraction.wait(60)
     assert (extraction.returncode, list(tmp_path.iterdir())) == (130, [])
 

@@ -59,6 +59,12 @@ def test_line_ends_change_nothing(scan, log_line):
     assert scan(text.replace("\n", "\r") + "\n") == (alerts, coverage)
 
 
+@pytest.mark.parametrize(("lines", "ending"), [(2, "\r"), (100, "")])
+def test_cr_ends_hold_after_a_torn_first_line(scan, log_line, lines, ending):
+    text = 'curl/8"\r' + "\r".join([log_line(ATTACK).rstrip()] * lines) + ending
+    assert [alert.line for alert in scan(text)[0]] == list(range(2, lines + 2))
+
+
 @pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\n/a\n"])
 @pytest.mark.parametrize("part", ["target", "agent"])
 def test_a_senders_cr_splits_no_line(scan, log_line, part, ending):

@@ -27,6 +27,12 @@ _HAR = re.compile(
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet"}
 _HEADER_ROW = re.compile(r'[\w .@()"-]+(?:[,;\t][\w .@()"-]*)*')
 _ESCAPE = re.compile(rb"\\.")
+_MAX_QUOTES_IN_A_LINE = 256
+
+
+def _count_quotes(text: bytes) -> int:
+    """Only the server's own: it escapes those that a client sends."""
+    return _ESCAPE.sub(b"", text).count(b'"')
 
 
 def _ends_lines_with_cr(head: bytes) -> bool:
@@ -35,7 +41,8 @@ def _ends_lines_with_cr(head: bytes) -> bool:
     if b"\n" in text or b"\r" not in text or head.startswith(b"PAR1"):
         return False
     first, *later = filter(bytes.strip, text.split(b"\r"))
-    if _ESCAPE.sub(b"", first).count(b'"') % 2:  # the CR stands inside quotes
+    is_quoted = _count_quotes(first) % 2 and _count_quotes(text) <= _MAX_QUOTES_IN_A_LINE
+    if is_quoted and not head.endswith(b"\r"):
         return False
     if not head.endswith(b"\n"):
         return True
