@@ -15,7 +15,12 @@ from bartizan.tables.numbers import NUMBER_LIKE
 _BLOCK = 16 << 20
 _MAX_ROW = 64 << 20
 _PADDING = " \t\r\ufeff"
-_TOTAL = r"(?i)^((grand |sub-? ?)?totals?|sum|gesamt|summe):?$"
+_TOTALS = [
+    case(word) + colon
+    for word in ("total", "totals", "subtotal", "grand total", "sum", "gesamt", "summe")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+]
 
 
 class _UnevenRowError(InputError):
@@ -99,7 +104,7 @@ def _is_total(width: int) -> pl.Expr:
     """A spreadsheet's row of sums: a word that says so, and otherwise only numbers and gaps."""
     cells = [_cell(place) for place in range(width)]
     words = ((cell != "") & ~cell.str.to_lowercase().str.contains(NUMBER_LIKE) for cell in cells)
-    says_total = pl.any_horizontal(cell.str.contains(_TOTAL) for cell in cells)
+    says_total = pl.any_horizontal(cell.is_in(_TOTALS) for cell in cells)
     return says_total & (pl.sum_horizontal(words) == 1)
 
 
@@ -107,7 +112,7 @@ def _without_filler(batch: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     """Drop empty rows, totals, and the header where joined files repeat it."""
     # The first cell rules out nearly every row, at a fraction of the cost.
     is_number = batch.dtypes[0].is_float()
-    is_odd = _cell(0).is_in(["", *header[:1]]) | _cell(0).str.contains(_TOTAL)
+    is_odd = _cell(0).is_in(["", *header[:1], *_TOTALS])
     is_last = pl.row_index() == batch.height - 1
     suspect = (pl.first().is_null() if is_number else is_odd) | is_last
     suspects = batch.select(suspect).to_series().arg_true()
