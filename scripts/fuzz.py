@@ -100,6 +100,18 @@ def payloads(random: Random) -> Iterator[None]:
         + (body or b"")[:400]
         for target, body, headers in disguises(text).values()
     ]
+    page = (
+        b"<!ENTITY a><a b='c' href=\"&#106;a\tva\" attributeName=x onc=d><x:y>/*\1*/<?php eval($_"
+    )
+    seeds += [
+        b'PUT /a.html HTTP/1.1\nAuthorization: Basic YT-pi\nCookie: a="\\101"\n\n' + content
+        for content in (
+            page[11:],
+            page.decode().encode("utf-16"),
+            b"/Az+" * 40,
+            b"\x89PNG\xff" + page,
+        )
+    ]
     with Detector().inspector() as inspector:
         while True:
             damaged = [

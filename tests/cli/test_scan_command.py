@@ -224,3 +224,16 @@ def test_the_fail2ban_filter_finds_the_client_and_no_forged_one(bartizan, log_li
         EXAMPLES / "fail2ban-filter.conf",
     ]
     assert subprocess.check_output(command, text=True).split() == ["203.0.113.9", "2001:db8::7"]
+
+
+def test_no_kind_of_secret_reaches_an_alert(bartizan, log_line):
+    secret, attack = "SEKRET123456", f"q={XSS}"
+    token = f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{secret}"
+    names = "accesskeyid", "keyid", "cardnumber", "pwdhash"
+    lines = [log_line(f"/a?{attack}&{name}={secret}") for name in names]
+    lines += log_line(f"/reset/{secret}?{attack}"), log_line(f"/a?{attack}&t={token}")
+    lines.append(log_line(f"/a?{attack}", referer=f"https://a.example/reset/MQ/{secret}/"))
+    for view in ([], ["--show", 0], ["--json"]):
+        done = bartizan("scan", "-", *view, stdin="".join(lines).encode())
+        assert "7 alerts" in done.stdout + done.stderr
+        assert secret not in done.stdout + done.stderr

@@ -48,6 +48,11 @@ class Extraction:
     def has_skipped(self) -> bool:
         return bool(self._meter["fates"][0, Fate.USED + 1 :].any())
 
+    def damage(self) -> list[str]:
+        """The faults that kept packets from being read."""
+        fates = self._meter["fates"][0]
+        return [REASONS[fate] for fate in (Fate.CUT, Fate.MALFORMED) if fates[fate]]
+
     def account(self) -> str:
         """What became of every packet."""
         fates = self._meter["fates"][0]

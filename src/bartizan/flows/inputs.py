@@ -71,7 +71,6 @@ def _open_capture(
     is_live: bool,
 ) -> FlowTable:
     from bartizan.capture.extract import Extraction  # only captures need Numba
-    from bartizan.capture.packet import REASONS, Fate
 
     def make() -> Iterator[pl.DataFrame]:
         def files() -> _Files:
@@ -84,10 +83,7 @@ def _open_capture(
         for flows in extraction.flows(files()):
             account = f"{name}: {extraction.account()}"
             notes[:] = [account] * extraction.has_skipped() + extraction.warnings
-            damage = (REASONS[fate] for fate in (Fate.CUT, Fate.MALFORMED))
-            gaps[:] = cuts + [
-                f"{name} has packets that were {what}" for what in damage if what in account
-            ]
+            gaps[:] = cuts + [f"{name} has packets that were {one}" for one in extraction.damage()]
             yield _with_failures(flows)
 
     notes, gaps = list[str](), list[str]()
@@ -189,9 +185,8 @@ def open_inputs(
     for stream in [Stream.at(file) for name in names for file in files_in(name)]:
         with opening(stream.name):
             sources.append(_Source(stream))
-    sources = [
-        source for source in sources if source.head
-    ] or sources  # rotation leaves empty files
+    # Rotation leaves empty files.
+    sources = [source for source in sources if source.head] or sources
     for source in sources:
         if not is_capture(source.head):
             with opening(source.stream.name):

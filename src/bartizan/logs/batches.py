@@ -19,10 +19,9 @@ from bartizan.native.records import Array, Bytes, allocate, layout
 from bartizan.payload import lookup
 from bartizan.payload.chars import PERCENT_ESCAPE
 from bartizan.payload.decode import unescaped
-from bartizan.payload.fields import MAX_INPUT
 from bartizan.payload.inputs import Input
 
-MAX_LINE = MAX_INPUT  # of a longer line, at least this much is kept
+MAX_LINE = 4 << 20  # of a longer line, at least this much is kept
 _LINES, _INPUTS = 4096, 32_768
 _MAX_SHOWN = 8192  # bytes of any one part of a line
 _DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
