@@ -46,6 +46,9 @@ def _in_header(random, text):
 
 
 def _in_credentials(random, text):
+    if text.isprintable():
+        user = "".join(f"\\{char}" for char in text)
+        return "/values/a", None, {"Authorization": f'Digest realm="a", username="{user}"'}
     encoded = base64.b64encode(random.choice(("{}:x", "ann:{}")).format(text).encode()).decode()
     at = random.randrange(len(encoded))
     encoded = encoded[:at] + random.choice(("", "", "!", "-", "_ ", ".")) + encoded[at:]
@@ -92,6 +95,7 @@ def _in_field(random, text):
         (b"\"q\"; filename*=utf-8''a.txt", data),
         (b'"q"; filename="a.txt"; filename=""', data),
         (b'"q"; filename="a.txt"; filename*=utf-8\'\'', data),
+        (b'"q"; filename="a.txt"; filename*=utf-16\'\'%FF%FE', data),
         (b'"q"\r\nContent-Transfer-Encoding: base64', base64.b64encode(data)),
         (b'"q"\r\nContent-Transfer-Encoding: quoted-printable', binascii.b2a_qp(data)),
     )

@@ -8,6 +8,7 @@ import random
 import sysconfig
 import zipfile
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -42,6 +43,8 @@ def test_source_code_and_manuals_can_be_uploaded(guard):
     ("name", "content"),
     [
         ("a.ttf", _FONT),
+        ("Q&A%20notes.md", b'Add `<script src="app.js"></script>` to the page.'),
+        ("a.html", b'<img src="data:image/svg+xml,%3Csvg/%3E">'),
         ("a.html", b'<video src="../../a.mp4" style="background:url(//a.example/b)"></video>'),
         ("a.html", b'<pre>&lt;img src=x onerror="alert(1)"&gt; &lt;script&gt;</pre>'),
         (
@@ -67,13 +70,18 @@ def test_a_file_that_runs_nothing_passes(guard, name, content):
         ("a.html", b'<img src="' + b"a" * 600_000 + b'" onerror=alert(1)>'),
         ("a%2Esvg", b"<svg><x:script>alert(document.cookie)</x:script></svg>"),
         ("a.svg", b'<a><set attributeName="href" to="x;javascript:alert(1)"/></a>'),
+        ("a.h\u200btml", b"<script>alert(document.cookie)</script>"),
+        ("a.html", b"<img src=x onerror" + b" " * (17 << 20) + b"=alert(1)>"),
+        ("a.html", b'<iframe src="data:image/svg+xml,%3Csvg onload=alert(1)%3E">'),
+        ("a.php", b"<?php system ($_GET['c']); ?>"),
         ("a.gif", b"GIF89a\xff\0" + _SHELL),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_file_that_would_run_script_is_refused(guard, name, content, lead):
     assert upload(guard, name, lead + content) == 403
-    assert call(guard, f"/files/{name}", lead + content, REQUEST_METHOD="PUT")[0] == 403
+    target = f"/files/{quote(name, safe='%')}"
+    assert call(guard, target, lead + content, REQUEST_METHOD="PUT")[0] in (403, 413)
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
@@ -135,7 +143,8 @@ def test_multipart_related(guard, title, expected, coding):
 @pytest.mark.parametrize("boundary", ["----=_Part_3_77.1700", "===1700===", "*****", "a:b/c"])
 @pytest.mark.parametrize(("value", "expected"), [("fine", 200), (XSS, 403)])
 def test_boundaries_of_java_and_android(guard, boundary, value, expected):
-    body = multipart((b'"f"; filename="a.ttf"', _FONT), (b'"q"', value.encode()))
+    mail = b'"f"; filename="a.eml"', b"Subject: Hello\r\nContent-Disposition: inline\r\n\r\nHi"
+    body = multipart(mail, (b'"f"; filename="a.ttf"', _FONT), (b'"q"', value.encode()))
     body = body.replace(b"--cut", b"--" + boundary.encode())
     headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
     assert call(guard, "/", body, headers)[0] == expected

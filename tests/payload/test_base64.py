@@ -50,3 +50,8 @@ def test_too_many_layers_are_reported(detector):
     for _ in range(7):
         text = base64.b64encode(text)
     assert not detector.check_value(text).complete
+
+
+def test_evidence_keeps_the_slashes_of_what_looks_like_base64(detector):
+    path = "../../../DATA/PROD/BACKUP/ORACLE/EXPORT/FULL/DAILY/LATEST/DUMP/FIRST/SECOND/X"
+    assert path.startswith(detector.check_value(path).findings[0].evidence)

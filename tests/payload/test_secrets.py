@@ -50,6 +50,8 @@ def test_ordinary_names(name):
         (f"/a?next=%2Fb%3Ft%3D{JWT}", "/a?next=%2Fb%3Ft%3D[redacted]"),
         ("/a?n=4111111111111111&m=5500+0000+0000+0004", "/a?n=[redacted]&m=[redacted]"),
         ("/a?n=%223782-822463-10005%22", "/a?n=%22[redacted]%22"),
+        ("/a?n=2027+4111+1111+1111+1111", "/a?n=2027+[redacted]"),
+        ("/reset/Zk3p%2BOnRt7wQx%2FMb2LcV%3D/a", "/reset/[redacted]/a"),
         ("/reset/ABCDEF123456?a=1", "/reset/[redacted]?a=1"),
         (
             "https://a.example/users/reset/MQ/ABCDEF123456/",

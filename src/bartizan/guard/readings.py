@@ -19,7 +19,8 @@ from bartizan.payload.fields import Kind
 
 TOO_LONG = "the body has more text than max_text"
 _OVERLAP = 1024  # of the windows over a file
-_OPEN_TAGS = b"""<?php <a b="<a b='<a """  # whatever the window before may have left open
+_WHITE_SPACE = bytes(range(ord(" ") + 1))
+_OPEN_TAGS = b"""<a b="<a b='<a """  # whatever the window before may have left open
 _NAMED_PAIR = re.compile(rb"(?:^|&)[\w%+.$\[\]-]++=[^&]*")
 
 
@@ -77,13 +78,16 @@ def _as_only_part(request: Request, part: Part, content: bytes) -> Reading:
     return Reading(carrier.with_body(b"--%b%b\r\n\r\n%b" % (boundary, part.headers, content)))
 
 
-def _read_file(request: Request, body: Body, part: Part) -> Iterator[Reading]:
-    """All of a file, in windows. Each repeats the file's start, which shows what kind it is."""
-    opening = b""
-    for at in range(part.start, part.end, BLOCK_SIZE):
-        window = body.read(at, min(at + BLOCK_SIZE + _OVERLAP, part.end))
+def _read_file(request: Request, body: Body, part: Part, most: int) -> Iterator[Reading]:
+    """All of a file, in windows of `most` bytes. Each repeats the file's start, which shows what
+    kind it is, and the text before it, however much white space lies between."""
+    opening = before = b""
+    for at in range(part.start, part.end, most):
+        window = before + body.read(at, min(at + most, part.end))
         yield _as_only_part(request, part, opening + window)
         opening = opening or window[:_OVERLAP] + _OPEN_TAGS
+        text_end = len(window.rstrip(_WHITE_SPACE))
+        before = window[max(text_end - _OVERLAP, 0) : text_end + 1]
 
 
 def _abridge(body: Body, files: list[Part], most: int) -> bytes:
@@ -139,7 +143,7 @@ def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Re
         raise UnreadableError(413, TOO_LONG)
     yield from _decode_parts(request, body, parts, is_usual)
     for part in files:
-        yield from _read_file(request, body, part)
+        yield from _read_file(request, body, part, max(policy.max_text, BLOCK_SIZE))
 
 
 def _read_whole(request: Request, text: bytes, is_all: bool) -> Iterator[Reading]:

@@ -18,13 +18,13 @@ _BOUNDARY = re.compile(
     rb"([\w'()*+./:=?-]{1,200})) *(?:;[ -~]*)?",
     re.IGNORECASE,
 )
-_TOKEN = re.compile(rb"[\w'*+.-]*")
+_TOKEN = re.compile(rb"[\w'*+.-]+")
 _DISPOSITIONS = re.compile(rb"content-disposition", re.IGNORECASE)
 _USUAL_HEADERS = re.compile(
     rb"(?:\r\n(?:content-transfer-encoding: ?(?:binary|[78]bit|(?P<coding>base64|quoted-printable))"
     rb'|content-disposition: ?form-data; ?name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
     rb'(?:; ?filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
-    rb"(?:; ?filename\*=[\w-]+'[\w-]*'[\w%.~!$&+-]+)?"
+    rb"(?:; ?filename\*=(?:utf-8|iso-8859-1|us-ascii)'[\w-]*'[\w%.~!$&+-]+)?"
     rb'|content-disposition: ?(?:attachment|inline)(?:; ?(?:file)?name=(?:"[\w .-]+"|[\w.-]+))*'
     rb"|(?!content-(?:disposition|transfer-encoding))[\w-]+:[ -~]*))+",
     re.IGNORECASE,
@@ -44,11 +44,12 @@ class Part:
     is_encoded: bool = False  # in base64 or quoted-printable
 
 
-def _find_all(body: Body, needle: bytes, in_any_case: bool = False) -> Iterator[int]:
+def _find_all(body: Body, pattern: bytes) -> Iterator[int]:
+    """Where each match starts. None may be longer than the pattern."""
     for start in range(0, body.size, BLOCK_SIZE):
-        block = body.read(start, start + BLOCK_SIZE + len(needle) - 1)
-        block = block.lower().replace(b"\r", b"\n") if in_any_case else block
-        yield from (start + found.start() for found in re.finditer(re.escape(needle), block))
+        block = body.read(start, start + BLOCK_SIZE + len(pattern))
+        places = (found.start() for found in re.finditer(pattern, block))
+        yield from (start + place for place in places if place < BLOCK_SIZE)
 
 
 def _read_part(body: Body, start: int, delimiter: int) -> Part:
@@ -62,15 +63,19 @@ def _read_part(body: Body, start: int, delimiter: int) -> Part:
     is_closed = content <= delimiter - 2 and body.read(delimiter - 2, delimiter) == b"\r\n"
     if usual and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) <= 1:
         is_file, is_encoded = bool(usual["file"]), bool(usual["coding"])
-        return Part(headers, content, delimiter - 2, True, is_file, is_encoded)
+        return Part(
+            headers, content, delimiter - 2, is_usual=True, is_file=is_file, is_encoded=is_encoded
+        )
     return Part(headers, content, delimiter - 2 * is_closed, is_usual=False, is_file=False)
 
 
-def _refuse_hidden_parts(body: Body, parts: list[Part]) -> None:
+def _refuse_hidden_parts(body: Body, parts: list[Part], short_boundary: bytes) -> None:
     """Java's clients leave a boundary such as `----=_Part_1` unquoted. Werkzeug ends it at the `=`,
     and so would find a form's field inside what other parsers take for a file."""
+    if next(_find_all(body, rb"--%b\s" % re.escape(short_boundary)), None) is None:
+        return
     declared = sum(part.is_usual and bool(_DISPOSITIONS.search(part.headers)) for part in parts)
-    found = _find_all(body, b"\ncontent-disposition", in_any_case=True)
+    found = _find_all(body, rb"(?i)[\r\n]content-disposition")
     if next(islice(found, declared, None), None) is not None:
         raise UnreadableError(400, "parsers would cut the multipart body in different ways")
 
@@ -80,7 +85,7 @@ def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
     if not boundary or len(_BOUNDARIES.findall(content_type)) != 1:
         raise UnreadableError(400, "the multipart body has no single, plain boundary")
     delimiter, most = b"--" + (boundary[1] or boundary[2]), min(most, MAX_PARTS)
-    places = list(islice(_find_all(body, delimiter), most + 2))
+    places = list(islice(_find_all(body, re.escape(delimiter)), most + 2))
     if len(places) > most + 1:
         raise UnreadableError(413, "the body has too many fields")
     starts = [0, *(place + len(delimiter) for place in places)]
@@ -90,6 +95,6 @@ def find_parts(body: Body, content_type: bytes, most: int) -> list[Part]:
     # Django reads what lies before the first delimiter or after the last as parts too.
     has_preamble = preamble[1] > len(b"\r\n") or body.read(*preamble).strip()
     parts = [_read_part(body, *span) for span in [preamble] * bool(has_preamble) + spans]
-    if boundary[2] and not _TOKEN.fullmatch(boundary[2]):
-        _refuse_hidden_parts(body, parts)
+    if (token := _TOKEN.match(boundary[2] or b"")) and token[0] != boundary[2]:
+        _refuse_hidden_parts(body, parts, token[0])
     return parts

@@ -19,11 +19,14 @@ from bartizan.payload.fields import Field, Tree, claim_text, span_of
 # With BACKSLASH_ESCAPE, also undo \" \\ \n and the like. Only a JSON string or a log's quoted
 # field asks for it: anywhere else it would turn the path ..\network into a line break.
 QUOTED = 1 << 20
-IN_COOKIE = 1 << 21  # with BACKSLASH_ESCAPE, read backslashes as Python's cookie parsers do
+# With BACKSLASH_ESCAPE, a backslash stands for the byte after it, as in a header's quoted string.
+IN_HEADER = 1 << 21
+IN_COOKIE = 1 << 22  # unless three octal digits follow, which Python's cookie parsers read
 
 FORM_ESCAPES = chars.PERCENT_ESCAPE | chars.PLUS_ESCAPE
 STRING_ESCAPES = chars.BACKSLASH_ESCAPE | QUOTED
-COOKIE_ESCAPES = chars.BACKSLASH_ESCAPE | IN_COOKIE
+HEADER_ESCAPES = chars.BACKSLASH_ESCAPE | IN_HEADER
+COOKIE_ESCAPES = HEADER_ESCAPES | IN_COOKIE
 DISGUISES = chars.PERCENT_ESCAPE | chars.ENTITY_ESCAPE | chars.BACKSLASH_ESCAPE | chars.WIDE_FORM
 MAX_PASSES = 8
 
@@ -93,10 +96,9 @@ def _read_backslash(text: Bytes, at: int, end: int, quoted: bool) -> tuple[int, 
 
 
 @kernel
-def _read_cookie_escape(text: Bytes, at: int, end: int) -> tuple[int, int]:
-    r"""\074, or a backslash before any byte, which stands for that byte"""
+def _read_quoted_pair(text: Bytes, at: int, end: int, in_cookie: bool) -> tuple[int, int]:
     value, after = read_number(text, at + 1, min(at + 4, end), 8)
-    if after == at + 4 and value <= 0xFF:
+    if in_cookie and after == at + 4 and value <= 0xFF:
         return value | _RAW_BYTE, after
     return (text[at + 1] | _RAW_BYTE, at + 2) if at + 1 < end else _NO_ESCAPE
 
@@ -162,8 +164,8 @@ def _read_escape(text: Bytes, at: int, end: int, escapes: int) -> tuple[int, int
         return _read_percent(text, at, end)
     if byte == chars.PLUS:
         return chars.SPACE, at + 1
-    if byte == chars.BACKSLASH and escapes & IN_COOKIE:
-        return _read_cookie_escape(text, at, end)
+    if byte == chars.BACKSLASH and escapes & IN_HEADER:
+        return _read_quoted_pair(text, at, end, escapes & IN_COOKIE != 0)
     if byte == chars.BACKSLASH:
         return _read_backslash(text, at, end, escapes & QUOTED != 0)
     if byte == chars.AMPERSAND:

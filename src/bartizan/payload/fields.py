@@ -26,7 +26,8 @@ NO_NAME = (0, 0)
 
 
 class Kind(IntEnum):
-    """How a field is read. The kinds before GROUP are scored; those after it are split."""
+    """How a field is read. The kinds before GROUP are scored; those after it are split.
+    Those from WIDE_TEXT on may be in UTF-16, and those from FILE on are files."""
 
     TEXT = 0  # decoded and scored as it is
     VALUE = 1  # text, unless it turns out to hold a URL or JSON
@@ -73,6 +74,7 @@ class Field:
     scored: Bool
     covered: Bool  # it lies within text that is also scored uncut
     repeats: Bool  # part of a header, and so likely to be seen again
+    moved_by: Int  # if it is scored in an altered copy, how far before that its real text lies
     # Set by the network, for scored fields:
     logit: Float
     attack: Int
@@ -104,7 +106,7 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
     field.name_start, field.name_end = NO_NAME
     field.parent, field.kind, field.part, field.escapes = parent, kind, Part.NONE.value, escapes
     field.copied = field.scored = field.covered = field.repeats = False
-    field.depth = field.layers = 0
+    field.depth = field.layers = field.moved_by = 0
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
         field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats

@@ -94,7 +94,7 @@ class FindingReader:
         return Finding(field, ATTACKS[row.attack], to_score(row.logit), length, evidence, highlight)
 
     def _evidence(self, row: Field) -> tuple[str, tuple[int, int]] | tuple[None, None]:
-        text = self._text[row.start : row.end]
+        text = self._text[row.start - row.moved_by : row.end - row.moved_by]
         before = _show(text[max(row.evidence_start - _LONGEST_SECRET, 0) : row.evidence_start])
         focus = _show(text[row.evidence_start : row.evidence_end])[:_MAX_HIGHLIGHT]
         whole = before + _show(text[row.evidence_start :][: 4 * (_MAX_HIGHLIGHT + _CONTEXT)])

@@ -6,21 +6,27 @@ from collections.abc import Iterator
 MASK = "[redacted]"
 
 # The text may still be encoded, once or twice.
-_SLASH, _GAP = "(?:/|%(?:25)?2[Ff])", "(?:[ +-]|%(?:25)?20)"
+_SLASH, _GAP = "(?:/|%(?:25)?2[Ff])", "(?:[ +.-]|%(?:25)?20)"
 _AFTER_ESCAPE = "(?<=%[0-9A-Fa-f]{2})|(?<=%25[0-9A-Fa-f]{2})"
 _JWT = re.compile(
     rf"(?=ey)(?:(?<![\w-])|{_AFTER_ESCAPE})ey[AIJ][\w-]{{8,}}+(?:(?:\.|%2[Ee])[\w-]*+){{2,4}}",
     re.ASCII,
 )
+# It only looks ahead, so that a number before a card's does not use up the card's first digits.
 _CARD = re.compile(
-    rf"(?=[2-6])(?:(?<![^\W_])|{_AFTER_ESCAPE})\d{{4}}"
-    rf"(?:\d{{9,15}}|(?:{_GAP}\d{{3,6}}){{2,3}})(?![^\W_])",
+    rf"(?=[2-6])(?:(?<![^\W_])|{_AFTER_ESCAPE})"
+    rf"(?=(\d{{4}}(?:\d{{9,15}}|(?:{_GAP}\d{{3,6}}){{2,3}}))(?![^\W_]))",
     re.ASCII,
 )
 _CARD_DIGITS = range(13, 20)
-_SEGMENT = re.compile(rf"{_SLASH}([\w.:=~-]{{8,}}+)", re.ASCII)
+# After a real slash, an encoded one is part of the segment, as in base64.
+_IN_SEGMENT = r"[\w.:=~-]|%(?:25)?(?:2[Bb]|3[Dd])"
+_SEGMENT = re.compile(
+    rf"{_SLASH}((?<=/)(?:{_IN_SEGMENT}|%2[Ff]){{8,}}+|(?:{_IN_SEGMENT}){{8,}}+)", re.ASCII
+)
 # Where letters and digits meet as they do in no word, date or camelCase name.
 _ODD_JOINT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z][^a-z]|[A-Z][a-z][A-Z])")
+_ESCAPE = re.compile("%(?:25)?..")
 _LONG_SEGMENT, _LETTERS_PER_JOINT = 16, 8
 _FILE_ENDING = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,4}$")
 # Links in e-mails name their purpose, and so a shorter or more regular token is known there too.
@@ -42,9 +48,9 @@ def _is_card(number: str) -> bool:
 
 
 def _is_token(text: str, segment: re.Match[str]) -> bool:
-    name, slash = segment[1], segment.start()
+    name, slash = _ESCAPE.sub("-", segment[1]), segment.start()
     joints = len(_ODD_JOINT.findall(name))
-    if not joints and not name.isdigit():
+    if ".." in name or not (joints or name.isdigit()):
         return False
     is_random = joints >= max(3, len(name) // _LETTERS_PER_JOINT) and len(name) >= _LONG_SEGMENT
     is_host = text[slash - 1 : slash] == "/" and text[slash - 2 : slash - 1] == ":"
@@ -55,7 +61,7 @@ def _is_token(text: str, segment: re.Match[str]) -> bool:
 
 def _find(text: str) -> Iterator[tuple[int, int]]:
     yield from (token.span() for token in _JWT.finditer(text))
-    yield from (number.span() for number in _CARD.finditer(text) if _is_card(number[0]))
+    yield from (number.span(1) for number in _CARD.finditer(text) if _is_card(number[1]))
     for segment in _SEGMENT.finditer(text):
         if _is_token(text, segment):
             ending = _FILE_ENDING.search(segment[1])  # it tells what was asked for

@@ -9,8 +9,8 @@ from bartizan.payload.decode import DISGUISES, FORM_ESCAPES, unescaped
 from bartizan.payload.secret_shapes import MASK, mask_shapes
 
 SECRET_NAMES = (
-    "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "code",
-    "cookie", "credential", "csrf", "cvc", "cvv", "jwt", "key", "otp", "pass", "passcode",
+    "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "ccnum",
+    "code", "cookie", "credential", "csrf", "cvc", "cvv", "jwt", "key", "otp", "pass", "passcode",
     "passphrase", "passwd", "password", "pin", "pw", "pwd", "samlresponse", "secret", "sessid",
     "session", "sid", "sig", "signature", "ssn", "ticket", "token", "xsrf",
 )  # fmt: skip
@@ -21,8 +21,8 @@ _ALWAYS_SECRET = ("authorization", "cookie")
 _SHORT_NAME = 4
 # What a short word runs on into when it is one word of a name, as in `cardnumber` or `pwdhash`.
 _NEXT_WORDS = (
-    "code|conf|data|digest|enc|expir|field|hash|hex|holder|id|info|key|md5|name|new|no|nr|num|old|"
-    "pan|plain|repeat|salt|sha|str|text|txt|val|verif|wd"
+    "block|code|conf|data|digest|enc|expir|field|hash|hex|holder|id|info|key|md5|name|new|no|nr|num|"
+    "old|pan|plain|repeat|salt|sha|str|text|txt|val|verif|wd"
 )
 _REMEMBERED, _SHORT_TEXT = 4096, 512
 _DECODING_PASSES = 4

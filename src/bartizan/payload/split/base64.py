@@ -4,16 +4,7 @@ from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes
 from bartizan.payload import chars
 from bartizan.payload.chars import BASE64_VALUES, TRAITS, Span, literal, peek
-from bartizan.payload.fields import (
-    MAX_LAYERS,
-    NO_NAME,
-    Field,
-    Tree,
-    add_rewritten,
-    claim_text,
-    reserve_text,
-    span_of,
-)
+from bartizan.payload.fields import MAX_LAYERS, Field, Tree, add_rewritten, reserve_text, span_of
 from bartizan.payload.split.content import content_kind
 
 _DATA_URL = literal(b"data:")
@@ -30,7 +21,7 @@ def _decode(tree: Tree, span: Span, alphabet: Array) -> Span:
     text, (start, end) = tree.text, span
     first = written = reserve_text(tree, end - start)
     if first < 0:
-        return NO_NAME
+        return 0, 0
     bits = count = 0
     for at in range(start, end):
         if alphabet[text[at]] >= 0:
@@ -107,14 +98,14 @@ def _join_at_slashes(text: Bytes, start: int, end: int) -> None:
 
 
 @kernel
-def _own_text(tree: Tree, field: Field) -> bool:
-    """Give the field a copy of its text that it may change, if there is room."""
+def _move_to_copy(tree: Tree, field: Field) -> bool:
+    """Give the field a copy of its text that may be altered, if there is room."""
     start, end = span_of(field)
-    copy = claim_text(tree, field)
-    if copy >= 0 and copy != start:
+    copy = reserve_text(tree, end - start)
+    if copy >= 0:
         for offset in range(end - start):
             tree.text[copy + offset] = tree.text[start + offset]
-        field.start, field.end = copy, copy + end - start
+        field.start, field.end, field.moved_by = copy, copy + end - start, copy - start
     return copy >= 0
 
 
@@ -130,6 +121,6 @@ def smooth_blobs(tree: Tree, field: Field) -> None:
         after = _skip_blob(tree.text, start + offset, end) - start
         if after == offset:
             after = chars.skip(tree.text, start + offset, end, _IN_BLOB) - start
-        elif _own_text(tree, field):
+        elif field.moved_by or _move_to_copy(tree, field):
             _join_at_slashes(tree.text, field.start + offset, field.start + after)
         offset = after + 1

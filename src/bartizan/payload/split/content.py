@@ -10,10 +10,10 @@ from bartizan.payload.split.xml import declares_xml
 _WIDE_MARKS = word_list(b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 # Formats whose tables hold runs of punctuation, or that carry source code.
 _FILE_SIGNATURES = word_list(
-    *(b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*", b"BM", b"\0\0\1\0"),
+    *(b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*", b"\0\0\1\0"),
     *(b"\0\1\0\0", b"OTTO", b"true\0", b"ttcf", b"wOFF", b"wOF2", b"ID3", b"OggS", b"fLaC"),
     *(b"%PDF-", b"PK\3\4", b"\xd0\xcf\x11\xe0", b"SQLite format", b"\xde\x12\x04\x95"),
-    *(b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"!<arch>"),
+    *(b"\x7fELF", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"!<arch>"),
 )
 _OPENING = 32  # bytes that show whether text is UTF-16 or UTF-32
 _BINARY_SHARE = 32  # one control byte in so many

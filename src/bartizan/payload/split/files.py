@@ -27,22 +27,25 @@ from bartizan.payload.chars import (
 from bartizan.payload.decode import read_entity
 from bartizan.payload.fields import Field, Kind, span_of
 
-# An escape in a file's name may spell any of the endings.
-_PAGE_NAMES = word_list(
-    *(b".htm", b".shtm", b".phtm", b".xht", b".svg", b".xml", b".xsl"), *(b"%", b"&", b"\\", b"=?")
-)
+_PAGE_ENDINGS = word_list(b".htm", b".shtm", b".phtm", b".xht", b".svg", b".xml", b".xsl")
 _PAGE_TYPES = word_list(b"html", b"/xml", b"+xml", b"xsl", b"svg")
 _SCRIPT, _SCRIPT_ATTRIBUTES = literal(b"script"), word_list(b"on", b"srcdoc")
 _ANIMATED, _LINK = literal(b"attributename"), word_list(b"href", b"&")
 _ENTITY = literal(b"<!entity")  # it may spell markup, or name a file on the server
 _JAVASCRIPT, _VBSCRIPT = literal(b"javascript:"), literal(b"vbscript:")
 _DATA_TEXT, _DATA_APPLICATION = literal(b"data:text/"), literal(b"data:application/x")
+# A picture's script runs only in these elements.
+_DATA_SVG, _EMBEDDING = (
+    literal(b"data:image/svg"),
+    word_list(b"iframe", b"frame", b"embed", b"object"),
+)
 _SHORTEST_HANDLER, _LONGEST_NAME = len("oncut"), 64
 
 _PICTURE = word_list(b"image/")
 _PHP = word_list(b"<?php", b"<?=", b"<? ")
 _PHP_INPUT = word_list(b"$_get", b"$_post", b"$_request", b"$_cookie", b"$_server['http_")
-_PHP_SINKS = word_list(b"eval(", b"assert(", b"system(", b"exec(", b"passthru(", b"popen(")
+_PHP_CALLS = b"eval", b"assert", b"system", b"exec", b"passthru", b"popen"
+_PHP_SINKS = word_list(b"`$_", *(call + gap + b"(" for call in _PHP_CALLS for gap in (b"", b" ")))
 _SINK_REACH = 48  # bytes from a sink to the request's input, with decoders between them
 
 # The states of HTML's tokenizer inside a tag, as bits.
@@ -92,11 +95,23 @@ _TRANSITIONS = _transition_table()
 
 
 @kernel
-def file_kind(text: Bytes, content: Span, name: Span, content_type: Span) -> int:
+def names_page(text: Bytes, name: Span) -> bool:
+    """Whether a file of this name may be served as HTML or XML. Frameworks undo escapes and drop
+    unprintable characters, so any ending but a plain one may turn into such an ending."""
+    start, end = name
+    ending = end
+    while ending > start and TRAITS[text[ending - 1]] & chars.ALPHANUMERIC:
+        ending -= 1
+    is_plain = ending == start or (ending < end and text[ending - 1] == chars.DOT)
+    return not is_plain or contains_any(text, name, _PAGE_ENDINGS)
+
+
+@kernel
+def file_kind(text: Bytes, content: Span, has_page_name: bool, content_type: Span) -> int:
     is_php = starts_with_any(text, content[0], content[1], _PHP)
     if is_php and contains_any(text, content_type, _PICTURE):  # no honest client says so
         return Kind.VALUE.value
-    is_page = contains_any(text, name, _PAGE_NAMES) or contains_any(text, content_type, _PAGE_TYPES)
+    is_page = has_page_name or contains_any(text, content_type, _PAGE_TYPES)
     return Kind.PAGE.value if is_page else Kind.FILE.value
 
 
@@ -121,12 +136,13 @@ def _opens_scheme(text: Bytes, at: int, end: int, scheme: Bytes) -> bool:
 
 
 @kernel
-def _opens_script_url(text: Bytes, at: int, end: int) -> bool:
+def _opens_script_url(text: Bytes, at: int, end: int, may_embed: bool) -> bool:
     return (
         _opens_scheme(text, at, end, _JAVASCRIPT)
         or _opens_scheme(text, at, end, _VBSCRIPT)
         or _opens_scheme(text, at, end, _DATA_TEXT)
         or _opens_scheme(text, at, end, _DATA_APPLICATION)
+        or (may_embed and _opens_scheme(text, at, end, _DATA_SVG))
     )
 
 
@@ -154,19 +170,20 @@ def _is_script_element(text: Bytes, at: int, end: int) -> bool:
 @kernel
 def _has_browser_script(text: Bytes, start: int, end: int) -> bool:
     """Whether markup has a script element, an event handler, a script URL or an entity."""
-    states, previous = 0, chars.NUL
+    states, previous, may_embed = 0, chars.NUL, False
     for at in range(start, end):
         byte = text[at]
         if byte == chars.LESS and starts_with(text, at, end, _ENTITY):
             return True
-        opens_tag_name = states & _OPENED or (states & _TAG_NAME and previous == chars.COLON)
+        opens_tag_name = states & (_OPENED | _TAG_NAME * (previous == chars.COLON)) != 0
         if opens_tag_name and _is_script_element(text, at, end):
             return True
+        may_embed = may_embed or (opens_tag_name and starts_with_any(text, at, end, _EMBEDDING))
         if states & (_BEFORE_NAME | _AFTER_NAME) and _is_script_attribute(text, at, end):
             return True
         opens_value = states & _BEFORE_VALUE and not TRAITS[byte] & BLANK
         is_quoted = TRAITS[byte] & chars.QUOTATION != 0
-        if opens_value and _opens_script_url(text, at + is_quoted, end):
+        if opens_value and _opens_script_url(text, at + is_quoted, end, may_embed):
             return True
         states, previous = _TRANSITIONS[states, byte] + 0, byte + 0
     return False
@@ -180,7 +197,7 @@ def _has_web_shell(text: Bytes, start: int, end: int) -> bool:
         opening = chars.find(text, opening + 1, end, chars.LESS)
     for at in range(opening, end):
         is_input = text[at] == chars.DOLLAR and starts_with_any(text, at, end, _PHP_INPUT)
-        if is_input and contains_any(text, (max(at - _SINK_REACH, start), at), _PHP_SINKS):
+        if is_input and contains_any(text, (max(at - _SINK_REACH, start), at + 2), _PHP_SINKS):
             return True
     return False
 

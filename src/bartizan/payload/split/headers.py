@@ -15,11 +15,12 @@ from bartizan.payload.chars import (
     trim,
     word_list,
 )
+from bartizan.payload.decode import HEADER_ESCAPES
 from bartizan.payload.fields import NO_NAME, Kind, Part, Tree, add_part, add_value
 from bartizan.payload.split.base64 import decode_leniently
 
 _COOKIE, _BASIC = literal(b"cookie"), literal(b"basic")
-_AUTHORIZATION, _URLSAFE = word_list(b"authorization"), word_list(b"-", b"_")
+_AUTHORIZATION, _URLSAFE = literal(b"authorization"), word_list(b"-", b"_")
 
 
 @kernel
@@ -68,8 +69,15 @@ def add_header(tree: Tree, headers: int, name: Span, value: Span) -> None:
         add_part(tree, request, Part.COOKIE.value, value, Kind.COOKIES.value, 0)
         return
     add_value(tree, headers, name, value, 0)
-    if starts_with(text, start, end, _BASIC) and contains_any(text, name, _AUTHORIZATION):
+    if not equals(text, (max(name[0], name[1] - len(_AUTHORIZATION)), name[1]), _AUTHORIZATION):
+        return
+    if starts_with(text, start, end, _BASIC):
         _add_credentials(tree, headers, name, (start + len(_BASIC), end))
+    opening = find(text, start, end, chars.QUOTE)
+    while opening < end:  # the user and the other parameters of Digest
+        closing = chars.find_closing_quote(text, opening + 1, end)
+        add_value(tree, headers, name, (opening + 1, closing), HEADER_ESCAPES)
+        opening = find(text, closing + 1, end, chars.QUOTE)
 
 
 @kernel

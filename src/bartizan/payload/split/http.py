@@ -17,7 +17,7 @@ from bartizan.payload.fields import (
 )
 from bartizan.payload.split.body import classify_body, declares_form, declares_text
 from bartizan.payload.split.content import has_many_controls
-from bartizan.payload.split.files import file_kind
+from bartizan.payload.split.files import file_kind, names_page
 from bartizan.payload.split.headers import add_header, ends_headers, find_parameter, read_header
 from bartizan.payload.split.multipart import split_multipart
 from bartizan.payload.split.urls import starts_with_pair
@@ -107,7 +107,7 @@ def _classify(tree: Tree, body: Field, content_type: Span, name: Span) -> None:
     tree.has_binary_body = is_binary or (may_be_binary and has_many_controls(text, span_of(body)))
     is_unstructured = is_binary or is_value or body.kind == Kind.WIDE_TEXT.value
     if name[0] < name[1] and is_unstructured and not contains_any(text, content_type, _VALUE_TYPES):
-        body.kind = file_kind(text, span_of(body), name, content_type)
+        body.kind = file_kind(text, span_of(body), names_page(text, name), content_type)
 
 
 @kernel

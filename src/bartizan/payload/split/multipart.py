@@ -6,11 +6,12 @@ from bartizan.payload import chars
 from bartizan.payload.chars import Span, equals, find, literal, starts_with, trim
 from bartizan.payload.fields import NO_NAME, Field, Kind, Tree, add_field, add_group, add_value
 from bartizan.payload.split.body import classify_body
-from bartizan.payload.split.files import file_kind
+from bartizan.payload.split.files import file_kind, names_page
 from bartizan.payload.split.headers import ends_headers, find_parameter, read_header, read_parameter
 
 _DASHES = literal(b"--")
 _DISPOSITION, _CONTENT_TYPE = literal(b"content-disposition"), literal(b"content-type")
+_PLAIN_CHARSETS = chars.word_list(b"utf-8'", b"iso-8859-1'", b"us-ascii'")
 _NAME, _FILENAME = literal(b"name"), literal(b"filename")
 
 
@@ -30,28 +31,38 @@ def _find_delimiter(text: Bytes, at: int, end: int, boundary: Span) -> int:
 
 
 @kernel
-def _add_file_names(tree: Tree, part: int, header: Span, disposition: Span) -> bool:
-    """Add each spelling of the file's name, and return whether every parser would see a file."""
+def _skip_charset(text: Bytes, start: int, end: int) -> int:
+    """The position of the name in `charset'language'name`, or `start`."""
+    language = find(text, start, end, chars.APOSTROPHE) + 1
+    return start if language > end else min(find(text, language, end, chars.APOSTROPHE) + 1, end)
+
+
+@kernel
+def _add_file_names(tree: Tree, part: int, header: Span, disposition: Span) -> tuple[bool, bool]:
+    """Add each spelling of the file's name. Return whether every parser would see a file, which
+    none does if the name comes out empty, and whether that file may be served as a page."""
     text, (at, end) = tree.text, disposition
-    has_plain_name = has_empty_name = False
+    has_plain_name = may_be_empty = has_page_name = False
     while at < end:
-        name, (start, value_end), at = read_parameter(text, at, end)
-        if not starts_with(text, name[0], name[1], _FILENAME):
+        name, (start, name_end), at = read_parameter(text, at, end)
+        if equals(text, name, _FILENAME):
+            has_plain_name = True
+        elif starts_with(text, name[0], name[1], _FILENAME):
+            may_be_empty |= not chars.starts_with_any(text, start, name_end, _PLAIN_CHARSETS)
+            start = _skip_charset(text, start, name_end)
+        else:
             continue
-        is_plain = equals(text, name, _FILENAME)
-        if not is_plain and find(text, start, value_end, chars.APOSTROPHE) < value_end:
-            language = find(text, start, value_end, chars.APOSTROPHE) + 1  # charset'language'name
-            start = min(find(text, language, value_end, chars.APOSTROPHE) + 1, value_end)
-        add_value(tree, part, header, (start, value_end), 0)
-        has_plain_name |= is_plain
-        has_empty_name |= start == value_end
-    return has_plain_name and not has_empty_name
+        add_value(tree, part, header, (start, name_end), 0)
+        may_be_empty |= start == name_end
+        has_page_name |= names_page(text, (start, name_end))
+    return has_plain_name and not may_be_empty, has_page_name
 
 
 @kernel
 def _add_part(tree: Tree, body: int, at: int, end: int) -> None:
     text, part = tree.text, add_group(tree, body, NO_NAME)
-    content_type, disposition, dispositions, is_file = NO_NAME, NO_NAME, 0, False
+    content_type, disposition, dispositions = NO_NAME, NO_NAME, 0
+    is_file = has_page_name = False
     while at < end:
         name, value, at = read_header(tree, at, end)
         if ends_headers(name, value):
@@ -61,13 +72,13 @@ def _add_part(tree: Tree, body: int, at: int, end: int) -> None:
             content_type = value
         if equals(text, name, _DISPOSITION):
             disposition, dispositions = value, dispositions + 1
-            is_file = _add_file_names(tree, part, name, value) and dispositions == 1
+            is_file, has_page_name = _add_file_names(tree, part, name, value)
     group: Field = tree.fields[part]
     group.name_start, group.name_end = find_parameter(text, disposition, _NAME)
     span = trim(text, min(at, end), end)
     content: Field = tree.fields[add_field(tree, part, span, Kind.VALUE.value, 0)]
-    if is_file:
-        content.kind = file_kind(text, span, disposition, content_type)
+    if is_file and dispositions == 1:
+        content.kind = file_kind(text, span, has_page_name, content_type)
     elif not dispositions:  # no form field, but a body of its own, as in multipart/related
         classify_body(text, content, content_type)
 
