@@ -111,3 +111,23 @@ def flows():
         )
 
     return make
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail if any test is skipped.")
+
+
+def _skip_reasons(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", ()) if reporter else ()
+    return sorted({report.longrepr[2].removeprefix("Skipped: ") for report in skipped})
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for reason in _skip_reasons(config):
+        terminalreporter.write_line(f"Tests were skipped, since {reason}", yellow=True)
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("--no-skips") and _skip_reasons(session.config):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -3,6 +3,7 @@
 import http.client
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -12,9 +13,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import distributed
+import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+_SOURCES = {
+    **{name: f"apt-get install {name}" for name in ("nginx", "caddy", "chromium")},
+    "fail2ban-regex": "apt-get install fail2ban",
+    "traefik": "micromamba install -c conda-forge traefik",
+}
 _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; {main}
 events {{ worker_connections 4096; }}
@@ -28,6 +35,12 @@ http {{
 
 def find_program(name):
     return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+
+
+def require_program(name):
+    """Skip the test without it. The summary of the run then says how to get it."""
+    if not find_program(name):
+        pytest.skip(f"{name} is not installed: {_SOURCES[name]}")
 
 
 def free_ports(count):
@@ -46,6 +59,12 @@ def wait_for(condition, seconds=120):
     return result
 
 
+def _heed_signals():
+    """Under nohup, or in a shell's background, a child would inherit that these are ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def running(command, port=None, **options):
     def is_up():
@@ -53,14 +72,18 @@ def running(command, port=None, **options):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with subprocess.Popen(list(map(str, command)), **{"cwd": ROOT} | options) as process:
+    defaults = {"cwd": ROOT, "preexec_fn": _heed_signals}
+    with subprocess.Popen(list(map(str, command)), **defaults | options) as process:
         try:
             if port:
                 wait_for(is_up)
             yield process
         finally:
             process.terminate()
-            process.wait(60)  # before its pipes are closed
+            try:
+                process.wait(60)  # before its pipes are closed
+            finally:
+                process.kill()
 
 
 def python(*arguments):

@@ -2,28 +2,30 @@
 
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import closing
+from functools import partial
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 from urllib.parse import quote
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
+from anyio.lowlevel import RunVar
 
+from bartizan.guard.asgi_body import Message, Receive, hold, replaying
+from bartizan.guard.body import Body, ClientLeftError
 from bartizan.guard.gate import EXCLUDED, Decision, Gate
 from bartizan.guard.policy import Policy
-from bartizan.guard.request import BLOCK_SIZE, Body, Request
+from bartizan.guard.request import Request
 
 Scope: TypeAlias = MutableMapping[str, Any]
-Message: TypeAlias = MutableMapping[str, Any]
-Receive: TypeAlias = Callable[[], Awaitable[Message]]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
 App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 _POLICY_VIOLATION = 1008
 _QUICK = 8 << 10  # a body that takes less time to inspect than to hand to a thread
-
-
-class ClientLeftError(Exception):
-    """The client left before its body was whole."""
+# Threads for larger bodies, which bound the memory that inspection takes. Large and compressed
+# bodies have their own, so that no other body waits behind them.
+_THREADS = 2
+_LIMITERS = {is_heavy: RunVar[CapacityLimiter](f"heavy={is_heavy}") for is_heavy in (False, True)}
 
 
 def describe(scope: Scope) -> Request:
@@ -32,39 +34,6 @@ def describe(scope: Scope) -> Request:
         target = b"%b?%b" % (target, query)
     peer = client[0] if (client := scope.get("client")) else ""
     return Request(scope.get("method", "GET"), target, scope["headers"], peer)
-
-
-async def _hold(body: Body, receive: Receive) -> bool:
-    """Take as much as the decision needs, and return whether the client has more."""
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise ClientLeftError
-        piece, has_more = message.get("body", b""), message.get("more_body", False)
-        if body.is_on_disk:
-            await to_thread.run_sync(body.add, piece)
-        else:
-            body.add(piece)
-        if body.is_cut or not has_more:
-            return bool(has_more)
-
-
-def _replaying(body: Body, has_more: bool, receive: Receive) -> Receive:
-    """Give what was held back once, and then whatever the server has."""
-    starts = iter(range(0, body.size or 1, BLOCK_SIZE))
-
-    async def replay() -> Message:
-        if (start := next(starts, None)) is None:
-            return await receive()
-        end = start + BLOCK_SIZE
-        piece = (
-            await to_thread.run_sync(body.read, start, end)
-            if body.is_on_disk
-            else body.read(start, end)
-        )
-        return {"type": "http.request", "body": piece, "more_body": has_more or end < body.size}
-
-    return replay
 
 
 async def respond(send: Send, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
@@ -84,22 +53,33 @@ class Guard:
         on_decision: Called with each `Decision`, for example to count them.
 
     Example:
-        app.add_middleware(Guard, mode="monitor")
+        app.add_middleware(Guard.configured("policy.toml"))
     """
 
     def __init__(
-        self, app: App, config: str | PathLike[str] | None = None, **settings: Any
+        self, app: App, config: str | PathLike[str] | Gate | None = None, **settings: Any
     ) -> None:
-        self.app, self.gate = app, Gate(Policy.read(config, **settings))
+        self.app = app
+        self.gate = config if isinstance(config, Gate) else Gate(Policy.read(config, **settings))
         self.on_decision: Callable[[Decision], None] = lambda _: None
+
+    @classmethod
+    def configured(
+        cls, config: str | PathLike[str] | None = None, **settings: Any
+    ) -> Callable[[App], Self]:
+        """Open the policy and model now, for `add_middleware`, so that a fault stops the start.
+
+        FastAPI and Starlette make their middleware only once they serve.
+        """
+        return partial(cls, config=Gate(Policy.read(config, **settings)))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] not in ("http", "websocket"):
             return await self.app(scope, receive, send)
-        request, is_http = describe(scope), scope["type"] == "http"
-        with closing(Body(request, self.gate.policy)) as body:
+        request, gate, is_http = describe(scope), self.gate, scope["type"] == "http"
+        with closing(Body(request, gate.policy)) as body:
             try:
-                decision, receive = await decide(self.gate, request, body, receive, is_http)
+                decision, receive = await decide(gate, request, body, scope, receive, is_http)
             except ClientLeftError:
                 return None
             self.on_decision(decision)
@@ -111,17 +91,27 @@ class Guard:
         return await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
 
 
+def _limiter(is_heavy: bool) -> CapacityLimiter:
+    if (limiter := _LIMITERS[is_heavy].get(None)) is None:
+        _LIMITERS[is_heavy].set(limiter := CapacityLimiter(_THREADS))
+    return limiter
+
+
 async def decide(
-    gate: Gate, request: Request, body: Body, receive: Receive, has_body: bool
+    gate: Gate, request: Request, body: Body, scope: Scope, receive: Receive, takes_body: bool
 ) -> tuple[Decision, Receive]:
     """Return the decision, and the `receive` from which the application gets the whole body."""
     if gate.skips(request):
         return EXCLUDED, receive
-    try:
-        if has_body:
-            receive = _replaying(body, await _hold(body, receive), receive)
-    except OSError as error:
-        return gate.fail(request, error, is_lost=True), receive
-    if body.size > _QUICK or (body.size and request.codings()):
-        return await to_thread.run_sync(gate.decide, request, body), receive
-    return gate.decide(request, body), receive
+    if takes_body:
+        # Since HTTP/2, a body needs no header.
+        is_announced = request.announces_body or scope.get("http_version", "1") >= "2"
+        try:
+            has_more = await hold(body, receive, gate.policy.body_timeout, is_announced)
+        except OSError as error:
+            return gate.fail(request, error, is_lost=True), receive
+        receive = replaying(body, has_more, receive)
+    is_heavy = bool(body.size and (body.is_large or request.codings()))
+    if body.fault or not (is_heavy or body.size > _QUICK):
+        return gate.decide(request, body), receive
+    return await to_thread.run_sync(gate.decide, request, body, limiter=_limiter(is_heavy)), receive

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from bartizan.guard.gate import Decision, Gate
+from bartizan.guard.body import BLOCK_SIZE, Body, ClientLeftError
+from bartizan.guard.gate import EXCLUDED, Decision, Gate
 from bartizan.guard.policy import Policy
-from bartizan.guard.request import BLOCK_SIZE, Body, Request
+from bartizan.guard.request import Request
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -56,8 +57,18 @@ class _Input(io.RawIOBase):
         self._stream, self._left = environ["wsgi.input"], _length(environ)
 
     def hold(self) -> None:
-        while not self._body.is_cut and (piece := self._take(BLOCK_SIZE)):
-            self._body.add(piece)
+        """Raises `ClientLeftError`, or `OSError` if the body cannot be spooled."""
+        body = self._body
+        while not body.is_cut and not body.fault:
+            try:
+                piece = self._take(BLOCK_SIZE)
+            except OSError as error:
+                raise ClientLeftError from error
+            if not piece:
+                return
+            body.add(piece)
+            if body.overdraft():
+                body.give_up(is_too_slow=False)
 
     def _take(self, most: int) -> bytes:
         piece: bytes = self._stream.read(int(min(most, self._left))) if self._left else b""
@@ -97,22 +108,26 @@ class Guard:
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         request = _describe(environ)
-        if (
-            self.gate.skips(request)
-            or (decision := self._decide(request, environ)).outcome != "blocked"
-        ):
+        try:
+            decision = EXCLUDED if self.gate.skips(request) else self._decide(request, environ)
+        except ClientLeftError:  # nothing reached the application, so there is nothing to report
+            start_response("400 Bad Request", [("content-length", "0")])
+            return []
+        if decision.outcome != "blocked":
             return self.app(environ, start_response)
         headers, reply = decision.reply()
         start_response(f"{decision.status} {HTTPStatus(decision.status).phrase}", headers)
-        return [reply]
+        return [] if request.method == "HEAD" else [reply]
 
     def _decide(self, request: Request, environ: WSGIEnvironment) -> Decision:
         body = Body(request, self.gate.policy)
         stream = _Input(body, environ)
         try:
             stream.hold()
-        except OSError as error:  # the spool is full, or the client broke off
+        except OSError as error:
             return self.gate.fail(request, error, is_lost=True)
-        # The reader closes the spool when the server lets go of the request.
-        environ["wsgi.input"] = io.BufferedReader(stream)
-        return self.gate.decide(request, body)
+        decision = self.gate.decide(request, body)
+        if decision.outcome != "blocked":
+            # The reader closes the spool when the server lets go of the request.
+            environ["wsgi.input"] = io.BufferedReader(stream)
+        return decision

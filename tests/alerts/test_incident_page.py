@@ -10,14 +10,14 @@ from playwright.sync_api import expect, sync_playwright
 from bartizan.alerts.html.incident import Incident
 from bartizan.logs.chunks import Cutter
 from bartizan.scan.chunk import Scanner
-from tests.servers import find_program
+from tests.servers import find_program, require_program
 
-pytestmark = pytest.mark.skipif(not find_program("chromium"), reason="Chromium is not installed")
 BREAKOUT = "</script><img src=//127.0.0.1:1/x onerror=alert(1)><script>alert(2)</script><!--"
 
 
 @pytest.fixture(scope="module")
 def browser():
+    require_program("chromium")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_program("chromium"), args=quiet)

@@ -25,7 +25,7 @@ def test_a_request_from_standard_input(bartizan):
 
 def test_unread_input_is_not_called_clean(bartizan):
     assert bartizan("check", "hello there").stdout.startswith("No attack found")
-    done = bartizan("check", "-", "--fail-on-alert", stdin=b"a" * (5 << 20))
+    done = bartizan("check", "-", "--fail-on-alert", stdin=b"a" * (33 << 20))
     assert done.stdout.startswith("Not fully inspected")
     assert done.returncode == 2
 

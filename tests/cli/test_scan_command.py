@@ -1,6 +1,7 @@
 import gzip
 import json
 import resource
+import signal
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ import polars as pl
 import pytest
 
 from bartizan.logs.batches import MAX_LINE
-from tests.servers import EXAMPLES, find_program
+from tests.servers import EXAMPLES, python, require_program, running
 
 EXAMPLE = EXAMPLES / "access.log"
 XSS = "%3Csvg+onload=alert(2)%3E"
@@ -209,8 +210,8 @@ def test_a_full_disk_leaves_the_earlier_output_alone(bartizan, log_line, tmp_pat
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
 
 
-@pytest.mark.skipif(not find_program("fail2ban-regex"), reason="fail2ban is not installed")
 def test_the_fail2ban_filter_finds_the_client_and_no_forged_one(bartizan, log_line, tmp_path):
+    require_program("fail2ban-regex")
     forged = r"\",\"source\":{\"address\":\"a\",\"ip\":\"198.51.100.1\"}"
     log = log_line(f"/?q={XSS}", "203.0.113.9", agent=forged) + log_line(
         f"/?q={XSS}", "2001:db8::7"
@@ -237,3 +238,26 @@ def test_no_kind_of_secret_reaches_an_alert(bartizan, log_line):
         done = bartizan("scan", "-", *view, stdin="".join(lines).encode())
         assert "7 alerts" in done.stdout + done.stderr
         assert secret not in done.stdout + done.stderr
+
+
+def test_sighup_reloads_the_policy_of_a_followed_log(bartizan, log_line, tmp_path):
+    def reload(text):
+        policy.write_text(text)
+        process.send_signal(signal.SIGHUP)
+        return process.stderr.readline()
+
+    def next_attack():
+        with log.open("a") as file:
+            file.write(log_line(f"/?q={XSS}") + log_line("/?id=1'+or+'1'='1"))
+        return json.loads(process.stdout.readline())["rule"]["category"]
+
+    log, policy = tmp_path / "access.log", tmp_path / "policy.toml"
+    log.touch()
+    policy.write_text('classes = ["xss"]')
+    command = python("bartizan", "scan", log, "--follow", "--json", "--config", policy)
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert next_attack() == "xss"
+        assert "Reloaded" in reload('classes = ["sqli"]')
+        assert next_attack() == "sqli"
+        assert "the old policy and model stay" in reload("classes = 1")
+        assert next_attack() == "sqli"

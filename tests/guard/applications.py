@@ -31,7 +31,7 @@ def fastapi(guarded=True):  # noqa: C901
 
     app = FastAPI(lifespan=lifespan)
     if guarded:
-        app.add_middleware(asgi.Guard)
+        app.add_middleware(asgi.Guard.configured())
 
     @app.get("/ticks")
     async def ticks(request: Request):
@@ -46,6 +46,10 @@ def fastapi(guarded=True):  # noqa: C901
 
         return StreamingResponse(tick())
 
+    @app.post("/watchful")
+    async def watchful(request: Request):
+        return Response(b"" if await request.is_disconnected() else await request.body())
+
     @app.get("/streams")
     async def streams(request: Request):
         return request.state.streams
@@ -57,9 +61,9 @@ def fastapi(guarded=True):  # noqa: C901
 
     @app.websocket("/socket")
     async def socket(connection: WebSocket):
-        await connection.accept()
+        await connection.accept(headers=[(b"set-cookie", b"room=1")])
         await connection.send_text((await connection.receive_text()).upper())
-        await connection.close(4001)
+        await connection.close(4001, "goodbye")
 
     @app.api_route("/q", methods=["GET", "POST"])
     async def q(request: Request):

@@ -298,3 +298,39 @@ def test_arguments_take_the_place_of_the_file_and_its_model_lies_beside_it(tmp_p
 def test_the_guards_import_no_table_library():
     code = "import sys, bartizan; bartizan.asgi.Guard(None); print('polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_refusal_of_head_has_no_body(guard):
+    assert call(guard, f"/?q={quote(XSS)}", REQUEST_METHOD="HEAD") == (403, b"")
+
+
+def test_an_aborted_upload_is_no_internal_error(guard, caplog):
+    class Broken(io.BytesIO):
+        def read(self, _):
+            raise ConnectionResetError
+
+    assert call(guard, "/", b"hello", **{"wsgi.input": Broken()}) == (400, b"")
+    assert not caplog.records
+
+
+def test_bodies_share_a_budget_and_give_it_back():
+    def nested(environ, start_response):
+        statuses.append(call(inner, "/", NOISE)[0])
+        return echo(environ, start_response)
+
+    statuses, inner = [], wsgi.Guard(echo, max_spool=5 << 20)
+    assert call(wsgi.Guard(nested), "/", NOISE) == (200, NOISE)
+    assert [*statuses, call(inner, "/", NOISE)[0]] == [503, 200]
+
+
+def test_without_logging_set_up_no_request_waits_for_standard_error():
+    code = (
+        "import io, bartizan; guard = bartizan.wsgi.Guard(None)\n"
+        "environ = {'QUERY_STRING': 'q=<svg onload=alert(2)>', 'wsgi.input': io.BytesIO()}\n"
+        "for _ in range(500): guard(environ, lambda *_: None)\n"
+        "print('done', flush=True)"
+    )
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        assert process.stdout.readline() == b"done\n"
+        assert len(list(map(json.loads, process.stderr))) == 500

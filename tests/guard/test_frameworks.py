@@ -164,3 +164,18 @@ def test_four_workers_start_with_nothing_compiled(tmp_path):
     ):
         assert ask(port, "/q?q=%3Csvg+onload=alert(2)%3E").status == 403
     assert log.read_text().count("Booting worker") == 4
+
+
+@pytest.mark.parametrize("body", [b"hello", NOISE], ids=["small", "spooled"])
+def test_asking_whether_the_client_has_left_loses_no_body(ports, body):
+    assert ask(ports["fastapi"], "/watchful", body).body == body
+
+
+def test_a_faulty_policy_stops_fastapi_at_the_start(tmp_path):
+    (tmp_path / "application.py").write_text(
+        "import bartizan, fastapi\napp = fastapi.FastAPI()\n"
+        "app.add_middleware(bartizan.asgi.Guard.configured(model='nowhere'))"
+    )
+    command = python("uvicorn", "application:app", "--port", "0")
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=100)
+    assert (done.returncode, "cannot read the model" in done.stderr) == (1, True)

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.servers import find_program, free_ports, nginx
+from tests.servers import free_ports, nginx, require_program
 
 FIELDS = ("remote_addr", "time_iso8601", "request", "status", "http_user_agent")
 AS_JSON = json.dumps({name: f"${name}" for name in FIELDS})
@@ -27,9 +27,9 @@ REQUESTS = [
 ]
 
 
-@pytest.mark.skipif(not find_program("nginx"), reason="nginx is not installed")
 @pytest.mark.parametrize("name", FORMATS)
 def test_scan_reads_what_nginx_logged(bartizan, tmp_path, name):
+    require_program("nginx")
     (port,), (declaration, arguments) = free_ports(1), FORMATS[name]
     server = f"server {{ listen 127.0.0.1:{port}; access_log access.log {name}; return 200; }}"
     with nginx(tmp_path, declaration + server, port):

@@ -5,27 +5,26 @@ import os
 import signal
 import socket
 import subprocess
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
-from websockets import ConnectionClosed
+from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.guard.disguises import FORM, NOISE
+from tests.serve.running import ATTACK, reply_to, send, serving, workers_of
 from tests.servers import (
-    EXAMPLES,
     ask,
     example,
     find_program,
     free_ports,
     nginx,
-    python,
+    require_program,
     running,
     wait_for,
 )
 
-ATTACK = "/a?q=%3Csvg+onload=alert(2)%3E"
 SETUPS = {
     "nginx-upstream.conf": ("nginx", None),
     "upstream.Caddyfile": ("caddy", None),
@@ -33,23 +32,6 @@ SETUPS = {
     "forward-auth.Caddyfile": ("caddy", "caddy"),
     "traefik.yml": ("traefik", "traefik"),
 }
-
-
-@pytest.fixture(scope="module")
-def application():
-    (port,) = free_ports(1)
-    app = "tests.guard.applications:bare_fastapi"
-    with running(python("uvicorn", "--factory", app, "--port", port, "--log-level", "error"), port):
-        yield port
-
-
-@contextmanager
-def serving(*arguments, config=EXAMPLES / "policy.toml", workers=1, **options):
-    port, admin = free_ports(2)
-    listening = ("--port", port, "--admin-port", admin, "--workers", workers, "--config", config)
-    with running(python("bartizan", "serve", *arguments, *listening), admin, **options) as process:
-        assert ask(admin, "/healthz").status == 200
-        yield port, admin, process
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +62,7 @@ def start_proxy(program, text, folder, port):
 def front(request, application, upstream, tmp_path_factory):
     """The proxy's port, and whether the guard gets to see bodies."""
     (program, kind), (port,) = SETUPS[request.param], free_ports(1)
-    if not find_program(program):
-        pytest.skip(f"{program} is not installed")
+    require_program(program)
     with serving("--proxy", kind) if kind else nullcontext(upstream) as (guard, *_):
         text = example(request.param, port, guard, application)
         with start_proxy(program, text, tmp_path_factory.mktemp("proxy"), port):
@@ -140,9 +121,12 @@ def test_a_response_streams_until_the_client_leaves(upstream):
     wait_for(lambda: ask(upstream[0], "/streams").body == b"[]", 10)
 
 
-def test_a_length_is_never_passed_on_without_its_body(upstream):
-    reply = ask(upstream[0], "/echo", b"hello", {"Connection": "upgrade", "Upgrade": "h2c"})
-    assert reply.status == 400 or reply.body == b"hello"
+@pytest.mark.parametrize("protocol", ["h2c", "websocket"])
+@pytest.mark.parametrize("pack", [bytes, lambda body: iter([body])], ids=["sized", "chunked"])
+def test_a_body_survives_the_offer_of_an_upgrade(upstream, protocol, pack):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": protocol, "HTTP2-Settings": "AA"}
+    assert ask(upstream[0], "/echo", pack(b"hello"), offer).body == b"hello"
+    assert ask(upstream[0], "/echo", pack(b"q=<svg onload=alert(2)>"), offer).status == 403
 
 
 def test_a_silent_upstream_is_let_go_when_the_client_leaves(bartizan):
@@ -156,12 +140,22 @@ def test_a_silent_upstream_is_let_go_when_the_client_leaves(bartizan):
             assert accepted.makefile("rb").read().startswith(b"GET / ")  # it ends, so it was closed
 
 
-def test_a_websocket_is_carried_both_ways(upstream):
-    with connect(f"ws://127.0.0.1:{upstream[0]}/socket", proxy=None) as client:
-        client.send("hello")
-        assert client.recv() == "HELLO"
-        with pytest.raises(ConnectionClosed, match="4001"):
+def test_a_websocket_is_carried_both_ways(front):
+    url = f"ws://127.0.0.1:{front[0]}/socket"
+    with connect(url, proxy=None, max_size=None) as client:
+        assert client.response.headers["Set-Cookie"] == "room=1"
+        client.send(text := NOISE.hex())
+        assert client.recv() == text.upper()
+        with pytest.raises(ConnectionClosed, match=r"4001.*goodbye"):
             client.recv()
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(url + ATTACK[2:], proxy=None)
+
+
+def test_a_request_with_a_type_and_no_body_passes(front):
+    request = b"DELETE /a HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\n\r\n"
+    with send(front[0], request) as client:
+        assert reply_to(client).status == 405  # the application's own answer
 
 
 def test_a_missing_header_is_no_clean_request_and_bodies_can_be_accepted(bartizan, tmp_path):
@@ -174,13 +168,6 @@ def test_a_missing_header_is_no_clean_request_and_bodies_can_be_accepted(bartiza
         }
         assert ask(port, headers=posted | {"X-Original-URI": "/"}).status == 200
         assert ask(port, headers=posted | {"X-Original-URI": ATTACK}).status == 403
-
-
-def workers_of(process):
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return [
-        int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()
-    ]
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it finds the workers in /proc")

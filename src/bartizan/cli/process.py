@@ -5,10 +5,15 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from functools import cache
 from types import FrameType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+from bartizan.cli.console import complain, err
+from bartizan.errors import BartizanError
+
+_Loaded = TypeVar("_Loaded")
 _IS_POSIX = os.name == "posix"
 
 
@@ -62,3 +67,26 @@ def _dispensable(stream: Any) -> io.TextIOWrapper:
         stream.errors,
         line_buffering=stream.line_buffering or stream.write_through,
     )
+
+
+class Reloading(Generic[_Loaded]):
+    """Gives what `load` made, and after each SIGHUP makes it afresh. A fault keeps the old one."""
+
+    def __init__(self, load: Callable[[], _Loaded], what: str) -> None:
+        self._load, self._what, self._is_asked = load, what, False
+        if _IS_POSIX:
+            signal.signal(signal.SIGHUP, self._ask)
+        self._loaded = load()
+
+    def _ask(self, number: int, frame: FrameType | None) -> None:
+        self._is_asked = True
+
+    def __call__(self) -> _Loaded:
+        if self._is_asked:
+            self._is_asked = False
+            try:
+                self._loaded = self._load()
+                err.print(f"Reloaded the {self._what}.")
+            except BartizanError as error:
+                complain(BartizanError(f"the old {self._what} stay: {error}"))
+        return self._loaded

@@ -10,6 +10,7 @@ import typer
 
 from bartizan.cli import options
 from bartizan.cli.console import exit_after_alerts, needing_extra, say_written
+from bartizan.cli.process import Reloading
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def _policy(
 
 def _run(
     run: "Run",
-    scanner: "Scanner",
+    current_scanner: Callable[[], "Scanner"],
     logs: "list[LogFile]",
     jobs: int,
     follow: bool,
@@ -49,6 +50,7 @@ def _run(
     from bartizan.scan.file import scan_file
     from bartizan.scan.live import scan_live
 
+    scanner = current_scanner()
     growing = still_written(logs) if follow else []
     with ExitStack() as stack:
         results: Callable[[LogFile], Iterable[Scanned]]
@@ -60,7 +62,7 @@ def _run(
         with run.reporting():
             run.scan([log for log in logs if log not in growing], results)
             if growing:
-                run.follow(scan_live(scanner, growing))
+                run.follow(scan_live(current_scanner, growing))
 
 
 def scan(
@@ -107,9 +109,14 @@ def scan(
     if follow and cluster:
         raise InputError("--follow reads on this machine, so it cannot use --cluster")
     period = Period(*(parse_bound(bound) if bound else None for bound in (since, until)))
-    policy, logs = _policy(config, model, sensitivity, secret or []), find_logs(files, format)
+    logs = find_logs(files, format)
     options.require_apart([output, html], [log.name for log in logs])
-    scanner = Scanner(policy.open_detector(), policy, period)
+
+    def open_scanner() -> Scanner:
+        policy = _policy(config, model, sensitivity, secret or [])
+        return Scanner(policy.open_detector(), policy, period)
+
+    scanner = Reloading(open_scanner, "policy and model") if follow else open_scanner
     with View(as_json, show, follow) as view:
         run = Run(view, str(period))
         if html:

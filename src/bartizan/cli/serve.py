@@ -7,6 +7,7 @@ import typer
 
 from bartizan.cli import options
 from bartizan.cli.console import counted, err, needing_extra
+from bartizan.cli.process import outlive_readers
 from bartizan.errors import InputError
 
 _ORIGIN = re.compile(
@@ -44,6 +45,8 @@ def serve(
 ) -> None:
     """Guard any application, as a reverse proxy or beside one. Alerts go to standard output.
 
+    SIGHUP reloads the policy and the model.
+
     Example: bartizan serve --upstream http://127.0.0.1:8000 --config policy.toml
     """
     if (upstream is None) == (proxy is None):
@@ -53,23 +56,31 @@ def serve(
 
     with needing_extra("serve"):
         from bartizan.serve import server
+        from bartizan.serve.shared_folder import shared_folder
         from bartizan.serve.worker import Settings
 
-    policy = Policy.read(config)
-    Gate(policy)  # a bad model fails here, and the workers find the kernels compiled
+    def open_gate() -> Gate:
+        return Gate(Policy.read(config))
+
+    outlive_readers()
+    gate = open_gate()  # a bad model fails here, and the workers find the kernels compiled
     if admin_port is None:
         admin_port = (port + 1) % 65536 if port else 0
     with (
         server.listen(host, port, "--port") as main,
         server.listen(admin_host, admin_port, "--admin-port") as admin,
+        shared_folder() as folder,
     ):
         port, admin_port = main.getsockname()[1], admin.getsockname()[1]
         if port == admin_port:
             raise InputError("--admin-port must differ from --port")
         workers = workers or min(options.count_cores(), 4)
-        notice = (
-            f"Listening on {host}:{port} with {counted(workers, 'worker')}, in {policy.mode} mode. "
-            f"/healthz and /metrics are on {admin_host}:{admin_port}."
+        folder.publish(gate)
+        settings = Settings(upstream, proxy, admin_port, folder)
+        supervisor = server.Supervisor(settings, open_gate, [main, admin], workers)
+        err.print(
+            f"Listening on {host}:{port} with {counted(workers, 'worker')}, in {gate.policy.mode} "
+            f"mode. /healthz and /metrics are on {admin_host}:{admin_port}.",
+            soft_wrap=True,
         )
-        settings = Settings(policy, upstream, proxy, admin_port)
-        server.run(settings, [main, admin], workers, lambda: err.print(notice, soft_wrap=True))
+        supervisor.run()

@@ -4,23 +4,35 @@ import logging
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Literal, NamedTuple
 
 from bartizan.alerts import ecs
 from bartizan.alerts.record import UNINSPECTED, Alert
 from bartizan.detector.inspector import Inspector
+from bartizan.detector.model import Model
+from bartizan.guard.background_log import STDERR, BackgroundHandler
+from bartizan.guard.body import Body
 from bartizan.guard.clients import Proxies
 from bartizan.guard.exclusions import Exclusion, explain
 from bartizan.guard.policy import Policy
 from bartizan.guard.readings import TOO_LONG, Reading, readings
-from bartizan.guard.request import Body, Request, UnreadableError
+from bartizan.guard.request import Request, UnreadableError
 from bartizan.native.cache import compiling_alone
 from bartizan.payload.fields import Kind
 from bartizan.payload.inputs import pack
 from bartizan.payload.verdict import Verdict
 
 _LOG = logging.getLogger("bartizan.guard")
+# For a program that has set up no logging. Python's own last resort would wait for its reader.
+_UNCONFIGURED_LOG = logging.Logger(_LOG.name)
+_UNCONFIGURED_LOG.addHandler(BackgroundHandler(STDERR))
 _MAX_QUOTED = 8192
+
+
+def _logger() -> logging.Logger:
+    is_configured = _LOG.hasHandlers() or not _LOG.isEnabledFor(logging.WARNING)
+    return _LOG if is_configured else _UNCONFIGURED_LOG
 
 
 class Decision(NamedTuple):
@@ -38,6 +50,10 @@ class Decision(NamedTuple):
             "cache-control": "no-store",
             "x-bartizan-alert": self.alert_id,
         }
+        if self.status == HTTPStatus.REQUEST_TIMEOUT:
+            headers["connection"] = "close"
+        if self.status == HTTPStatus.SERVICE_UNAVAILABLE:
+            headers["retry-after"] = "5"
         return list(headers.items()), body
 
 
@@ -47,12 +63,16 @@ PASSED, EXCLUDED = Decision("passed"), Decision("excluded")
 class Gate:
     """Threads may share one. Its kernels are ready when it has been made."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, model: Model | None = None) -> None:
         self.policy, self.proxies = policy, Proxies(policy.trusted_proxies)
         with compiling_alone():
-            self._detector = policy.open_detector()
+            self._detector = policy.open_detector(model)
             self._detector.check_value("")
             self._detector.secrets.mask("%41")
+
+    @property
+    def model(self) -> Model:
+        return self._detector.model
 
     def skips(self, request: Request) -> bool:
         """Whether an exclusion covers all of the request, so that its body need not be held."""
@@ -73,7 +93,7 @@ class Gate:
 
     def fail(self, request: Request, error: Exception, is_lost: bool = False) -> Decision:
         """If part of the body `is_lost`, the request is refused even when monitoring."""
-        _LOG.error("inspection failed", exc_info=error)
+        _logger().error("inspection failed", exc_info=error)
         fault = UnreadableError(500, "an internal error")
         return self._alert(request, Verdict(None, 0, False), fault, is_lost)
 
@@ -140,6 +160,6 @@ class Gate:
         )
         alert_id, blocks = secrets.token_hex(8), is_lost or self.policy.mode == "block"
         document = ecs.guard_document(alert, alert_id, blocks, str(fault or ""))
-        _LOG.warning("%s", ecs.to_line(document).rstrip(), extra={"alert": document})
+        _logger().warning("%s", ecs.to_line(document).rstrip(), extra={"alert": document})
         outcome: Literal["blocked", "monitored"] = "blocked" if blocks else "monitored"
         return Decision(outcome, alert.attack, fault.status if fault else 403, alert_id)

@@ -23,7 +23,7 @@ Mode: TypeAlias = Literal["block", "monitor"]
 
 _CHOICES = {"mode": get_args(Mode), "sensitivity": get_args(Sensitivity), "classes": ATTACKS}
 _MIB = 1 << 20
-_ROOM_FOR_HEADERS = _MIB
+_ROOM_FOR_HEADERS, _SPOOL_BUDGET = _MIB, 512 * _MIB
 
 
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +37,8 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     exclude: tuple[Exclusion, ...] = ()
     max_text: Annotated[int, msgspec.Meta(ge=1, le=MAX_INPUT - _ROOM_FOR_HEADERS)] = 16 * _MIB
     max_upload: Annotated[int, msgspec.Meta(ge=1)] = 100 * _MIB
+    max_spool: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    body_timeout: Annotated[float, msgspec.Meta(gt=0)] = 20
     max_depth: Annotated[int, msgspec.Meta(ge=8, le=MAX_DEPTH - 1)] = 64
     max_fields: Annotated[int, msgspec.Meta(ge=1, le=MAX_FIELDS)] = 4_000_000
     trusted_proxies: tuple[str, ...] = ()
@@ -61,6 +63,10 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return msgspec.convert(stated, cls)
         except (msgspec.ValidationError, TypeError, ValueError) as error:
             raise InputError(f"{config or 'the policy'}: {_with_choices(str(error))}") from error
+
+    @property
+    def spool_budget(self) -> int:
+        return self.max_spool or max(_SPOOL_BUDGET, 2 * self.max_upload)
 
     def open_detector(self, model: Model | None = None) -> Detector:
         return Detector(

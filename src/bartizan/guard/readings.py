@@ -11,9 +11,10 @@ from urllib.parse import unquote_to_bytes
 import msgspec
 
 from bartizan.guard import charsets
+from bartizan.guard.body import BLOCK_SIZE, Body
 from bartizan.guard.compression import decompress
 from bartizan.guard.policy import Policy
-from bartizan.guard.request import BLOCK_SIZE, Body, Request, UnreadableError
+from bartizan.guard.request import Request, UnreadableError
 from bartizan.guard.uploads import MAX_PARTS, Part, find_parts
 from bartizan.payload.fields import Kind
 
@@ -133,7 +134,7 @@ def _read_multipart(request: Request, body: Body, policy: Policy) -> Iterator[Re
         )
         raise
     is_usual = all(part.is_usual for part in parts)
-    is_large = body.is_on_disk or body.size > policy.max_text
+    is_large = body.is_large or body.size > policy.max_text
     files = [one for one in parts if is_usual and is_large and one.is_file and not one.is_encoded]
     short = _abridge(body, files, policy.max_text)
     yield Reading(request.with_body(short), may_be_excused=is_usual)
@@ -171,6 +172,9 @@ def _read_packed(request: Request, packed: bytes) -> Iterator[Reading]:
 
 def readings(request: Request, body: Body, policy: Policy) -> Iterator[Reading]:
     """Raises `UnreadableError` after all that can be read, if some of it cannot."""
+    if body.fault:
+        yield Reading(request.with_body(b""))
+        raise body.fault
     content_types = {value for name, value in request.headers if name == b"content-type"}
     if not body.size and not content_types:
         yield Reading(request.with_body(b""))

@@ -1,15 +1,9 @@
 """A live request, as every front end describes it."""
 
 from collections.abc import Iterable
-from io import BytesIO
-from tempfile import TemporaryFile
-from typing import IO
 
 from bartizan.alerts.record import path_of
-from bartizan.guard.policy import Policy
 
-BLOCK_SIZE = 1 << 18
-_IN_MEMORY = 1 << 20  # a larger body waits in a temporary file
 # The server has undone the one, and the guard undoes the other, so the kernel must not.
 _CODINGS = (b"transfer-encoding", b"content-encoding")
 _METHOD_OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
@@ -56,6 +50,11 @@ class Request:
         return "" if any(map(self.header, _METHOD_OVERRIDES)) else self.method
 
     @property
+    def announces_body(self) -> bool:
+        headers = self._by_name
+        return b"transfer-encoding" in headers or headers.get(b"content-length", b"0") != b"0"
+
+    @property
     def is_multipart(self) -> bool:
         return self.header(b"content-type").lstrip()[:10].lower() == b"multipart/"
 
@@ -75,37 +74,3 @@ class Request:
         if head.count(b"\n") >= len(lines):  # a line break in a value must not end the headers
             head = b"\n".join(line.replace(b"\n", b"%0a") for line in lines)
         return b"%b\n\n%b" % (head, body)
-
-
-class Body:
-    """As much of a body as must be held back until the decision: one byte past its limit."""
-
-    def __init__(self, request: Request, policy: Policy) -> None:
-        self.size, self.limit = 0, policy.max_text
-        self.file: IO[bytes] = BytesIO()
-        if request.is_multipart:
-            declared = request.header(b"content-length")
-            is_oversized = declared.isdigit() and float(declared) > policy.max_upload
-            # One that is sure to be refused is not worth spooling.
-            self.limit = min(policy.max_upload, self.limit) if is_oversized else policy.max_upload
-
-    @property
-    def is_cut(self) -> bool:
-        return self.size > self.limit
-
-    @property
-    def is_on_disk(self) -> bool:
-        return self.size > _IN_MEMORY
-
-    def add(self, piece: bytes) -> None:
-        if self.size <= _IN_MEMORY < self.size + len(piece):
-            held, self.file = self.read(0, self.size), TemporaryFile()  # noqa: SIM115
-            self.file.write(held)
-        self.size += self.file.write(piece)
-
-    def read(self, start: int, end: int) -> bytes:
-        self.file.seek(start)
-        return self.file.read(max(end - start, 0))
-
-    def close(self) -> None:
-        self.file.close()

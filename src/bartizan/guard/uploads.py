@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from bartizan.guard.request import BLOCK_SIZE, Body, UnreadableError
+from bartizan.guard.body import BLOCK_SIZE, Body
+from bartizan.guard.request import UnreadableError
 
 _BOUNDARIES = re.compile(rb"[;,]\s*boundary\s*[*=]", re.IGNORECASE)
 # Parsers unescape a boundary, or end it, at characters other than these.

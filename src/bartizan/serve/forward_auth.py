@@ -9,9 +9,11 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Literal, TypeAlias
 
-from bartizan.asgi import ClientLeftError, Receive, Scope, Send, decide, respond
+from bartizan.asgi import Scope, Send, decide, respond
+from bartizan.guard.asgi_body import Receive
+from bartizan.guard.body import Body, ClientLeftError
 from bartizan.guard.gate import Decision, Gate
-from bartizan.guard.request import Body, Request, UnreadableError
+from bartizan.guard.request import Request, UnreadableError
 
 Proxy: TypeAlias = Literal["nginx", "caddy", "traefik"]
 
@@ -29,13 +31,13 @@ _YES = [("content-length", "0")]
 
 class ForwardAuth:
     def __init__(self, gate: Gate, proxy: Proxy, on_decision: Callable[[Decision], None]) -> None:
-        self._gate, self._proxy, self._on_decision = gate, proxy, on_decision
+        self.gate, self._proxy, self._on_decision = gate, proxy, on_decision
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = self._original(scope)
-        with closing(Body(request, self._gate.policy)) as body, suppress(ClientLeftError):
-            sends_bodies = self._proxy == "traefik" and _has_framing(scope)
-            decision, _ = await decide(self._gate, request, body, receive, sends_bodies)
+        request, gate = self._original(scope), self.gate
+        with closing(Body(request, gate.policy)) as body, suppress(ClientLeftError):
+            sends_body = self._proxy == "traefik" and request.announces_body
+            decision, _ = await decide(gate, request, body, scope, receive, sends_body)
             self._on_decision(decision)
             if decision.outcome == "blocked":
                 await respond(send, 403, *decision.reply())
@@ -51,30 +53,24 @@ class ForwardAuth:
         if not request.target or len(headers) + len(stated) < len(scope["headers"]):
             cause = f"{self._proxy} must send {uri_name.decode()}, once: see its configuration"
             request.target, request.fault = b"", UnreadableError(403, cause)
-        elif self._withholds_body(request, stated.get(FRAMING), scope):
+        elif self._withholds_body(request, stated.get(FRAMING)):
             request.fault = UnreadableError(403, f"{self._proxy} did not send the request's body")
         return request
 
-    def _withholds_body(self, request: Request, framing: bytes | None, scope: Scope) -> bool:
-        if self._gate.policy.accept_uninspected_bodies:
+    def _withholds_body(self, request: Request, framing: bytes | None) -> bool:
+        if self.gate.policy.accept_uninspected_bodies:
             return False
+        usually_has_one = request.method in _BODY_METHODS
         has_type = bool(request.header(b"content-type"))
         if self._proxy == "traefik":
-            return (
-                framing != _SENT
-                and has_type
-                and request.method != "GET"
-                and not _has_framing(scope)
-            )
+            is_expected = has_type and request.method != "GET"
+            return framing != _SENT and is_expected and not request.announces_body
         if framing is None:
-            return request.method in _BODY_METHODS or has_type
+            return usually_has_one or has_type
         if not (stated := _STATED.fullmatch(framing)):
             return True
-        # HTTP/2 may send a body with no header to say so.
-        may_have_one = request.method in _BODY_METHODS or (has_type and request.method != "GET")
-        return may_have_one and not any(stated.groups())
-
-
-def _has_framing(scope: Scope) -> bool:
-    framing = (b"content-length", b"transfer-encoding")
-    return any(name in framing and value != b"0" for name, value in scope["headers"])
+        if any(stated.groups()):  # its length is 0, or HTTP/1 would have announced it
+            return False
+        if self._proxy == "caddy":  # whose configuration itself stops a body with no length
+            return usually_has_one and has_type
+        return usually_has_one or (has_type and request.method != "GET")

@@ -1,20 +1,25 @@
-"""Listen, and keep the workers alive until a signal says to stop."""
+"""Listen, keep the workers alive, and reload their policy, until a signal says to stop."""
 
-import os
+import logging
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from tempfile import TemporaryDirectory
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from bartizan.errors import InputError
-from bartizan.serve.worker import Settings, Worker
+from bartizan.alerts.escape import printable
+from bartizan.errors import BartizanError, InputError
+from bartizan.guard.gate import Gate
+from bartizan.serve.connection import Connection
+from bartizan.serve.worker import Settings, Worker, log_errors_in_background
 
+_LOG = logging.getLogger("bartizan.serve")
 _BACKLOG = 4096
 _IDLE_SECONDS = 130  # longer than proxies keep a connection, so that they are the ones to close it
 _SHUTDOWN_SECONDS = 20
+_OPEN_FILES = 1 << 16
 
 
 def listen(host: str, port: int, option: str) -> socket.socket:
@@ -26,27 +31,53 @@ def listen(host: str, port: int, option: str) -> socket.socket:
         raise InputError(f"cannot listen on {host}, port {port} ({option}): {cause}") from error
 
 
-def run(
-    settings: Settings, sockets: list[socket.socket], workers: int, on_start: Callable[[], None]
-) -> None:
-    config = uvicorn.Config(
-        partial(Worker, settings),
-        factory=True,
-        interface="asgi3",
-        workers=workers,
-        backlog=_BACKLOG,
-        ws="none" if settings.proxy else "auto",  # a proxy passes the client's Upgrade header on
-        proxy_headers=False,
-        server_header=False,
-        date_header=False,
-        access_log=False,
-        log_level="error",  # below that, it quotes the URLs of WebSockets unmasked
-        timeout_keep_alive=_IDLE_SECONDS,
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-        timeout_worker_healthcheck=60,
-    )
-    with TemporaryDirectory(prefix="bartizan-metrics-") as folder:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        supervisor = Multiprocess(config, sockets)
-        on_start()
-        supervisor.run()
+def _allow_many_connections() -> None:
+    """The usual soft limit is 1,024 open files, which one client could use up."""
+    with suppress(ImportError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class Supervisor(Multiprocess):
+    """Runs the workers. On SIGHUP they take a new policy and model, and keep their connections."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        open_gate: Callable[[], Gate],
+        sockets: list[socket.socket],
+        workers: int,
+    ) -> None:
+        self._settings, self._open_gate = settings, open_gate
+        _allow_many_connections()
+        log_errors_in_background()
+        config = uvicorn.Config(
+            partial(Worker, settings),
+            factory=True,
+            interface="asgi3",
+            workers=workers,
+            backlog=_BACKLOG,
+            http=Connection,
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            access_log=False,
+            log_config=None,
+            log_level="error",
+            timeout_keep_alive=_IDLE_SECONDS,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+            timeout_worker_healthcheck=60,
+        )
+        super().__init__(config, sockets)
+
+    def handle_hup(self) -> None:
+        try:
+            self._settings.folder.publish(gate := self._open_gate())
+        except BartizanError as error:
+            _LOG.error("error: the old policy and model stay: %s", printable(str(error)))
+        else:
+            _LOG.warning("Reloaded the policy and model, in %s mode.", gate.policy.mode)

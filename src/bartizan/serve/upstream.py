@@ -2,35 +2,30 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TypeAlias
 
 import aiohttp
+import h11
 from yarl import URL
 
-from bartizan.asgi import Message, Receive, Scope, Send, respond
+from bartizan.asgi import Scope, Send, respond
+from bartizan.guard.asgi_body import Message, Receive
 from bartizan.guard.clients import Proxies
+from bartizan.serve.connection import MAX_HEAD, WANTS_WEBSOCKET, without_framing
 from bartizan.serve.forward_auth import FRAMING
-from bartizan.serve.websockets import relay_websocket
+from bartizan.serve.headers import Headers, end_to_end, for_upstream
+from bartizan.serve.tunnel import tunnel
 
 _Body: TypeAlias = bytes | AsyncIterator[bytes] | None
 
 _LOG = logging.getLogger("bartizan.serve")
-_HOP_BY_HOP = frozenset(
-    b"connection expect keep-alive proxy-authenticate proxy-authorization proxy-connection te "
-    b"trailer transfer-encoding upgrade".split()
-)
-_CLAIMS = (b"x-forwarded-", b"forwarded", b"x-real-ip")
 _CONNECT_SECONDS, _UNWATCHED_SECONDS = 10, 0.25
-_MAX_HEADER = 64 << 10
+_MAX_RESPONSE_HEADERS = 4096
+_WITHOUT_BODY = (204, 304)
 _EMPTY = [("content-length", "0")]
-
-
-def _end_to_end(headers: Iterable[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
-    """Headers that Connection merely names stay, since the guard has read the body by them."""
-    return [(name, value) for name, value in headers if name.lower() not in _HOP_BY_HOP]
 
 
 def _as_text(value: bytes) -> str:
@@ -42,8 +37,10 @@ def _as_text(value: bytes) -> str:
 
 
 class Upstream:
+    """Hands requests to one server. It follows no redirect, and so connects to no other."""
+
     def __init__(self, url: str, proxies: Proxies) -> None:
-        self._origin, self._proxies = str(URL(url).origin()), proxies
+        self._origin, self.proxies = URL(url).origin(), proxies
 
     @cached_property
     def _client(self) -> aiohttp.ClientSession:
@@ -53,61 +50,50 @@ class Upstream:
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             auto_decompress=False,
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
-            max_line_size=_MAX_HEADER,
-            max_field_size=_MAX_HEADER,
+            max_line_size=MAX_HEAD,
+            max_field_size=MAX_HEAD,
+            max_headers=_MAX_RESPONSE_HEADERS,
         )
 
     async def close(self) -> None:
         await self._client.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
-        if not path.startswith("/"):  # anything else could name another host
+        path, query = scope["raw_path"], scope["query_string"]
+        if not path.startswith(b"/") and path != b"*":
             return await respond(send, 400, _EMPTY, b"")
         if any(name == FRAMING for name, _ in scope["headers"]):
             _LOG.error("a proxy asks for a verdict, which takes `serve --proxy`, not `--upstream`")
             return await respond(send, 500, _EMPTY, b"")
-        url = URL(self._origin + path + "?" * bool(query) + query, encoded=True)
-        if scope["type"] == "websocket":
-            return await relay_websocket(
-                self._client, url, self._headers(scope), scope, receive, send
-            )
-        first = await receive()
-        # A server may drop the body of a request that asks for an upgrade. The upstream would then
-        # take the start of the next request for it.
-        if not first.get("more_body") and _stated_length(scope) > len(first.get("body", b"")):
-            return await respond(send, 400, _EMPTY, b"")
-        return await _until_client_leaves(partial(self._pass_on, scope, url, send), first, receive)
-
-    async def _pass_on(self, scope: Scope, url: URL, send: Send, body: _Body) -> None:
+        target = b"%b?%b" % (path, query) if query else path
+        headers = for_upstream(scope["headers"], scope["client"][0], self.proxies)
         try:
-            response = await self._client.request(
-                scope["method"], url, headers=self._headers(scope), data=body, allow_redirects=False
-            )
-        except (aiohttp.ClientError, OSError) as error:
+            if WANTS_WEBSOCKET in scope:
+                return await tunnel(self._origin, target, headers, send)
+            pass_on = partial(self._pass_on, scope, target, headers, send)
+            return await _until_client_leaves(pass_on, await receive(), receive)
+        except (aiohttp.ClientError, h11.ProtocolError, OSError) as error:
             kind = type(error).__name__  # its text has the URL, unmasked
             _LOG.error("the upstream %s did not answer: %s", self._origin, kind)
             return await respond(send, 502, _EMPTY, b"")
-        async with response:
-            return await _relay(response, send)
 
-    def _headers(self, scope: Scope) -> list[tuple[str, str]]:
-        headers, peer = _end_to_end(scope["headers"]), scope["client"][0]
-        if not self._proxies.trusts(peer):
-            headers = [
-                (name, value)
-                for name, value in headers
-                if not name.replace(b"_", b"-").startswith(_CLAIMS)
-            ]
-        hops = [*(value for name, value in headers if name == b"x-forwarded-for"), peer.encode()]
-        headers = [header for header in headers if header[0] != b"x-forwarded-for"]
-        headers.append((b"x-forwarded-for", b", ".join(hops)))
-        return [(name.decode(), _as_text(value)) for name, value in headers]
-
-
-def _stated_length(scope: Scope) -> int:
-    lengths = (int(value) for name, value in scope["headers"] if name == b"content-length")
-    return next(lengths, 0)
+    async def _pass_on(
+        self, scope: Scope, target: bytes, headers: Headers, send: Send, body: _Body
+    ) -> None:
+        # As a path, the target is sent just as it is, and cannot name another host.
+        url = URL.build(
+            scheme=self._origin.scheme,
+            authority=self._origin.raw_authority,
+            path=target.decode("latin-1"),
+            encoded=True,
+        )
+        as_text = [(name.decode(), _as_text(value)) for name, value in headers]
+        async with self._client.request(
+            scope["method"], url, headers=as_text, data=body, allow_redirects=False
+        ) as response:
+            # A 304 states the length of a body that it does not have. HTTP/1.0 knows no chunks.
+            is_unframed = response.status in _WITHOUT_BODY or scope["http_version"] == "1.0"
+            await _relay(response, without_framing(send) if is_unframed else send)
 
 
 async def _until_client_leaves(
@@ -147,7 +133,7 @@ async def _until_client_leaves(
 
 
 async def _relay(response: aiohttp.ClientResponse, send: Send) -> None:
-    headers = _end_to_end(response.raw_headers)
+    headers = end_to_end(response.raw_headers)
     await send({"type": "http.response.start", "status": response.status, "headers": headers})
     if response.content.is_eof():
         return await send({"type": "http.response.body", "body": response.content.read_nowait()})

@@ -2,72 +2,99 @@
 
 import gc
 import logging
-import sys
+import multiprocessing
+import shutil
+import signal
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from threading import Thread
 
-import msgspec
-import prometheus_client
-from prometheus_client.multiprocess import MultiProcessCollector
+from filelock import FileLock
 
-from bartizan.asgi import App, Guard, Receive, Scope, Send, respond
-from bartizan.guard.clients import Proxies
-from bartizan.guard.gate import Decision, Gate
-from bartizan.guard.policy import Policy
+from bartizan.asgi import Guard, Scope, Send
+from bartizan.errors import ModelError
+from bartizan.guard.asgi_body import Receive
+from bartizan.guard.background_log import STDERR, STDOUT, BackgroundHandler
+from bartizan.guard.gate import Gate
 from bartizan.serve.forward_auth import ForwardAuth, Proxy
+from bartizan.serve.shared_folder import SharedFolder
+from bartizan.serve.status import Status
 from bartizan.serve.upstream import Upstream
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than the open requests hold, so that few survive one
+_WATCH_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Settings:
-    policy: Policy
+    """What a worker is told once, when it starts."""
+
     upstream: str | None
     proxy: Proxy | None
     admin_port: int
+    folder: SharedFolder
 
 
-def _send_alerts_to_stdout() -> None:
-    """Alerts are the results, so all else goes to standard error."""
-    for stream, takes_alerts in ((sys.stdout, True), (sys.stderr, False)):
-        handler = logging.StreamHandler(stream)
-        handler.addFilter(lambda record, wanted=takes_alerts: hasattr(record, "alert") == wanted)  # type: ignore[misc]
-        logging.getLogger("bartizan").addHandler(handler)
+def log_errors_in_background() -> None:
+    handler = BackgroundHandler(STDERR)
+    handler.addFilter(lambda record: not hasattr(record, "alert"))
+    logging.getLogger().addHandler(handler)
 
 
 class Worker:
     """Health and metrics have a port of their own, so no path of a client's leads there."""
 
     def __init__(self, settings: Settings) -> None:
-        _send_alerts_to_stdout()
-        requests = prometheus_client.Counter(
-            "bartizan_requests", "Requests, by what became of them.", ("outcome", "attack")
-        )
-        self._counter, self._admin_port = cache(requests.labels), settings.admin_port
-        self._upstream: Upstream | None = None
-        self._app: App
-        if settings.proxy:
-            self._app = ForwardAuth(Gate(settings.policy), settings.proxy, self._count)
-        else:
-            self._upstream = Upstream(
-                str(settings.upstream), Proxies(settings.policy.trusted_proxies)
-            )
-            self._app = guard = Guard(self._upstream, **msgspec.structs.asdict(settings.policy))
-            guard.on_decision = self._count
+        self._settings, self._status = settings, Status()
+        self._start_logging()
+        self._version, gate = settings.folder.version(), settings.folder.open_gate()
+        self._upstream = Upstream(settings.upstream, gate.proxies) if settings.upstream else None
+        self._app: Guard | ForwardAuth
+        if self._upstream:
+            self._app = Guard(self._upstream, gate)
+            self._app.on_decision = self._status.count
+        elif settings.proxy:
+            self._app = ForwardAuth(gate, settings.proxy, self._status.count)
+        if hasattr(signal, "SIGHUP"):  # it is meant for the supervisor
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        Thread(target=self._watch_supervisor, daemon=True).start()
         gc.freeze()  # or each full collection would walk all of Numba, and stall every request
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
-    def _count(self, decision: Decision) -> None:
-        self._counter(decision.outcome, decision.attack).inc()
+    def _start_logging(self) -> None:
+        """Alerts are the results, so all else goes to standard error."""
+        lock = FileLock(self._settings.folder.path / "stdout.lock", poll_interval=0.002)
+        alerts = BackgroundHandler(STDOUT, self._status.dropped_alerts.inc, lock)
+        alerts.addFilter(lambda record: hasattr(record, "alert"))
+        logging.getLogger().addHandler(alerts)
+        log_errors_in_background()
+
+    def _watch_supervisor(self) -> None:
+        """Take up each reload. If the supervisor is killed, stop as it would have asked."""
+        supervisor, folder = multiprocessing.parent_process(), self._settings.folder
+        assert supervisor is not None
+        while supervisor.is_alive():
+            supervisor.join(_WATCH_SECONDS)
+            with suppress(OSError, ModelError):  # the next reload is being written
+                if (version := folder.version()) != self._version:
+                    self._reload(folder.open_gate())
+                    self._version = version
+        shutil.rmtree(folder.path, ignore_errors=True)
+        signal.raise_signal(signal.SIGTERM)
+
+    def _reload(self, gate: Gate) -> None:
+        """Open requests finish under the policy that they started with."""
+        self._app.gate = gate
+        if self._upstream:
+            self._upstream.proxies = gate.proxies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
-        elif scope["server"][1] != self._admin_port:
+        elif scope["server"][1] != self._settings.admin_port:
             await self._app(scope, receive, send)
-        elif scope["type"] == "http":
-            await _report(scope["path"], send)
+        else:
+            await self._status.report(scope["path"], send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -75,18 +102,6 @@ class Worker:
         await receive()
         if self._upstream:
             await self._upstream.close()
+        for handler in logging.getLogger().handlers:  # Uvicorn ends by a signal, without `atexit`
+            handler.flush()
         await send({"type": "lifespan.shutdown.complete"})
-
-
-async def _report(path: str, send: Send) -> None:
-    if path == "/metrics":
-        MultiProcessCollector(registry := prometheus_client.CollectorRegistry())  # type: ignore[no-untyped-call]
-        content_type = prometheus_client.CONTENT_TYPE_LATEST
-        await respond(
-            send, 200, [("content-type", content_type)], prometheus_client.generate_latest(registry)
-        )
-    else:
-        status, text = (
-            (200, b"ok\n") if path == "/healthz" else (404, b"try /healthz or /metrics\n")
-        )
-        await respond(send, status, [("content-type", "text/plain")], text)
