@@ -6,6 +6,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 	--constraint constraints.txt
 PYTEST := pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
+# Without bytecode, every process that a test starts would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test warm lint wheel-check lowest-check fuzz model corpus speed bench bench-flows
 
 demo: .venv/plain
@@ -48,7 +51,7 @@ fuzz: .venv/dev
 	$(BIN)/python -m scripts.fuzz
 
 model: corpus
-	$(BIN)/bartizan train build/corpus/*.parquet --folds 5 --out src/bartizan/detector/shipped
+	$(BIN)/bartizan train build/corpus/*.parquet --folds 5 --out src/bartizan/web/detector/shipped
 
 corpus: .venv/dev
 	$(BIN)/python scripts/prepare_corpus.py $(CORPUS) build/corpus

@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from bartizan.estimators import BiGANDetector
 from bartizan.flows.dataset import read_labelled
-from bartizan.flows.labels import is_attack
-from bartizan.flows.quality import trace_curve
+from bartizan.tabular.labels import is_attack
+from bartizan.tabular.metrics import sweep_thresholds
 from bench.flow_tables import TABULAR, read_tabular
 from bench.timing import cpu_seconds, print_table, run_sections
 
@@ -69,7 +69,7 @@ def _fit(normal: pl.DataFrame, seed: int, **settings: object) -> BiGANDetector:
 
 
 def _auc(detector: BiGANDetector, rows: pl.DataFrame, attacks: np.ndarray) -> float:
-    return trace_curve(-detector.score_samples(rows), attacks).roc_auc
+    return sweep_thresholds(-detector.score_samples(rows), attacks).roc_auc
 
 
 def _scaled(detector: BiGANDetector, rows: pl.DataFrame) -> np.ndarray:
@@ -79,7 +79,7 @@ def _scaled(detector: BiGANDetector, rows: pl.DataFrame) -> np.ndarray:
 
 def _peer_aucs(normal: np.ndarray, rows: np.ndarray, attacks: np.ndarray) -> list[float]:
     def auc(peer: object, training: np.ndarray = normal) -> float:
-        return trace_curve(peer.fit(training).decision_function(rows), attacks).roc_auc
+        return sweep_thresholds(peer.fit(training).decision_function(rows), attacks).roc_auc
 
     sample = np.random.default_rng(0).permutation(normal)[:AUTOENCODER_ROWS]
     forest = np.mean([auc(IForest(random_state=seed)) for seed in SEEDS])

@@ -19,11 +19,22 @@ from bartizan.estimators import BiGANDetector
 from bartizan.flows.context import NAMES
 from bartizan.flows.dataset import Dataset
 from bartizan.flows.inputs import open_inputs
-from bartizan.flows.labels import is_attack
-from bartizan.flows.quality import trace_curve
 from bartizan.flows.table import FlowTable
+from bartizan.tabular.labels import is_attack
+from bartizan.tabular.metrics import sweep_thresholds
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
-from tests.capture.packets import ACK, CLIENT, FIN, PSH, SERVER, SYN, handshake, pcap, tcp, udp
+from tests.flows.capture.packets import (
+    ACK,
+    CLIENT,
+    FIN,
+    PSH,
+    SERVER,
+    SYN,
+    handshake,
+    pcap,
+    tcp,
+    udp,
+)
 
 PACKETS, FLOOD, SEEDS = 2_000_000, 10_000_000, range(100, 103)
 ZEEK_LOGS = {
@@ -173,7 +184,7 @@ def _aucs(normal: pl.DataFrame, rows: pl.DataFrame, attacks: np.ndarray, seed: i
     )
     forest = IsolationForest(random_state=seed).fit(known)
     return [
-        trace_curve(-scores, attacks).roc_auc
+        sweep_thresholds(-scores, attacks).roc_auc
         for scores in (detector.score_samples(rows), forest.score_samples(scaled))
     ]
 

@@ -25,8 +25,8 @@ def step(_: Path) -> None:
     os.sched_setaffinity(0, [min(cores)])  # before either library counts its threads
     import torch
 
-    from bartizan.learn.gan.presets import PRESETS, VARIANTS
-    from bartizan.learn.gan.trainer import train_gan
+    from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
+    from bartizan.learn.tabular.gan.trainer import train_gan
     from bench.torch_gan import make_step
 
     torch.set_num_threads(1)

@@ -6,13 +6,13 @@ Usage: python -m bench.graph_building [FOLDER_OF_THE_PAPER'S_FILES]
 import sys
 from pathlib import Path
 
-from bartizan.learn.payload.fitting import fit_epochs
-from bartizan.learn.payload.samples import whole_rows
+from bartizan.learn.web.fitting import fit_epochs
+from bartizan.learn.web.samples import whole_rows
 from bartizan.papers.gcnxss import urls
-from bartizan.papers.gcnxss.contenders import PAPER
 from bartizan.papers.gcnxss.graphs import GraphBuilder
-from bartizan.papers.originals import Shelf
-from bartizan.payload.network import assemble
+from bartizan.papers.gcnxss.methods import PAPER
+from bartizan.papers.originals import DataFolder
+from bartizan.web.payload.weights import assemble
 from bench.timing import cpu_seconds, print_table
 from tests.papers.plain_graphs import PlainGraphs
 
@@ -26,9 +26,9 @@ def _row(name: str, texts: list[str], builder: GraphBuilder, plain: PlainGraphs)
 
 
 def compare(folder: Path | None) -> None:
-    shelf = Shelf(folder, lambda *_: None)
-    training, _, test = urls.split(urls.read_own(shelf), seed=0)
-    sets = {"its own test set": test, "deep-xss": urls.read_deep_xss(shelf)}
+    data_folder = DataFolder(folder, lambda *_: None)
+    training, _, test = urls.split(urls.read_own(data_folder), seed=0)
+    sets = {"its own test set": test, "deep-xss": urls.read_deep_xss(data_folder)}
     samples = list(whole_rows(urls.for_training(training), as_paper=True))
     tensors = next(fit_epochs(samples, PAPER, 0, None, lambda *_: None)).export()
     builder = GraphBuilder(assemble(PAPER.architecture, tensors))

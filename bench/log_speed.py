@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from bartizan import Detector
-from bartizan.logs.files import LogFile
-from bartizan.scan.chunk import Scanner
-from bartizan.scan.file import scan_file
+from bartizan.web.logs.files import LogFile
+from bartizan.web.scan.scanner import Scanner
+from bartizan.web.scan.threads import scan_file
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
 from bench.workloads import texts, visits
-from tests.logs.writers import LINES, write_lines
 from tests.servers import dask_cluster
+from tests.web.logs.writers import LINES, write_lines
 
 REQUESTS, LARGE, HUGE = 50_000, 500_000, 20_000_000
 

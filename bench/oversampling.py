@@ -14,11 +14,11 @@ from scipy import stats
 
 from bartizan.estimators import WGANOverSampler
 from bartizan.flows.dataset import read_labelled
-from bartizan.flows.encoder import Encoder
-from bartizan.flows.labels import Classes
-from bartizan.flows.quality import Quality, measure
-from bartizan.learn.flows.classify import TEST_FOLD, split_rows, train_on_folds
-from bartizan.learn.flows.remedies import boost
+from bartizan.learn.tabular.balancing import boost
+from bartizan.learn.tabular.classifier import TEST_FOLD, split_rows, train_on_folds
+from bartizan.tabular.encoder import Encoder
+from bartizan.tabular.labels import Classes
+from bartizan.tabular.metrics import Quality, measure
 from bench.flow_tables import TABULAR, WEB_ATTACKS, read_tabular
 from bench.timing import print_table
 

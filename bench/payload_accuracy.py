@@ -19,17 +19,17 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import SGDClassifier
 
 from bartizan import Detector
-from bartizan.detector.model import Sensitivity
-from bartizan.learn.payload.calibration import PREVALENCE
-from bartizan.learn.payload.crossval import CrossValidation, cross_validate, into_folds
-from bartizan.learn.payload.evaluate import Estimate, check_rows, summarise
-from bartizan.learn.payload.origins import split_fold
-from bartizan.learn.payload.presets import PRESETS
-from bartizan.learn.payload.reading import split_texts
-from bartizan.learn.payload.rows import BENIGN, LABELS, read_rows
-from bartizan.learn.payload.samples import balance
-from bartizan.learn.payload.teach import Teacher
-from bartizan.payload.network import ATTACKS
+from bartizan.learn.web.calibration import PREVALENCE
+from bartizan.learn.web.crossval import CrossValidation, cross_validate, into_folds
+from bartizan.learn.web.evaluate import Estimate, check_rows, summarise
+from bartizan.learn.web.origins import split_fold
+from bartizan.learn.web.presets import PRESETS
+from bartizan.learn.web.rows import BENIGN, LABELS, read_rows
+from bartizan.learn.web.samples import balance
+from bartizan.learn.web.tokenise import split_texts
+from bartizan.learn.web.trainer import Trainer
+from bartizan.web.detector.model import Sensitivity
+from bartizan.web.payload.weights import ATTACKS
 from bench.peers import ModSecurity, libinjection_flags
 from bench.timing import print_table, run_sections
 
@@ -192,19 +192,19 @@ def _reliability(study: CrossValidation) -> None:
 
 
 def comparison(corpus: Path) -> None:
-    study = cross_validate(rows := _rows(corpus), FOLDS, Teacher(DEFAULT))
+    study = cross_validate(rows := _rows(corpus), FOLDS, Trainer(DEFAULT))
     _blazehttp(study)
     _robustness(study, rows)
     _reliability(study)
     _beside_peers(study)
 
 
-def _n_gram_logits(teacher: Teacher, training: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
+def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
     """Logistic regression on the character 1- to 4-grams of the same fields and samples."""
     grams = HashingVectorizer(
         analyzer="char", ngram_range=(1, 4), decode_error="replace", binary=True
     )
-    samples = [sample for sample in teacher.samples(training) if len(sample.fields) == 1]
+    samples = [sample for sample in trainer.samples(training) if len(sample.fields) == 1]
     model = SGDClassifier("log_loss", alpha=1e-7, random_state=0).fit(
         grams.transform(sample.fields[0] for sample in samples),
         [sample.label != BENIGN for sample in samples],
@@ -226,11 +226,11 @@ def _n_gram_logits(teacher: Teacher, training: pl.DataFrame, test: pl.DataFrame)
 
 def _ablations(training: pl.DataFrame, test: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
     for name, changes in INGREDIENTS.items():
-        teacher = Teacher(replace(DEFAULT, **{"generated": 1} | changes), steps=ABLATED_STEPS)
-        yield name, check_rows(Detector(teacher.teach(training)), test)
+        trainer = Trainer(replace(DEFAULT, **{"generated": 1} | changes), steps=ABLATED_STEPS)
+        yield name, check_rows(Detector(trainer.teach(training)), test)
     yield (
         "character n-grams alone",
-        _n_gram_logits(Teacher(replace(DEFAULT, generated=1)), training, test),
+        _n_gram_logits(Trainer(replace(DEFAULT, generated=1)), training, test),
     )
 
 

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import libinjection
 
 from bartizan import Detector
-from bartizan.logs.files import LogFile
-from bartizan.scan.chunk import Scanner
-from bartizan.scan.file import scan_file
+from bartizan.web.logs.files import LogFile
+from bartizan.web.scan.scanner import Scanner
+from bartizan.web.scan.threads import scan_file
 from bench import workloads
 from bench.peers import ModSecurity, libinjection_flags
 from bench.regex_scan import count_alerts

@@ -6,8 +6,8 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from bartizan.learn.adversarial import PENALTY_WEIGHT
-from bartizan.learn.gan.presets import Preset
+from bartizan.learn.tabular.adversarial import PENALTY_WEIGHT
+from bartizan.learn.tabular.gan.presets import Preset
 
 
 def _network(*sizes: int) -> nn.Module:

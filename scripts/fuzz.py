@@ -19,16 +19,16 @@ from random import Random
 import numpy as np
 
 from bartizan import Detector, InputError
-from bartizan.capture.extract import Extraction
-from bartizan.capture.reader import PacketReader
-from bartizan.logs.batches import parse
-from bartizan.logs.chunks import Cutter
-from bartizan.payload.inputs import KINDS, pack
-from tests.capture.packets import LINKS, ip, pcap, pcapng, timed
-from tests.capture.test_extract import CLOSE, MIXED
-from tests.guard.disguises import disguises
-from tests.logs.test_formats import VISITS
-from tests.logs.writers import LINES, write_lines
+from bartizan.flows.capture.extract import FlowExtractor
+from bartizan.flows.capture.reader import PacketReader
+from bartizan.web.logs.batches import parse
+from bartizan.web.logs.chunks import LineChunker
+from bartizan.web.payload.inputs import KINDS, pack
+from tests.flows.capture.packets import LINKS, ip, pcap, pcapng, timed
+from tests.flows.capture.test_extract import CLOSE, MIXED
+from tests.web.guard.disguises import disguises
+from tests.web.logs.test_formats import VISITS
+from tests.web.logs.writers import LINES, write_lines
 
 _AT_ONCE, _PATIENCE_SECONDS = 1000, 300
 _TELLING = [bytes([byte]) for byte in b'\0\1\x2c\x3c\x45\x60\x7f\x80\xff"\\%&{}[]<>=:,; \t\r\n'] + [
@@ -62,21 +62,21 @@ def captures(random: Random) -> Iterator[None]:
         for link in LINKS
         for order in "<><><>"
     ]
-    extractions = [Extraction("correct"), Extraction("cic2017")]
+    extractions = [FlowExtractor("correct"), FlowExtractor("cic2017")]
     while True:
         found = []
         for seed in random.choices(seeds, k=_AT_ONCE):
             with suppress(InputError):
                 found += [some.copy() for some in PacketReader("").feed(_damage(seed, random))]
-        for extraction in extractions:
-            list(extraction.take(np.concatenate(found)))
+        for extractor in extractions:
+            list(extractor.take(np.concatenate(found)))
         yield
 
 
 def logs(random: Random) -> Iterator[None]:
     """Each input is one line, alone in its buffer so that a read past its end is caught."""
     chunks = [
-        [*Cutter(None).feed(write_lines(name, [visit]).encode())][-1]
+        [*LineChunker(None).feed(write_lines(name, [visit]).encode())][-1]
         for name in LINES
         for visit in VISITS
     ]

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bartizan import Detector
-from bartizan.learn.payload.generate import benign, xss
-from bartizan.learn.payload.generate.grammar import Grammar
-from bartizan.learn.payload.rows import as_rows
+from bartizan.learn.web.generate import benign, xss
+from bartizan.learn.web.generate.grammar import Grammar
+from bartizan.learn.web.rows import as_rows
 
 settings.register_profile(
     "seeded",

@@ -11,7 +11,7 @@ import typer
 from typer.testing import CliRunner
 
 from bartizan.cli import app
-from bartizan.learn.payload.presets import PRESETS
+from bartizan.learn.web.presets import PRESETS
 from tests.flows.traffic import as_capture, connections
 
 ROOT = Path(__file__).parent.parent

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.capture.packets import handshake, pcap, timed
+from tests.flows.capture.packets import handshake, pcap, timed
 from tests.servers import EXAMPLES, python, running
 
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -38,15 +38,15 @@ def test_a_stop_shows_what_was_found_and_leaves_no_half_written_file(log_line, t
 @pytest.mark.parametrize("stop", STOPS, ids=str)
 def test_a_stopped_extraction_leaves_no_draft(tmp_path, stop):
     command = python("bartizan", "flows", "extract", "-", "--output", tmp_path / "a.parquet")
-    with running(command, **PIPES) as extraction:
+    with running(command, **PIPES) as extractor:
         while not any(tmp_path.iterdir()):
-            assert extraction.poll() is None
+            assert extractor.poll() is None
             time.sleep(0.05)
         time.sleep(0.2)
-        extraction.send_signal(stop)
-        extraction.stdin.close()  # the rest of a pipeline gets the signal too
-        extraction.wait(60)
-    assert (extraction.returncode, list(tmp_path.iterdir())) == (130, [])
+        extractor.send_signal(stop)
+        extractor.stdin.close()  # the rest of a pipeline gets the signal too
+        extractor.wait(60)
+    assert (extractor.returncode, list(tmp_path.iterdir())) == (130, [])
 
 
 def test_ctrl_c_in_training_leaves_no_model(flows, tmp_path):

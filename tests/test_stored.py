@@ -14,9 +14,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from bartizan import Detector, store
+from bartizan import Detector
 from bartizan.estimators import BiGANDetector
-from bartizan.guard.policy import Policy
+from bartizan.files import models
+from bartizan.web.policy.policy import Policy
 
 STORED = Path(__file__).parent / "stored"
 FORMATS = sorted(STORED.glob("format-*"))
@@ -53,7 +54,7 @@ def assert_keeps(found, stored, place="alerts"):
 
 
 def test_the_present_format_is_stored():
-    assert STORED / f"format-{store.FORMAT_VERSION}" in FORMATS
+    assert STORED / f"format-{models.FORMAT_VERSION}" in FORMATS
 
 
 @each("model", PAYLOAD_MODELS)

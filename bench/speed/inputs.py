@@ -11,8 +11,8 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
-from bartizan.flows.schemas import standard_name
-from bartizan.learn.payload.generate import generate_rows
+from bartizan.flows.columns import standard_name
+from bartizan.learn.web.generate import generate_rows
 from bench.captures import write_traffic
 from bench.workloads import texts
 

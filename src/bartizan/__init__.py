@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from bartizan.errors import BartizanError, InputError, ModelError, OutputError
 
 if TYPE_CHECKING:
-    from bartizan.capture.extract import extract_flows
-    from bartizan.detector import Detector, Finding, Verdict
+    from bartizan.flows.capture.extract import extract_flows
+    from bartizan.web.detector import Detector, Finding, Verdict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,7 +25,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Numba takes a third of a second to import, which `bartizan --help` should not pay.
     if name in __all__:
-        module = "capture.extract" if name == "extract_flows" else "detector"
+        module = "flows.capture.extract" if name == "extract_flows" else "web.detector"
         return getattr(import_module(f"bartizan.{module}"), name)
     if name in ("asgi", "wsgi"):
         return import_module(f"bartizan.{name}")

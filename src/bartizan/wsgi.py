@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from bartizan.guard.body import BLOCK_SIZE, Body, ClientLeftError
-from bartizan.guard.gate import EXCLUDED, Decision, Gate
-from bartizan.guard.policy import Policy
-from bartizan.guard.request import Request
+from bartizan.web.guard.body import BLOCK_SIZE, Body, ClientLeftError
+from bartizan.web.guard.firewall import EXCLUDED, Decision, Firewall
+from bartizan.web.guard.request import Request
+from bartizan.web.policy.policy import Policy
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -104,12 +104,12 @@ class Guard:
     def __init__(
         self, app: WSGIApplication, config: str | PathLike[str] | None = None, **settings: Any
     ) -> None:
-        self.app, self.gate = app, Gate(Policy.read(config, **settings))
+        self.app, self.firewall = app, Firewall(Policy.read(config, **settings))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         request = _describe(environ)
         try:
-            decision = EXCLUDED if self.gate.skips(request) else self._decide(request, environ)
+            decision = EXCLUDED if self.firewall.skips(request) else self._decide(request, environ)
         except ClientLeftError:  # nothing reached the application, so there is nothing to report
             start_response("400 Bad Request", [("content-length", "0")])
             return []
@@ -120,13 +120,13 @@ class Guard:
         return [] if request.method == "HEAD" else [reply]
 
     def _decide(self, request: Request, environ: WSGIEnvironment) -> Decision:
-        body = Body(request, self.gate.policy)
+        body = Body(request, self.firewall.policy)
         stream = _Input(body, environ)
         try:
             stream.hold()
         except OSError as error:
-            return self.gate.fail(request, error, is_lost=True)
-        decision = self.gate.decide(request, body)
+            return self.firewall.fail(request, error, is_lost=True)
+        decision = self.firewall.decide(request, body)
         if decision.outcome != "blocked":
             # The reader closes the spool when the server lets go of the request.
             environ["wsgi.input"] = io.BufferedReader(stream)

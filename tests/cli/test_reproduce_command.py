@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from bartizan.papers.cwgan_gp.tables import read_tasks
-from bartizan.papers.originals import Shelf
+from bartizan.papers.originals import DataFolder
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_the_official_tables_are_read_as_they_come_and_not_weighted(flows, tmp_p
     (tmp_path / "Thursday-WorkingHours-Morning-WebAttacks.pcap_ISCX.csv").write_bytes(official)
     pages = table.select(url_length="bytes", html_length="idle", Label=pl.col("Label") == "scan")
     pages.cast({"Label": int}).write_csv(tmp_path / "xss_pages.csv")
-    tasks = list(read_tasks(Shelf(tmp_path, lambda *_: None), seed=0))
+    tasks = list(read_tasks(DataFolder(tmp_path, lambda *_: None), seed=0))
     assert [(task.name, task.benign_weight) for task in tasks] == [("CICIDS2017", 1), ("Pages", 1)]
     assert [task.training.is_xss.sum() + task.test.is_xss.sum() for task in tasks] == [24, 40]
     assert all(task.training.matrix.max() == pytest.approx(1) for task in tasks)

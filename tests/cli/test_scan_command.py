@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from bartizan.logs.batches import MAX_LINE
+from bartizan.web.logs.batches import MAX_LINE
 from tests.servers import EXAMPLES, python, require_program, running
 
 EXAMPLE = EXAMPLES / "access.log"

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from bartizan import Detector
-from bartizan.guard import Policy
-from bartizan.logs.files import LogFile
-from bartizan.scan.survey import LIKELY, survey
+from bartizan.learn.web.tuning.survey import LIKELY, survey
+from bartizan.web.logs.files import LogFile
+from bartizan.web.policy.policy import Policy
 
 NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts", "tags", "events"]
 

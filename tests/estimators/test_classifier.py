@@ -6,8 +6,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from bartizan.estimators import GCNClassifier
-from bartizan.learn.payload.generate import generate_rows
-from bartizan.payload.fields import MAX_INPUT
+from bartizan.learn.web.generate import generate_rows
+from bartizan.web.payload.fields import MAX_INPUT
 
 
 @pytest.fixture(scope="module")

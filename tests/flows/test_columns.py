@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 from bartizan import InputError
-from bartizan.flows.labels import is_attack, read_classes
+from bartizan.files.tables.times import parse_times
+from bartizan.flows.columns import CIC_COLUMNS, standard_name
 from bartizan.flows.roles import assign_roles
-from bartizan.flows.schemas import CIC_COLUMNS, standard_name
 from bartizan.flows.table import FlowTable
-from bartizan.tables.times import parse_times
+from bartizan.tabular.labels import is_attack, read_classes
 
 
 @pytest.mark.parametrize(

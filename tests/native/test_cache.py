@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -7,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from bartizan.native import jit
+from bartizan.native import cache, jit
 from bartizan.native.cache import kernel_folder, read_verified, write_with_checksum
 
 
@@ -108,3 +109,31 @@ def test_warm_mends_a_damaged_cache(bartizan, tmp_path):
     mending, mended = (bartizan("warm", env=environment) for _ in range(2))
     assert (mending.returncode, "Compiling" in mending.stderr) == (0, True)
     assert (mended.returncode, mended.stderr) == (0, "")
+
+
+MODULES = {
+    "entry.py": "from bartizan.far.away import (\n    helper,\n)\n",
+    "far/away/__init__.py": "",
+    "far/away/helper.py": "from bartizan.limits import LIMIT\n",
+    "limits.py": "LIMIT = 1\n",
+    "unrelated.py": "",
+}
+
+
+@pytest.mark.parametrize("edited", MODULES)
+def test_a_kernel_is_named_for_all_the_source_that_it_can_reach(edited, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(cache, "_read_module", cache._read_module.__wrapped__)
+    (tmp_path / "far/away").mkdir(parents=True)
+    for name, text in MODULES.items():
+        (tmp_path / name).write_text(text)
+    before = cache.source_digest(tmp_path / "entry.py")
+    (tmp_path / edited).write_text(MODULES[edited] + "LIMIT = 2\n")
+    assert (cache.source_digest(tmp_path / "entry.py") == before) == (edited == "unrelated.py")
+
+
+def test_the_package_imports_itself_only_in_the_form_that_the_digest_follows():
+    other_forms = re.compile(r"^\s*(from \.|import bartizan)", re.MULTILINE)
+    assert not [
+        path for path in cache._PACKAGE.rglob("*.py") if other_forms.search(path.read_text())
+    ]

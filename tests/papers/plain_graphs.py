@@ -5,10 +5,10 @@ import math
 import re
 from urllib.parse import unquote
 
-from bartizan.learn.payload.reading import tokenise
-from bartizan.learn.payload.vocabulary import word_ids
-from bartizan.payload.graph import pair_key
-from bartizan.payload.words import LETTERS
+from bartizan.learn.web.tokenise import tokenise
+from bartizan.learn.web.vocabulary import word_ids
+from bartizan.web.payload.graph import pair_key
+from bartizan.web.payload.words import LETTERS
 
 WORD = re.compile(r"""http://u|"[^"]*"|'[^']*'|[)>]|</?\w+>?|\w+[=(]?""", re.ASCII)
 LINK = re.compile(r"https?://[\w./:,-]*", re.ASCII)

@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from bartizan.learn.payload.fitting import fit_epochs
-from bartizan.learn.payload.presets import PRESETS
-from bartizan.learn.payload.samples import whole_rows
+from bartizan.learn.web.fitting import fit_epochs
+from bartizan.learn.web.presets import PRESETS
+from bartizan.learn.web.samples import whole_rows
 from bartizan.papers.gcnxss.graphs import GraphBuilder
-from bartizan.payload.graph import FIRST
-from bartizan.payload.network import assemble
+from bartizan.web.payload.graph import FIRST
+from bartizan.web.payload.weights import assemble
 from tests.papers.plain_graphs import PlainGraphs
 
 

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from bartizan import InputError
-from bartizan.papers.originals import Original, Shelf
+from bartizan.papers.originals import DataFolder, Original
 
 CONTENT = b"/a\n/b\n"
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
@@ -20,7 +20,7 @@ def served(tmp_path):
 
 
 @pytest.fixture
-def shelf(served, tmp_path, monkeypatch):
+def data_folder(served, tmp_path, monkeypatch):
     monkeypatch.setattr("bartizan.papers.originals.user_cache_path", lambda name: tmp_path / name)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     handler = partial(SimpleHTTPRequestHandler, directory=served)
@@ -29,34 +29,36 @@ def shelf(served, tmp_path, monkeypatch):
         originals = {
             "urls.txt": Original(CHECKSUM, f"http://127.0.0.1:{server.server_port}/urls.txt")
         }
-        yield lambda folder=None: Shelf(folder, lambda *_: None, originals)
+        yield lambda folder=None: DataFolder(folder, lambda *_: None, originals)
         server.shutdown()
 
 
-def test_a_file_is_downloaded_once(shelf, served):
-    assert shelf().path("urls.txt").read_bytes() == CONTENT
+def test_a_file_is_downloaded_once(data_folder, served):
+    assert data_folder().path("urls.txt").read_bytes() == CONTENT
     (served / "urls.txt").unlink()
-    again = shelf()
+    again = data_folder()
     assert again.path("urls.txt").read_bytes() == CONTENT
     assert again.used["urls.txt"].is_original
 
 
-def test_a_damaged_copy_is_downloaded_again(shelf):
-    shelf().path("urls.txt").write_bytes(b"/a")
-    assert shelf().path("urls.txt").read_bytes() == CONTENT
+def test_a_damaged_copy_is_downloaded_again(data_folder):
+    data_folder().path("urls.txt").write_bytes(b"/a")
+    assert data_folder().path("urls.txt").read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "404"), (b"other", "checksum is wrong")])
-def test_a_failed_download_says_which_file_to_put_where(shelf, served, tmp_path, content, cause):
+def test_a_failed_download_says_which_file_to_put_where(
+    data_folder, served, tmp_path, content, cause
+):
     (served / "urls.txt").write_bytes(content) if content else (served / "urls.txt").unlink()
     place = tmp_path / "bartizan/data/urls.txt"
     with pytest.raises(
         InputError, match=f"{cause}.*Save http://.*/urls.txt.*{CHECKSUM}, as {place}"
     ):
-        shelf().path("urls.txt")
+        data_folder().path("urls.txt")
     assert list(place.parent.iterdir()) == []
 
 
-def test_a_given_folder_is_never_filled_from_the_network(shelf, tmp_path):
+def test_a_given_folder_is_never_filled_from_the_network(data_folder, tmp_path):
     with pytest.raises(InputError, match=f"save http://.* as {tmp_path / 'urls.txt'}"):
-        shelf(tmp_path).path("urls.txt")
+        data_folder(tmp_path).path("urls.txt")

@@ -8,8 +8,8 @@ from typing import Any
 
 from bartizan import __version__
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
-from bartizan.alerts.record import UNINSPECTED, Alert
-from bartizan.payload.verdict import Finding, Verdict
+from bartizan.alerts.request import UNINSPECTED, Alert
+from bartizan.alerts.verdict import Finding, Verdict
 
 ECS_VERSION = "8.11.0"
 ATTACK_NAMES = {

@@ -7,11 +7,11 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from bartizan import store
 from bartizan.alerts import ecs
 from bartizan.alerts.escape import printable
 from bartizan.alerts.flow import FlowAlert
-from bartizan.alerts.record import Alert
+from bartizan.alerts.request import Alert
+from bartizan.files import atomic
 
 Write: TypeAlias = Callable[[Iterable[Alert | FlowAlert]], None]
 
@@ -65,11 +65,11 @@ def _as_unicode(cell: Any) -> Any:
 
 @contextmanager
 def _json_lines(path: Path) -> Iterator[Write]:
-    @store.explaining_writes(path)
+    @atomic.explaining_writes(path)
     def write(alerts: Iterable[Alert | FlowAlert]) -> None:
         file.writelines(ecs.to_line(ecs.alert_document(alert)).encode() for alert in alerts)
 
-    with store.drafting(path) as file:
+    with atomic.drafting(path) as file:
         yield write
 
 
@@ -77,7 +77,7 @@ def _json_lines(path: Path) -> Iterator[Write]:
 def _table(path: Path, columns: dict[str, type]) -> Iterator[Write]:
     import polars as pl
 
-    from bartizan.tables.writer import writing_table
+    from bartizan.files.tables.writer import writing_table
 
     def write(alerts: Iterable[Alert | FlowAlert]) -> None:
         rows = [list(map(clean, _cells(alert))) for alert in alerts]

@@ -11,11 +11,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from bartizan.alerts.counts import AlertCounts, Ranking
 from bartizan.alerts.escape import printable, shorten
 from bartizan.alerts.flow import FlowAlert, Reason
-from bartizan.alerts.record import Alert
-from bartizan.alerts.tally import Ranking, Tally
-from bartizan.payload.verdict import Finding
+from bartizan.alerts.request import Alert
+from bartizan.alerts.verdict import Finding
 
 _MAX_TARGET = 200
 _TOP = 10
@@ -95,9 +95,9 @@ def _ranking_table(title: str, ranking: Ranking) -> Table:
     return table
 
 
-def show_tally(tally: Tally) -> RenderableType:
+def show_counts(counts: AlertCounts) -> RenderableType:
     def tables() -> Iterator[RenderableType]:
-        for title, ranking in tally.rankings.items():
+        for title, ranking in counts.rankings.items():
             if ranking:
                 yield Padding(_ranking_table(title, ranking), (0, 0, 1, 0), expand=False)
 

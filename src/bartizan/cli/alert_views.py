@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Self
 
 from bartizan.alerts import ecs, output, terminal
+from bartizan.alerts.counts import AlertCounts
 from bartizan.alerts.escape import printable
 from bartizan.alerts.flow import FlowAlert
-from bartizan.alerts.record import Alert
-from bartizan.alerts.tally import Tally
+from bartizan.alerts.request import Alert
 from bartizan.cli.console import counted, err, out, warn
 
 _AT_ONCE = 1024
 
 
-class View:
+class AlertView:
     """JSON streams. The terminal's list waits for the end, so that a progress bar cannot tear it,
     unless the input is being followed.
 
@@ -26,7 +26,7 @@ class View:
     """
 
     def __init__(self, as_json: bool, most_shown: int, follows: bool = False) -> None:
-        self.tally, self.sinks = Tally(), list[output.Write]()
+        self.counts, self.sinks = AlertCounts(), list[output.Write]()
         self.follows, self.summary = follows, ""
         self.console = err if as_json else out  # for results other than alerts
         self.wants_bar = not follows and not (as_json and out.is_terminal)
@@ -54,7 +54,7 @@ class View:
                 raise
 
     def wanted(self) -> int:
-        """How many more alerts are needed in detail. The rest need only be added to `tally`."""
+        """How many more alerts are needed in detail. The rest need only be added to `counts`."""
         return sys.maxsize if self._streams or self.sinks else self._most_shown - len(self._shown)
 
     def add(self, alerts: Iterable[Alert | FlowAlert]) -> None:
@@ -63,7 +63,7 @@ class View:
             for sink in self.sinks:
                 sink(some)
             for alert in some:
-                self.tally.add(*alert.grouping())
+                self.counts.add(*alert.grouping())
             if self._as_json:
                 sys.stdout.writelines(ecs.to_line(ecs.alert_document(alert)) for alert in some)
                 sys.stdout.flush()
@@ -77,12 +77,12 @@ class View:
         if self._as_json:
             return
         _print(self._shown)
-        if not self._streams and (hidden := self.tally.alerts - len(self._shown)):
+        if not self._streams and (hidden := self.counts.alerts - len(self._shown)):
             out.print(f"{counted(hidden, 'alert')} not listed: raise --show, or use --json.\n")
             if late := [alert for alert in notable if self._shown and alert not in self._shown]:
                 out.print("Of those, the strongest from each source:\n")
                 _print(late)
-        out.print(terminal.show_tally(self.tally), end="")
+        out.print(terminal.show_counts(self.counts), end="")
 
 
 def warn_of_time(file: str, time_error: str, effect: str = "") -> None:

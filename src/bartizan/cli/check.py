@@ -28,7 +28,7 @@ def check(
     """
     from bartizan.alerts import ecs
     from bartizan.alerts.terminal import show_finding
-    from bartizan.payload.fields import MAX_INPUT
+    from bartizan.web.payload.fields import MAX_INPUT
 
     data = sys.stdin.buffer.read(MAX_INPUT + 1) if text == "-" else os.fsencode(text)
     verdict = options.open_detector(model, sensitivity, secret).check(data, form)

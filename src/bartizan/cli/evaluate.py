@@ -32,19 +32,19 @@ def evaluate(
 
     from bartizan.alerts.ecs import to_line
     from bartizan.cli.evaluation_view import show_evaluation, show_mistakes
-    from bartizan.learn.payload.evaluate import check_rows, list_mistakes, mark_counted, summarise
-    from bartizan.learn.payload.rows import read_rows
+    from bartizan.learn.web.evaluate import check_rows, list_mistakes, mark_counted, summarise
+    from bartizan.learn.web.rows import read_rows
 
     if folds and model:
         raise InputError("--folds trains its own models, so it cannot measure --model")
     rows, seen = read_rows(data), []
     if folds:
         with needing_extra("train"):
-            from bartizan.learn.payload.crossval import cross_validate
-            from bartizan.learn.payload.presets import PRESETS
-            from bartizan.learn.payload.teach import Teacher
+            from bartizan.learn.web.crossval import cross_validate
+            from bartizan.learn.web.presets import PRESETS
+            from bartizan.learn.web.trainer import Trainer
         with reporting_stages() as report:
-            study = cross_validate(rows, folds, Teacher(PRESETS["default"], seed, steps, report))
+            study = cross_validate(rows, folds, Trainer(PRESETS["default"], seed, steps, report))
         evaluation, worst = study.evaluate(sensitivity), study.mistakes(sensitivity, mistakes)
     else:
         detector = options.open_detector(model, sensitivity)

@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from bartizan.alerts.escape import printable
-from bartizan.alerts.grid import Grid
-from bartizan.learn.payload.evaluate import MIN_COUNTED, Estimate, Evaluation, Mistake, Rate
-from bartizan.learn.payload.rows import BENIGN
+from bartizan.alerts.text_table import TextTable
+from bartizan.learn.web.evaluate import MIN_COUNTED, Estimate, Evaluation, Mistake, Rate
+from bartizan.learn.web.rows import BENIGN
 
 
 def _row(name: str, estimate: Estimate, decimals: int) -> list[str]:
@@ -38,7 +38,7 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
     parts: list[RenderableType] = []
     for figure, rows in (("Recall", recall), ("False alarms", alarms)):
         header = ("Class and source", "Rows", "Flagged", figure, "95% interval")
-        parts += [Grid(header, rows), ""] if rows else []
+        parts += [TextTable(header, rows), ""] if rows else []
     if any(row[0].endswith("*") for row in recall + alarms):
         parts.append(f"* Not in the mean: set apart, or with fewer than {MIN_COUNTED} such rows.")
     if named := evaluation.named_rightly:

@@ -108,8 +108,8 @@ def open_detector(
     folder: Path | None, sensitivity: Sensitivity = "default", secrets: list[str] | None = None
 ) -> "Detector":
     from bartizan import Detector
-    from bartizan.detector.model import SHIPPED
-    from bartizan.payload.secrets import SECRET_NAMES
+    from bartizan.web.detector.model import SHIPPED
+    from bartizan.web.payload.secrets import SECRET_NAMES
 
     names = (*SECRET_NAMES, *(secrets or ()))
     return Detector.load(folder or SHIPPED, sensitivity=sensitivity, secret_names=names)

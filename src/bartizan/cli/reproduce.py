@@ -42,29 +42,29 @@ def reproduce(
     """
     import msgspec
 
-    from bartizan import store
+    from bartizan.files import atomic, models
 
     with needing_extra("train"):
-        from bartizan.cli import study_view
-        from bartizan.papers.originals import Shelf
-        from bartizan.papers.study import Trial, conduct
+        from bartizan.cli import reproduction_view
+        from bartizan.papers.originals import DataFolder
+        from bartizan.papers.reproduction import Trial, conduct
 
         experiment = import_module(f"bartizan.papers.{paper.replace('-', '_')}.experiment").run
 
-    store.require_folder(folder)
+    models.require_folder(folder)
     with reporting_stages() as report:
-        shelf = Shelf(data, report)
-        trials = [Trial(shelf, seed, quick, report) for seed in range(seeds)]
+        data_folder = DataFolder(data, report)
+        trials = [Trial(data_folder, seed, quick, report) for seed in range(seeds)]
         study, plots = conduct(paper, experiment, trials)
     document = msgspec.json.encode(study)
     record, page = folder / f"{paper}.json", folder / f"{paper}.html"
     folder.mkdir(parents=True, exist_ok=True)
-    store.write_whole(record, msgspec.json.format(document) + b"\n")
-    study_view.write_page(study, plots, page)
+    atomic.write_whole(record, msgspec.json.format(document) + b"\n")
+    reproduction_view.write_page(study, plots, page)
     if as_json:
         print(document.decode())
     else:
-        study_view.show(study)
-    for caveat in study_view.caveats(study):
+        reproduction_view.show(study)
+    for caveat in reproduction_view.caveats(study):
         warn(caveat)
     say_written(record, page)

@@ -14,11 +14,11 @@ from bartizan.cli.process import Reloading
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
-    from bartizan.cli.scan_view import Run
-    from bartizan.guard.policy import Policy
-    from bartizan.logs.files import LogFile
-    from bartizan.scan.chunk import Scanner
-    from bartizan.scan.coverage import Scanned
+    from bartizan.cli.scan_view import ScanView
+    from bartizan.web.logs.files import LogFile
+    from bartizan.web.policy.policy import Policy
+    from bartizan.web.scan.results import ScanResult
+    from bartizan.web.scan.scanner import Scanner
 
 _MAX_JOBS = 256
 _Time = Annotated[
@@ -31,7 +31,7 @@ def _policy(
 ) -> "Policy":
     from msgspec.structs import replace
 
-    from bartizan.guard.policy import Policy
+    from bartizan.web.policy.policy import Policy
 
     given = {"model": model, "sensitivity": sensitivity}
     policy = Policy.read(config, **{key: value for key, value in given.items() if value})
@@ -39,25 +39,25 @@ def _policy(
 
 
 def _run(
-    run: "Run",
+    run: "ScanView",
     current_scanner: Callable[[], "Scanner"],
     logs: "list[LogFile]",
     jobs: int,
     follow: bool,
     cluster: str | None,
 ) -> None:
-    from bartizan.logs.sources import still_written
-    from bartizan.scan.file import scan_file
-    from bartizan.scan.live import scan_live
+    from bartizan.web.logs.sources import still_written
+    from bartizan.web.scan.follow import scan_live
+    from bartizan.web.scan.threads import scan_file
 
     scanner = current_scanner()
     growing = still_written(logs) if follow else []
     with ExitStack() as stack:
-        results: Callable[[LogFile], Iterable[Scanned]]
+        results: Callable[[LogFile], Iterable[ScanResult]]
         results = partial(scan_file, scanner, jobs=jobs, most=run.view.wanted)
         if cluster:
             with needing_extra("cluster"):
-                from bartizan.scan.cluster import connect
+                from bartizan.web.scan.cluster import connect
             results = stack.enter_context(connect(cluster, scanner, logs, run.view.wanted)).scan
         with run.reporting():
             run.scan([log for log in logs if log not in growing], results)
@@ -100,11 +100,11 @@ def scan(
     Example: bartizan scan /var/log/nginx --since 7d --html report.html
     """
     from bartizan.alerts.output import REQUEST_COLUMNS
-    from bartizan.cli.alert_views import View
-    from bartizan.cli.scan_view import Run
-    from bartizan.logs.sources import find_logs
-    from bartizan.logs.times import parse_bound
-    from bartizan.scan.chunk import Period, Scanner
+    from bartizan.cli.alert_views import AlertView
+    from bartizan.cli.scan_view import ScanView
+    from bartizan.web.logs.sources import find_logs
+    from bartizan.web.logs.times import parse_bound
+    from bartizan.web.scan.scanner import Period, Scanner
 
     if follow and cluster:
         raise InputError("--follow reads on this machine, so it cannot use --cluster")
@@ -117,15 +117,16 @@ def scan(
         return Scanner(policy.open_detector(), policy, period)
 
     scanner = Reloading(open_scanner, "policy and model") if follow else open_scanner
-    with View(as_json, show, follow) as view:
-        run = Run(view, str(period))
+    with AlertView(as_json, show, follow) as view:
+        run = ScanView(view, str(period))
         if html:
-            from bartizan.alerts.html.incident import Incident
+            from bartizan.alerts.html.scan_report import ScanReport
 
-            view.sinks.append((incident := Incident()).add)
+            view.sinks.append((report := ScanReport()).add)
         with view.writing(output, REQUEST_COLUMNS):
             _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
         if html:
-            incident.write(html, view.summary, run.gaps())
+            report.write(html, view.summary, run.gaps())
         say_written(output, html)
-    exit_after_alerts(view.tally.alerts, bool(run.failures), run.left_unread(), fail_on_alert)
+    has_failed, has_gaps = bool(run.ledger.failures), run.ledger.has_gaps()
+    exit_after_alerts(view.counts.alerts, has_failed, has_gaps, fail_on_alert)

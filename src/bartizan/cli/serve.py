@@ -51,19 +51,19 @@ def serve(
     """
     if (upstream is None) == (proxy is None):
         raise InputError("give either --upstream URL or --proxy nginx|traefik|caddy")
-    from bartizan.guard.gate import Gate
-    from bartizan.guard.policy import Policy
+    from bartizan.web.guard.firewall import Firewall
+    from bartizan.web.policy.policy import Policy
 
     with needing_extra("serve"):
-        from bartizan.serve import server
-        from bartizan.serve.shared_folder import shared_folder
-        from bartizan.serve.worker import Settings
+        from bartizan.web.serve import server
+        from bartizan.web.serve.shared_folder import shared_folder
+        from bartizan.web.serve.worker import Settings
 
-    def open_gate() -> Gate:
-        return Gate(Policy.read(config))
+    def open_firewall() -> Firewall:
+        return Firewall(Policy.read(config))
 
     outlive_readers()
-    gate = open_gate()  # a bad model fails here, and the workers find the kernels compiled
+    firewall = open_firewall()  # a bad model fails here, and the workers find the kernels compiled
     if admin_port is None:
         admin_port = (port + 1) % 65536 if port else 0
     with (
@@ -75,12 +75,13 @@ def serve(
         if port == admin_port:
             raise InputError("--admin-port must differ from --port")
         workers = workers or min(options.count_cores(), 4)
-        folder.publish(gate)
+        folder.publish(firewall)
         settings = Settings(upstream, proxy, admin_port, folder)
-        supervisor = server.Supervisor(settings, open_gate, [main, admin], workers)
+        supervisor = server.Supervisor(settings, open_firewall, [main, admin], workers)
         err.print(
-            f"Listening on {host}:{port} with {counted(workers, 'worker')}, in {gate.policy.mode} "
-            f"mode. /healthz and /metrics are on {admin_host}:{admin_port}.",
+            f"Listening on {host}:{port} with {counted(workers, 'worker')}, "
+            f"in {firewall.policy.mode} mode. /healthz and /metrics are on "
+            f"{admin_host}:{admin_port}.",
             soft_wrap=True,
         )
         supervisor.run()

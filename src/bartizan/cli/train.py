@@ -26,14 +26,14 @@ def train(
 
     Example: bartizan train labelled.csv --out my-model
     """
-    from bartizan import store
     from bartizan.cli.evaluation_view import show_evaluation
-    from bartizan.learn.payload.rows import read_rows
+    from bartizan.files import models
+    from bartizan.learn.web.rows import read_rows
 
     with needing_extra("train"):
-        from bartizan.learn.payload.train import train as train_model
+        from bartizan.learn.web.train import train as train_model
 
-    store.check_writable(folder)
+    models.check_writable(folder)
     rows = read_rows(data)
     with reporting_stages() as report:
         model, validation = train_model(rows, preset, seed, steps, report, folds)

@@ -9,7 +9,7 @@ from bartizan.cli import options
 from bartizan.cli.console import counted, needing_extra, out, reporting_stages
 
 if TYPE_CHECKING:
-    from bartizan.tune import Tuned
+    from bartizan.learn.web.tuning.tune import Tuned
 
 _EXAMPLES = 10
 _MAX_EXAMPLE = 100
@@ -17,10 +17,10 @@ _TAUGHT = "Check these. Texts like them now pass in every field:"
 
 
 def _show(tuned: "Tuned") -> None:
-    from bartizan.alerts.grid import Grid
+    from bartizan.alerts.text_table import TextTable
 
     rows = [[name, f"{one.before:,}", f"{one.after:,}"] for name, one in tuned.changes.items()]
-    out.print(Grid(("Flagged fields", "Before", "After"), rows), "", crop=False)
+    out.print(TextTable(("Flagged fields", "Before", "After"), rows), "", crop=False)
     strongest = sorted(tuned.taught, key=lambda sighting: -sighting.score)
     examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in strongest)
     out.print(_TAUGHT if examples else "No alert is safe to teach as harmless.")
@@ -45,14 +45,14 @@ def tune(
 
     Example: bartizan tune /var/log/nginx/access.log* --out site-model
     """
-    from bartizan import store
-    from bartizan.logs.sources import find_logs
-    from bartizan.scan.survey import survey
+    from bartizan.files import models
+    from bartizan.learn.web.tuning.survey import survey
+    from bartizan.web.logs.sources import find_logs
 
     with needing_extra("train"):
-        from bartizan.tune import tune as tune_model
+        from bartizan.learn.web.tuning.tune import tune as tune_model
 
-    store.check_writable(folder)
+    models.check_writable(folder)
     logs = find_logs(files, format)
     detector = options.open_detector(model, sensitivity, secret)
     with reporting_stages() as report:

@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from bartizan.detector import Detector
-from bartizan.detector.model import Sensitivity
 from bartizan.estimators.settings import choose, draw_seed
-from bartizan.learn.payload.evaluate import check_rows
-from bartizan.learn.payload.presets import PRESETS
-from bartizan.learn.payload.rows import ANY_ATTACK, BENIGN, as_rows
-from bartizan.learn.payload.train import train
+from bartizan.learn.web.evaluate import check_rows
+from bartizan.learn.web.presets import PRESETS
+from bartizan.learn.web.rows import ANY_ATTACK, BENIGN, as_rows
+from bartizan.learn.web.train import train
 from bartizan.native.records import Array
-from bartizan.payload.inputs import Form, to_bytes
+from bartizan.web.detector import Detector
+from bartizan.web.detector.model import Sensitivity
+from bartizan.web.payload.inputs import Form, to_bytes
 
 
 class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 
 from bartizan.estimators.containers import read_columns
-from bartizan.flows.encoder import Feature
-from bartizan.flows.schemas import name_key
+from bartizan.files.tables.numbers import to_numbers
+from bartizan.flows.columns import name_key
 from bartizan.flows.table import list_names
-from bartizan.tables.numbers import to_numbers
+from bartizan.tabular.encoder import Feature
 
 
 def select_by_name(frame: Any, names: Sequence[str]) -> pl.DataFrame:

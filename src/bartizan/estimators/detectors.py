@@ -14,14 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 from bartizan.estimators.columns import as_in_files, select_by_name
 from bartizan.estimators.containers import is_frame, read_input
 from bartizan.estimators.settings import choose_preset, draw_seed
-from bartizan.flows.baseline import Baseline
+from bartizan.flows import context
 from bartizan.flows.dataset import fold_categories
-from bartizan.flows.quality import top_share_threshold
 from bartizan.flows.table import list_names
-from bartizan.learn.bigan.baseline import fit_baseline
-from bartizan.learn.bigan.presets import PRESETS
-from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, hold_out
+from bartizan.learn.tabular.bigan.baseline import fit_baseline
+from bartizan.learn.tabular.bigan.presets import PRESETS
+from bartizan.learn.tabular.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, hold_out
 from bartizan.native.records import Array
+from bartizan.tabular.baseline import Baseline
+from bartizan.tabular.metrics import top_share_threshold
 
 _MIN_ROWS = 10
 
@@ -75,7 +76,8 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
         if self.contamination == "auto":
             is_held = hold_out(table.height, seed)
             training, judged = table.filter(~is_held), table.filter(is_held)
-        model = fit_baseline(training, choose_preset(PRESETS, self.preset, self.steps), seed)
+        preset = choose_preset(PRESETS, self.preset, self.steps)
+        model = fit_baseline(training, preset, seed, one_sided=context.NAMES)
         threshold = top_share_threshold(model.score(model.card.encoder.encode(judged)), share)
         self.model_ = replace(
             model,

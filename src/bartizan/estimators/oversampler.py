@@ -12,10 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from bartizan.estimators.containers import is_pandas, read_input
 from bartizan.estimators.settings import choose, choose_preset, draw_seed
-from bartizan.flows.encoder import OTHER, Encoder
-from bartizan.learn.gan.presets import PRESETS, VARIANTS
-from bartizan.learn.gan.sampler import MIN_ROWS, Sampler
+from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
+from bartizan.learn.tabular.gan.sampler import MIN_ROWS, Sampler
 from bartizan.native.records import Array
+from bartizan.tabular.encoder import OTHER, Encoder
 
 _MAX_RARE_CATEGORIES = 1000
 _LARGEST_EXACT = 2**53

@@ -1,1 +1,1 @@
-"""Tables -> feature matrix -> scores. No JAX."""
+"""Attacks in network flows: from captures, sensors' logs and flow tables to alerts."""

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.schemas import DESTINATION_IP, DESTINATION_PORT, SOURCE_IP, TIMESTAMP
+from bartizan.flows.columns import DESTINATION_IP, DESTINATION_PORT, SOURCE_IP, TIMESTAMP
 from bartizan.native.records import Array
 
 FAILED = "Failed"  # a column that each kind of input provides: nobody answered, or it was refused

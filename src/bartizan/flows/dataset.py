@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.labels import is_benign
 from bartizan.flows.roles import LABEL, Roles, assign_roles, role_by_name
 from bartizan.flows.table import FlowTable, list_names
+from bartizan.tabular.labels import is_benign
 
 
 def fold_categories(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:

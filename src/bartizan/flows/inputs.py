@@ -8,18 +8,18 @@ from typing import TypeAlias
 
 import polars as pl
 
-from bartizan.capture.magic import is_capture
 from bartizan.errors import InputError
+from bartizan.files.streams import Stream
+from bartizan.files.streams.follow import NewData, follow
+from bartizan.files.streams.stream import files_in, in_blocks
+from bartizan.files.tables import TableFile
+from bartizan.files.tables.times import parse_times
 from bartizan.flows import sensors
+from bartizan.flows.capture.signatures import is_capture
+from bartizan.flows.columns import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Dialect
+from bartizan.flows.computed_table import ComputedTable
 from bartizan.flows.context import FAILED
-from bartizan.flows.frames import FrameFile
-from bartizan.flows.schemas import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Dialect
 from bartizan.flows.table import FlowTable
-from bartizan.streams import Stream
-from bartizan.streams.follow import Growth, follow
-from bartizan.streams.stored import files_in, in_blocks
-from bartizan.tables import TableFile
-from bartizan.tables.times import parse_times
 
 _Files: TypeAlias = Iterable[tuple[str, Iterable[bytes | None]]]  # each with its name
 
@@ -49,9 +49,9 @@ class _Source:
             return chain([self.head], self._blocks)
         return in_blocks(self.stream.pieces())
 
-    def growth(self) -> Iterator[Growth]:
+    def growth(self) -> Iterator[NewData]:
         name = self.stream.name
-        return (Growth(name, name, block) for block in chain(filter(None, self.blocks()), [b""]))
+        return (NewData(name, name, block) for block in chain(filter(None, self.blocks()), [b""]))
 
 
 def _with_failures(flows: pl.DataFrame) -> pl.DataFrame:
@@ -70,28 +70,31 @@ def _open_capture(
     read: Callable[[], _Files],
     is_live: bool,
 ) -> FlowTable:
-    from bartizan.capture.extract import Extraction  # only captures need Numba
+    from bartizan.flows.capture.extract import FlowExtractor  # only captures need Numba
 
     def make() -> Iterator[pl.DataFrame]:
         def files() -> _Files:
             for file in read():
                 yield file
-                cuts[:] = extraction.warnings  # later ones are about the meter, not the input
+                cuts[:] = extractor.warnings  # later ones are about the meter, not the input
 
-        extraction, cuts = Extraction("cic2017" if dialect == "cic2017" else "correct"), list[str]()
-        yield _with_failures(extraction.columns())
-        for flows in extraction.flows(files()):
-            account = f"{name}: {extraction.account()}"
-            notes[:] = [account] * extraction.has_skipped() + extraction.warnings
-            gaps[:] = cuts + [f"{name} has packets that were {one}" for one in extraction.damage()]
+        extractor, cuts = (
+            FlowExtractor("cic2017" if dialect == "cic2017" else "correct"),
+            list[str](),
+        )
+        yield _with_failures(extractor.columns())
+        for flows in extractor.flows(files()):
+            account = f"{name}: {extractor.account()}"
+            notes[:] = [account] * extractor.has_skipped() + extractor.warnings
+            gaps[:] = cuts + [f"{name} has packets that were {one}" for one in extractor.damage()]
             yield _with_failures(flows)
 
     notes, gaps = list[str](), list[str]()
-    return FlowTable(name, FrameFile(name, make, streams, is_live), dialect, notes, gaps)
+    return FlowTable(name, ComputedTable(name, make, streams, is_live), dialect, notes, gaps)
 
 
 def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
-    from bartizan.capture.extract import first_time, in_time_order
+    from bartizan.flows.capture.extract import first_time, in_time_order
 
     streams = in_time_order([source.stream for source in sources])
     by_name = {source.stream.name: source for source in sources}
@@ -142,7 +145,7 @@ def _open_table(source: _Source) -> FlowTable:
         return table
     # `flows extract` wrote it, so it has all that context needs.
     return FlowTable(
-        name, FrameFile(name, partial(_our_own_flows, table), [], False), table.dialect
+        name, ComputedTable(name, partial(_our_own_flows, table), [], False), table.dialect
     )
 
 
@@ -155,7 +158,7 @@ def _open_other(source: _Source) -> FlowTable:
         return sensors.read_sensor(name, dialect, source.growth(), notes)
 
     return FlowTable(
-        name, FrameFile(name, make, [source.stream], is_live=False), dialect, notes, notes
+        name, ComputedTable(name, make, [source.stream], is_live=False), dialect, notes, notes
     )
 
 
@@ -211,7 +214,7 @@ def _require_dialect(name: str, found: str | None, needed: str | None) -> None:
         )
 
 
-def _checked(growth: Iterable[Growth | None], dialect: Dialect) -> Iterator[Growth | None]:
+def _checked(growth: Iterable[NewData | None], dialect: Dialect) -> Iterator[NewData | None]:
     """Refuse a live input of the wrong kind as soon as it shows."""
     is_known = False
     for item in growth:
@@ -222,11 +225,11 @@ def _checked(growth: Iterable[Growth | None], dialect: Dialect) -> Iterator[Grow
         yield item
 
 
-def _live_files(growth: Iterable[Growth | None], name: str) -> _Files:
+def _live_files(growth: Iterable[NewData | None], name: str) -> _Files:
     """A capture that is rotated starts again with a header. Silence belongs to the latest."""
     latest: list[object] = [None]
 
-    def stream_of(item: Growth | None) -> object:
+    def stream_of(item: NewData | None) -> object:
         latest[0] = item.stream if item and item.data else latest[0]
         return latest[0]
 
@@ -245,5 +248,5 @@ def open_live(name: str, dialect: Dialect | None) -> FlowTable:
     if dialect in ("zeek", "suricata"):
         notes: list[str] = []
         make = partial(sensors.read_sensor, name, dialect, filter(None, growth), notes)
-        return FlowTable(name, FrameFile(name, make, [], is_live=True), dialect, notes, notes)
+        return FlowTable(name, ComputedTable(name, make, [], is_live=True), dialect, notes, notes)
     return _open_capture(name, dialect, [], partial(_live_files, growth, name), is_live=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.labels import BENIGN_LABELS, BENIGN_WORDS, is_attack
-from bartizan.flows.schemas import words
-from bartizan.tables.numbers import looks_numeric
+from bartizan.files.tables.numbers import looks_numeric
+from bartizan.flows.columns import words
+from bartizan.tabular.labels import BENIGN_LABELS, BENIGN_WORDS, is_attack
 
 ROW_ID = "row or flow id"
 ADDRESS = "address"

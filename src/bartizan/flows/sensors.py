@@ -8,14 +8,14 @@ from typing import Any
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows import schemas
+from bartizan.files.streams.follow import NewData
+from bartizan.files.tables.times import parse_times
+from bartizan.flows import columns
 from bartizan.flows.context import FAILED
-from bartizan.streams.follow import Growth
-from bartizan.tables.times import parse_times
 
 _MAX_LINE = 4 << 20
 _MAX_FAULTS = 50  # in one block
-_ENDS = (schemas.SOURCE_IP, schemas.SOURCE_PORT, schemas.DESTINATION_IP, schemas.DESTINATION_PORT)
+_ENDS = (columns.SOURCE_IP, columns.SOURCE_PORT, columns.DESTINATION_IP, columns.DESTINATION_PORT)
 _ZEEK_ENDS = ("id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p")
 _ZEEK_TEXTS = ("uid", "proto", "service", "conn_state", "history")
 _ZEEK_NUMBERS = (
@@ -35,7 +35,7 @@ _EVE_SCHEMA: dict[str, Any] = {
 _SYN = 2
 
 
-def recognise(head: bytes) -> schemas.Dialect | None:
+def recognise(head: bytes) -> columns.Dialect | None:
     """`zeek` or `suricata`, by a file's first bytes."""
     start = head[: 1 << 16].removeprefix(BOM_UTF8).lstrip()
     first = start.partition(b"\n")[0]
@@ -71,7 +71,7 @@ class _Zeek:
         if rows["conn_state"].has_nulls():
             raise InputError("a row has no conn_state, so it is cut short or this is no conn.log")
         rows = rows.select(
-            parse_times(rows["ts"], day_first=False).alias(schemas.TIMESTAMP),
+            parse_times(rows["ts"], day_first=False).alias(columns.TIMESTAMP),
             *_ends(_ZEEK_ENDS),
             *_ZEEK_TEXTS,
             pl.col(_ZEEK_NUMBERS).cast(pl.Float64),
@@ -115,7 +115,7 @@ class _Suricata:
             pl.col("tcp_flags_ts").str.to_integer(base=16) & _SYN > 0
         )
         return rows.select(
-            start.alias(schemas.TIMESTAMP),
+            start.alias(columns.TIMESTAMP),
             *_ends(_EVE_ENDS),
             "flow_id",
             "proto",
@@ -144,7 +144,7 @@ def _read_sound(
 
 
 def read_sensor(
-    name: str, dialect: str, growth: Iterable[Growth], notes: list[str]
+    name: str, dialect: str, growth: Iterable[NewData], notes: list[str]
 ) -> Iterator[pl.DataFrame]:
     """Yield a frame with no rows, which shows the columns, and then the flows. A few torn lines, as
     a crash leaves, are skipped and counted in `notes`."""

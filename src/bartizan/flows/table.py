@@ -9,9 +9,9 @@ from operator import itemgetter
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.frames import FrameFile
-from bartizan.flows.roles import TIME, role_by_name
-from bartizan.flows.schemas import (
+from bartizan.files.tables import TableFile
+from bartizan.files.tables.numbers import looks_numeric
+from bartizan.flows.columns import (
     CIC_COLUMNS,
     REPEATED_BY_CIC,
     Dialect,
@@ -19,13 +19,13 @@ from bartizan.flows.schemas import (
     name_key,
     standard_name,
 )
-from bartizan.tables import TableFile
-from bartizan.tables.numbers import looks_numeric
+from bartizan.flows.computed_table import ComputedTable
+from bartizan.flows.roles import TIME, role_by_name
 
 _MAX_NAMED = 5
 
 
-def _name_columns(file: TableFile | FrameFile) -> list[str]:
+def _name_columns(file: TableFile | ComputedTable) -> list[str]:
     if names := headerless_names(file.header):
         file.has_header = False
         return names
@@ -50,7 +50,7 @@ class FlowTable:
     def __init__(
         self,
         name: str,
-        file: TableFile | FrameFile | None = None,
+        file: TableFile | ComputedTable | None = None,
         dialect: Dialect | None = None,
         notes: list[str] | None = None,
         gaps: list[str] | None = None,

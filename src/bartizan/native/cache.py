@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_PACKAGES = ("native", "payload", "logs", "capture")  # all that holds a `kernel`
+_IMPORT = re.compile(rb"^from bartizan([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 # Each is called once, if a kernel turns out not to be in the cache.
@@ -28,7 +29,7 @@ def kernel_folder() -> Path | None:
     chosen = os.environ.get("BARTIZAN_CACHE")
     preferred = Path(chosen) if chosen else user_cache_path("bartizan")
     for root in (preferred, Path(tempfile.gettempdir(), f"bartizan-{_user_id()}")):
-        folder = root / f"kernels-{_source_digest()}"
+        folder = root / "kernels"
         if _make_private(root) and _make_private(folder):
             return folder
     return None
@@ -83,11 +84,29 @@ def _make_private(folder: Path) -> bool:
     return owned and not statuses[1].st_mode & 0o022 and os.access(folder, os.W_OK)
 
 
+def source_digest(source: Path) -> bytes:
+    """Hash a module and all of this package that it imports, directly or not.
+
+    Machine code holds every kernel that it calls and every constant that it reads, so an edit to
+    any of these files must give it another name.
+    """
+    texts, waiting = dict[Path, bytes](), [source]
+    while waiting:
+        if (path := waiting.pop()) not in texts:
+            texts[path], imported = _read_module(path)
+            waiting += imported
+    return hashlib.sha256(b"\0".join(texts.values())).digest()
+
+
 @cache
-def _source_digest() -> str:
-    """An entry point's machine code holds that of every kernel that it calls, from any file."""
-    digest = hashlib.sha256()
-    for package in _KERNEL_PACKAGES:
-        for source in sorted((_PACKAGE / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+def _read_module(source: Path) -> tuple[bytes, list[Path]]:
+    """Return a module's text, and the files of this package that it imports."""
+    text, candidates = source.read_bytes(), list[Path]()
+    for module, names in _IMPORT.findall(text):
+        stem = _PACKAGE.joinpath(*module.decode().split("."))
+        if stem.is_dir():
+            members = ["__init__", *re.findall(r"\w+", names.decode())]
+            candidates += [stem / f"{member}.py" for member in members]
+        else:
+            candidates.append(stem.with_suffix(".py"))
+    return text, list(filter(Path.is_file, candidates))

@@ -18,6 +18,7 @@ from bartizan.native.cache import (
     before_compiling,
     kernel_folder,
     read_verified,
+    source_digest,
     write_with_checksum,
 )
 
@@ -73,8 +74,8 @@ class _Cache(NullCache):  # type: ignore[misc]
             write_with_checksum(path, serialize.dumps(compiled._reduce()))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        """The name changes with the function's own source file, and with what compiled it."""
-        digest = hashlib.sha256(Path(self._function.__code__.co_filename).read_bytes())
+        """The name changes with the source that the function can reach, and with the compiler."""
+        digest = hashlib.sha256(source_digest(Path(self._function.__code__.co_filename)))
         processor = codegen.magic_tuple()
         digest.update(repr((signature, processor, numba.__version__, sys.version)).encode())
         name = f"{self._function.__module__}.{self._function.__name__}"

@@ -26,7 +26,7 @@ ORIGINALS = msgspec.toml.decode(
 )
 
 
-class Shelf:
+class DataFolder:
     """A download must match its checksum. The user's own files are taken as they are, and `used`
     records which of them are the originals."""
 

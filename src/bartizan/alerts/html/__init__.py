@@ -10,17 +10,18 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from bartizan import __version__, store
+from bartizan import __version__
 from bartizan.alerts.escape import printable
-from bartizan.alerts.grid import Grid
 from bartizan.alerts.html.plots import Plot
+from bartizan.alerts.text_table import TextTable
+from bartizan.files import atomic
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     text: str = ""
-    grids: Sequence[Grid] = ()
+    grids: Sequence[TextTable] = ()
     plots: Sequence[Plot] = ()
 
 
@@ -47,7 +48,7 @@ def write_page(path: Path, template: str, script: str = "", **values: object) ->
     page = templates.get_template(template).render(
         policy=policy, style=Markup(style), script=Markup(script), version=__version__, **values
     )
-    store.write_whole(path, page.encode("utf-8", "replace"))
+    atomic.write_whole(path, page.encode("utf-8", "replace"))
 
 
 def write_report(path: Path, title: str, summary: str, sections: Sequence[Section]) -> None:

@@ -11,10 +11,10 @@ from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
-    from bartizan.learn.flows.record import Calibration, Recording
+    from bartizan.learn.flows.baseline import BaselineSample, Calibration
 
 
-def _explain(recording: "Recording", calibration: "Calibration", label: str | None) -> None:
+def _explain(recording: "BaselineSample", calibration: "Calibration", label: str | None) -> None:
     if recording.labelled_attacks:
         attacks = counted(recording.labelled_attacks, "row")
         out.print(printable(f"Left out {attacks} that {label!r} calls attacks."), soft_wrap=True)
@@ -50,13 +50,13 @@ def baseline(
 
     Example: bartizan flows baseline monday.pcap --out model
     """
-    from bartizan import store
+    from bartizan.files import models
     from bartizan.flows.dataset import Dataset, find_usable_label
     from bartizan.flows.inputs import open_inputs
 
     if intrusions and false_alarms is not None:
         raise InputError("--false-alarms and --intrusions both set the threshold: give one")
-    store.check_writable(folder)
+    models.check_writable(folder)
     opened = open_inputs(tables, dialect)
     label = opened[0].find(label) if label else find_usable_label(opened, benign)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
@@ -66,8 +66,8 @@ def baseline(
     flow_options.say_roles(dataset.roles)
 
     with needing_extra("train"):
-        from bartizan.learn.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE
-        from bartizan.learn.flows.record import learn_baseline, record
+        from bartizan.learn.flows.baseline import learn_baseline, record
+        from bartizan.learn.tabular.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE
     rate = DEFAULT_FALSE_ALARM_RATE if false_alarms is None else false_alarms / 100
     with reporting_stages() as report:
         recording = record(dataset, label, benign, seed, report)

@@ -11,18 +11,18 @@ from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
-    from bartizan.flows.model import FlowModel
+    from bartizan.tabular.model import FlowModel
 
 
 def _load(folder: Path) -> "FlowModel":
-    from bartizan import store
-    from bartizan.flows.baseline import Baseline
-    from bartizan.flows.model import BASELINE
+    from bartizan.files import models
+    from bartizan.tabular.baseline import Baseline
+    from bartizan.tabular.model import BASELINE
 
-    if store.read_kind(folder) == BASELINE:
+    if models.read_kind(folder) == BASELINE:
         return Baseline.load(folder)
     with needing_extra("flows"):
-        from bartizan.flows.classifier import Classifier
+        from bartizan.tabular.classifier import Classifier
     return Classifier.load(folder)
 
 
@@ -54,31 +54,32 @@ def detect(
     Example: bartizan flows detect model tuesday.pcap --json > alerts.jsonl
     """
     from bartizan.alerts.output import FLOW_COLUMNS
-    from bartizan.cli.alert_views import View
+    from bartizan.cli.alert_views import AlertView
     from bartizan.cli.flows.detection_view import Detection, find_top
+    from bartizan.files.streams.stream import files_in
+    from bartizan.flows.columns import dialect_named
+    from bartizan.flows.detection import FlowScan
     from bartizan.flows.inputs import open_inputs, open_live
-    from bartizan.scan.course import Course
-    from bartizan.scan.flows import FlowScan
-    from bartizan.streams.stored import files_in
+    from bartizan.flows.stats import RunStats
 
     model = _load(folder)
     if follow and (top is not None or len(tables) > 1):
         raise InputError("--follow takes one input, and cannot know its --top scores")
-    dialect = model.card.dialect
+    dialect = dialect_named(model.card.dialect)
     unreadable: dict[str, InputError] = {}
     opened = [open_live(tables[0], dialect)] if follow else open_inputs(tables, dialect, unreadable)
     scans = [FlowScan(model, table) for table in opened]  # a mismatch fails before any work
     options.require_apart([output, html], [file for name in tables for file in files_in(name)])
     threshold = model.card.threshold if top is None else find_top(scans, top / 100)
     expected = model.card.false_alarm_rate if top is None else None
-    detection = Detection(scans, Course(threshold, expected), unreadable)
-    with View(as_json, show, follow) as view:
+    detection = Detection(scans, RunStats(threshold, expected), unreadable)
+    with AlertView(as_json, show, follow) as view:
         with view.writing(output, FLOW_COLUMNS):
             detection.run(view)
         if html:
             from bartizan.cli.flows.detection_page import write_page
 
-            write_page(detection, view.tally, html)
+            write_page(detection, view.counts, html)
         say_written(output, html)
     has_failed, has_gaps = bool(detection.failures()), bool(detection.gaps())
-    exit_after_alerts(view.tally.alerts, has_failed, has_gaps, fail_on_alert)
+    exit_after_alerts(view.counts.alerts, has_failed, has_gaps, fail_on_alert)

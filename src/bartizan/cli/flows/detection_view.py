@@ -8,12 +8,12 @@ from time import perf_counter
 import numpy as np
 
 from bartizan.alerts.escape import printable
-from bartizan.cli.alert_views import View, warn_of_time
+from bartizan.cli.alert_views import AlertView, warn_of_time
 from bartizan.cli.console import complain, counted, progress_bar, warn
 from bartizan.errors import InputError
-from bartizan.flows.quality import Quality, top_share_threshold
-from bartizan.scan.course import Course
-from bartizan.scan.flows import FlowScan, Scored
+from bartizan.flows.detection import FlowScan, ScoredBatch
+from bartizan.flows.stats import RunStats
+from bartizan.tabular.metrics import Quality, top_share_threshold
 
 _NOTABLE = 10
 _GAPS_IN_SUMMARY = 3
@@ -21,7 +21,7 @@ _GAPS_IN_SUMMARY = 3
 
 def _batches(
     scans: Sequence[FlowScan], threshold: float, wants_bar: bool
-) -> Generator[Scored, None, None]:
+) -> Generator[ScoredBatch, None, None]:
     bar = progress_bar()
     bar.disable |= not wants_bar
     with bar:
@@ -60,12 +60,12 @@ def describe_quality(quality: Quality | None) -> str:
     return f"Against the labels: {'; '.join(parts)}."
 
 
-def describe_drift(course: Course) -> str:
-    if not course.alerts_far_too_often():
+def describe_drift(stats: RunStats) -> str:
+    if not stats.alerts_far_too_often():
         return ""
     return (
-        f"{course.alerts / course.rows:.2%} of the rows alert, where the baseline expects "
-        f"{course.expected_rate:.2%}: this is a large attack, or traffic has drifted and needs a "
+        f"{stats.alerts / stats.rows:.2%} of the rows alert, where the baseline expects "
+        f"{stats.expected_rate:.2%}: this is a large attack, or traffic has drifted and needs a "
         "new baseline."
     )
 
@@ -75,16 +75,16 @@ class Detection:
     """One run. A fault in one input does not stop the others."""
 
     scans: Sequence[FlowScan]
-    course: Course
+    stats: RunStats
     unreadable: dict[str, InputError]  # the inputs that could not even be opened
 
-    def run(self, view: View) -> None:
+    def run(self, view: AlertView) -> None:
         """Ctrl-C still shows what was found."""
-        course, started, ending = self.course, perf_counter(), " Stopped early."
+        stats, started, ending = self.stats, perf_counter(), " Stopped early."
         try:
-            with closing(_batches(self.scans, course.threshold, view.wants_bar)) as batches:
+            with closing(_batches(self.scans, stats.threshold, view.wants_bar)) as batches:
                 for batch in batches:
-                    view.add(course.follow(batch))
+                    view.add(stats.follow(batch))
             ending = ""
         except KeyboardInterrupt:
             if not view.follows:  # to which it is the usual end
@@ -92,12 +92,12 @@ class Detection:
             ending = ""
         finally:
             view.summary = self.describe(f" ({perf_counter() - started:.1f} s)") + ending
-            view.show_list(actor.strongest for actor in course.actors.strongest(_NOTABLE))
-        if quality := describe_quality(course.quality()):
+            view.show_list(actor.strongest for actor in stats.actors.strongest(_NOTABLE))
+        if quality := describe_quality(stats.quality()):
             view.console.print(quality, soft_wrap=True)
-        for warning in filter(None, [*self.notes(), describe_drift(course)]):
+        for warning in filter(None, [*self.notes(), describe_drift(stats)]):
             warn(warning)
-        for file, time_error in course.time_errors.items():
+        for file, time_error in stats.time_errors.items():
             warn_of_time(file, time_error)
         for failure in self.failures():
             complain(failure)
@@ -119,8 +119,8 @@ class Detection:
 
     def describe(self, detail: str) -> str:
         """The totals, and what they leave out."""
-        gaps, course = self.gaps(), self.course
+        gaps, stats = self.gaps(), self.stats
         if more := gaps[_GAPS_IN_SUMMARY:]:
             gaps[_GAPS_IN_SUMMARY:] = [f"and {counted(len(more), 'more gap')}"]
-        totals = f"{counted(course.alerts, 'alert')} in {counted(course.rows, 'row')}{detail}"
+        totals = f"{counted(stats.alerts, 'alert')} in {counted(stats.rows, 'row')}{detail}"
         return "; ".join([totals, *gaps]) + "."

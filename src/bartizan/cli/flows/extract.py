@@ -30,21 +30,21 @@ def extract(
 
     Example: bartizan flows extract monday.pcap --output monday.csv
     """
-    from bartizan.capture.extract import Extraction, in_time_order
-    from bartizan.streams import Stream
-    from bartizan.streams.stored import files_in
-    from bartizan.tables.writer import writing_table
+    from bartizan.files.streams import Stream
+    from bartizan.files.streams.stream import files_in
+    from bartizan.files.tables.writer import writing_table
+    from bartizan.flows.capture.extract import FlowExtractor, in_time_order
 
     captures = [file for name in captures for file in files_in(name)]
     options.require_apart([output], captures)
     flows, damage = 0, None
     with progress_bar() as bar:
         streams = in_time_order(list(map(Stream.at, captures)))
-        extraction = Extraction(dialect or "correct")
+        extractor = FlowExtractor(dialect or "correct")
         task = bar.add_task("Metering", total=sum(stream.size or 0 for stream in streams) or None)
         with writing_table(output) as write:
             try:
-                for frame in extraction.flows((stream.name, stream.pieces()) for stream in streams):
+                for frame in extractor.flows((stream.name, stream.pieces()) for stream in streams):
                     write(frame)
                     flows += frame.height
                     bar.update(task, completed=sum(stream.position for stream in streams))
@@ -52,8 +52,8 @@ def extract(
                 if not flows:
                     raise
                 damage = error  # the flows before it are still worth having
-    out.print(f"{extraction.account()} Wrote {counted(flows, 'flow')} to {output}", soft_wrap=True)
-    for warning in extraction.warnings:
+    out.print(f"{extractor.account()} Wrote {counted(flows, 'flow')} to {output}", soft_wrap=True)
+    for warning in extractor.warnings:
         warn(warning)
     if damage:
         raise damage

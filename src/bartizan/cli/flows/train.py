@@ -34,12 +34,12 @@ def train(
     import polars as pl
     from msgspec import structs
 
-    from bartizan import store
+    from bartizan.files import models
     from bartizan.flows.dataset import Dataset, find_label
     from bartizan.flows.inputs import open_inputs
-    from bartizan.flows.labels import is_attack, read_classes
+    from bartizan.tabular.labels import is_attack, read_classes
 
-    store.check_writable(folder)
+    models.check_writable(folder)
     opened = open_inputs(tables, dialect)
     label = find_label(opened[0], label)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
@@ -52,7 +52,7 @@ def train(
 
     with needing_extra("train"):
         from bartizan.cli.flows import training_view
-        from bartizan.learn.flows.classify import split_rows, train_on_folds
+        from bartizan.learn.tabular.classifier import split_rows, train_on_folds
     with reporting_stages() as report:
         folds = split_rows(rows, classes, seed)
         outcome = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)

@@ -7,13 +7,13 @@ import numpy as np
 
 from bartizan.alerts.ecs import to_line
 from bartizan.alerts.escape import printable
-from bartizan.alerts.grid import Grid
 from bartizan.alerts.html import Section, write_report
-from bartizan.alerts.html.gan_plots import plot_likeness, plot_losses
 from bartizan.alerts.html.plots import line_plot
+from bartizan.alerts.text_table import TextTable
 from bartizan.cli.console import out
-from bartizan.learn.flows.classify import Outcome, Trial
-from bartizan.learn.flows.remedies import Workshop
+from bartizan.learn.tabular.balancing import TrainingSet
+from bartizan.learn.tabular.classifier import Outcome, Trial
+from bartizan.learn.tabular.gan.plots import plot_likeness, plot_losses
 from bartizan.native.records import Array
 
 _NAMES = {"none": "No oversampling", "weights": "Class weights", "smote": "SMOTE"}
@@ -49,15 +49,15 @@ def _curve(trial: Trial) -> tuple[Array, Array]:
     return np.append(0, trial.curve.recall[rises]), np.append(1, trial.curve.precision[rises])
 
 
-def _grids(outcome: Outcome) -> list[Grid]:
+def _grids(outcome: Outcome) -> list[TextTable]:
     header = ("Remedy", "Added", *_figures(outcome.chosen), "False alarms")
     chosen = next(place for place, trial in enumerate(outcome.trials) if trial is outcome.chosen)
-    grids = [Grid(header, list(map(_row, outcome.trials)), chosen)]
+    grids = [TextTable(header, list(map(_row, outcome.trials)), chosen)]
     if len(outcome.chosen.named) > 1:
         rows = [
             [name, *(f"{n:,}" for n in counts)] for name, counts in outcome.chosen.named.items()
         ]
-        grids.append(Grid(("Class", "Test rows", "Flagged", "Named rightly"), rows))
+        grids.append(TextTable(("Class", "Test rows", "Flagged", "Named rightly"), rows))
     return grids
 
 
@@ -100,20 +100,22 @@ def print_json(outcome: Outcome) -> None:
         print(to_line(document | card.quality | {"curve": curve}), end="")
 
 
-def _gan_sections(outcome: Outcome, workshop: Workshop) -> Iterator[Section]:
-    features = workshop.encoder.features
+def _gan_sections(outcome: Outcome, training_set: TrainingSet) -> Iterator[Section]:
+    features = training_set.encoder.features
     gains = outcome.chosen.model.trees.get_score(importance_type="total_gain")
     useful = sorted(range(len(features)), key=lambda place: gains.get(f"f{place}", 0), reverse=True)
-    for label in workshop.shortfall(1):
-        real = workshop.matrix[workshop.labels == label]
-        generated = workshop.sampler.generate(label, _GENERATED_ROWS)
-        plots = [plot_losses("Loss of the GAN that generates it", workshop.sampler.losses(label))]
+    for label in training_set.shortfall(1):
+        real = training_set.matrix[training_set.labels == label]
+        generated = training_set.sampler.generate(label, _GENERATED_ROWS)
+        plots = [
+            plot_losses("Loss of the GAN that generates it", training_set.sampler.losses(label))
+        ]
         plots += [
             plot_likeness(features[at].name, real[:, at], generated[:, at], features[at].categories)
             for at in useful[: _FEATURES_SHOWN - 1]
         ]
         text = f"Its {len(real):,} training rows beside generated ones, in the most used features."
-        if workshop.preset.blur:
+        if training_set.preset.blur:
             text += " This preset learns from blurred rows, so many lie at the class's edges."
         yield Section(f"Class {outcome.chosen.model.card.classes[label]}", text, plots=plots)
 
@@ -126,5 +128,5 @@ def write_page(outcome: Outcome, path: Path) -> None:
         path,
         "Flow detector",
         _decision(outcome),
-        [results, *_gan_sections(outcome, outcome.workshop)],
+        [results, *_gan_sections(outcome, outcome.training_set)],
     )

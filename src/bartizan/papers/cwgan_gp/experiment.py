@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from imblearn.over_sampling import ADASYN, SMOTE
 
-from bartizan.alerts.html.gan_plots import plot_likeness, plot_losses
 from bartizan.alerts.html.plots import Plot
 from bartizan.estimators import WGANOverSampler
-from bartizan.flows.encoder import Encoder
-from bartizan.learn.flows.remedies import boost
+from bartizan.learn.tabular.balancing import boost
+from bartizan.learn.tabular.gan.plots import plot_likeness, plot_losses
 from bartizan.native.records import Array
 from bartizan.papers.cwgan_gp.tables import Rows, Task, read_tasks
 from bartizan.papers.measures import rates
-from bartizan.papers.study import Figures, Table, Trial
+from bartizan.papers.reproduction import Figures, Table, Trial
+from bartizan.tabular.encoder import Encoder
 
 _NONE, _WEIGHTS, _DEFAULT = "No oversampling", "Class weights", "C-WGAN-GP, default preset"
 _GANS = {
@@ -112,6 +112,6 @@ def _scarcity(task: Task, trial: Trial) -> Table:
 
 
 def run(trial: Trial) -> Iterator[Table]:
-    for task in read_tasks(trial.shelf, trial.seed):
+    for task in read_tasks(trial.data_folder, trial.seed):
         yield _compare(task, trial)
         yield _scarcity(task, trial)

@@ -14,10 +14,10 @@ from sklearn.preprocessing import MinMaxScaler
 
 from bartizan.errors import InputError
 from bartizan.flows.dataset import read_labelled
-from bartizan.flows.encoder import Encoder
-from bartizan.flows.labels import is_attack
 from bartizan.native.records import Array
-from bartizan.papers.originals import Shelf
+from bartizan.papers.originals import DataFolder
+from bartizan.tabular.encoder import Encoder
+from bartizan.tabular.labels import is_attack
 
 _SAMPLE = "web_attacks_balanced.zip"
 _NAMES = {
@@ -52,9 +52,9 @@ class Task:
         return replace(self, training=Rows(matrix[kept], is_xss[kept]))
 
 
-def _xss_and_benign(shelf: Shelf, file: str) -> tuple[pl.DataFrame, Array]:
+def _xss_and_benign(data_folder: DataFolder, file: str) -> tuple[pl.DataFrame, Array]:
     """Where attacks have several names, those other than XSS are left out."""
-    features, labels = read_labelled(shelf.path(file))
+    features, labels = read_labelled(data_folder.path(file))
     attacks, named = is_attack(labels, None), labels.str.contains("(?i)xss")
     kept = (~attacks | (named if named.any() else attacks)).fill_null(False)
     return features.filter(kept), attacks.filter(kept).to_numpy()
@@ -75,8 +75,8 @@ def _describe(features: pl.DataFrame, is_xss: Array, weight: float) -> str:
     return note
 
 
-def _prepare(shelf: Shelf, file: str, seed: int) -> Task:
-    features, is_xss = _xss_and_benign(shelf, file)
+def _prepare(data_folder: DataFolder, file: str, seed: int) -> Task:
+    features, is_xss = _xss_and_benign(data_folder, file)
     distinct = features.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
     if np.bincount(is_xss[distinct], minlength=2).min() < _MIN_ROWS:
         raise InputError(f"{file} needs at least {_MIN_ROWS} distinct XSS rows and benign ones")
@@ -94,7 +94,7 @@ def _prepare(shelf: Shelf, file: str, seed: int) -> Task:
     return Task(_NAMES[file], note, list(names), weight, next(parts), next(parts), steps[-1])
 
 
-def read_tasks(shelf: Shelf, seed: int) -> Iterator[Task]:
+def read_tasks(data_folder: DataFolder, seed: int) -> Iterator[Task]:
     """Each table that the user has, or else the sample."""
-    for file in [file for file in _NAMES if shelf.has(file)] or [_SAMPLE]:
-        yield _prepare(shelf, file, seed)
+    for file in [file for file in _NAMES if data_folder.has(file)] or [_SAMPLE]:
+        yield _prepare(data_folder, file, seed)

@@ -10,21 +10,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bartizan.alerts.html.plots import Plot, histogram
-from bartizan.learn.payload.fitting import Checkpoint
+from bartizan.learn.web.fitting import Checkpoint
 from bartizan.native.records import Array
 from bartizan.papers.gcnxss import urls
-from bartizan.papers.gcnxss.contenders import (
+from bartizan.papers.gcnxss.graphs import GraphBuilder, embed
+from bartizan.papers.gcnxss.methods import (
     PAPER,
-    Contender,
+    Method,
     fit_others,
     fit_paper,
     from_checkpoint,
     slow_rows,
 )
-from bartizan.papers.gcnxss.graphs import GraphBuilder, embed
 from bartizan.papers.measures import rates, timed
-from bartizan.papers.study import Figures, Table, Trial
-from bartizan.payload.network import assemble
+from bartizan.papers.reproduction import Figures, Table, Trial
+from bartizan.web.payload.weights import assemble
 
 _GCNXSS = "GCNXSS, paper preset"
 _MEASURES = ("Accuracy", "Precision", "Recall", "F1", "FNR", "FPR")
@@ -37,7 +37,7 @@ def _measure(flagged: Array, rows: pl.DataFrame) -> Figures:
     return rates(flagged, rows["attack"].to_numpy(), _MEASURES)
 
 
-def _compare(title: str, note: str, field: Mapping[str, Contender], rows: pl.DataFrame) -> Table:
+def _compare(title: str, note: str, field: Mapping[str, Method], rows: pl.DataFrame) -> Table:
     size = f"{rows.height:,} rows, of which {rows['attack'].sum():,} are XSS."
     figures = {name: _measure(flag(rows["text"]), rows) for name, flag in field.items()}
     return Table(title, f"{size} {note}", figures)
@@ -87,7 +87,7 @@ def _probe(untrained: Checkpoint, training: pl.DataFrame, test: pl.DataFrame) ->
     return Table("Does it cluster by itself?", note, figures, plots=plots)
 
 
-def _times(field: Mapping[str, Contender], final: Checkpoint, texts: pl.Series) -> Table:
+def _times(field: Mapping[str, Method], final: Checkpoint, texts: pl.Series) -> Table:
     builder = GraphBuilder(assemble(PAPER.architecture, final.export()))
 
     def microseconds(work: Callable[[], object]) -> float:
@@ -122,12 +122,12 @@ def _without_leaks(own: pl.DataFrame, trial: Trial) -> Table:
 
 
 def run(trial: Trial) -> Iterator[Table]:
-    own = urls.read_own(trial.shelf)
+    own = urls.read_own(trial.data_folder)
     sets = (
         own,
         urls.without_leaks(own),
-        urls.read_deep_xss(trial.shelf),
-        urls.read_kaggle(trial.shelf),
+        urls.read_deep_xss(trial.data_folder),
+        urls.read_kaggle(trial.data_folder),
     )
     own, sound, deep, kaggle = (
         rows.sample(min(rows.height, trial.pick(rows.height, _QUICK_ROWS)), seed=trial.seed)

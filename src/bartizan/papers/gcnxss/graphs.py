@@ -4,21 +4,21 @@ import jax
 import numpy as np
 import polars as pl
 
-from bartizan.learn.payload.batches import NO_SAMPLE, Batch, Packer
-from bartizan.learn.payload.fitting import Checkpoint
-from bartizan.learn.payload.gcn import GCN, read_out
-from bartizan.learn.payload.reading import tokenise
-from bartizan.learn.payload.rows import BENIGN
-from bartizan.learn.payload.samples import Sample
-from bartizan.learn.payload.vocabulary import word_ids
+from bartizan.learn.web.batches import NO_SAMPLE, Batch, Packer
+from bartizan.learn.web.fitting import Checkpoint
+from bartizan.learn.web.gcn import GCN, read_out
+from bartizan.learn.web.rows import BENIGN
+from bartizan.learn.web.samples import Sample
+from bartizan.learn.web.tokenise import tokenise
+from bartizan.learn.web.vocabulary import word_ids
 from bartizan.native.jit import entry_point
 from bartizan.native.records import Array, Bytes, allocate
 from bartizan.papers.gcnxss.urls import decode
-from bartizan.payload.fields import Kind, span_of
-from bartizan.payload.graph import TILE, build_tile
-from bartizan.payload.inputs import pack
-from bartizan.payload.inspect import Workspace, plant, read_whole
-from bartizan.payload.paper_words import read_paper_words
+from bartizan.web.payload.fields import Kind, span_of
+from bartizan.web.payload.graph import TILE, build_tile
+from bartizan.web.payload.inputs import pack
+from bartizan.web.payload.inspect import Workspace, read_whole, start_tree
+from bartizan.web.payload.paper_words import read_paper_words
 
 _BATCH_NODES = 1 << 15
 
@@ -27,7 +27,7 @@ _BATCH_NODES = 1 << 15
 def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> None:
     work: Workspace = workspaces[0]
     for row in range(len(inputs)):
-        root = plant(work.tree, data, inputs[row])
+        root = start_tree(work.tree, data, inputs[row])
         read_whole(work.tree, root)
         at, end = span_of(root)
         while at < end:

@@ -11,14 +11,14 @@ import numpy as np
 import optax
 import polars as pl
 
-from bartizan.learn.adversarial import Player, descend
 from bartizan.learn.loop import fit
-from bartizan.learn.payload.reading import Sentences, tokenise
-from bartizan.learn.payload.vocabulary import choose_vocabulary, word_ids
-from bartizan.learn.payload.word2vec import word2vec
+from bartizan.learn.tabular.adversarial import TrainState, descend
+from bartizan.learn.web.tokenise import Sentences, tokenise
+from bartizan.learn.web.vocabulary import choose_vocabulary, word_ids
+from bartizan.learn.web.word2vec import word2vec
 from bartizan.native.records import Array
 from bartizan.papers.gcnxss.urls import decode
-from bartizan.payload.words import EDGE, SHAPES
+from bartizan.web.payload.words import EDGE, SHAPES
 
 _VOCABULARY, _FEATURES, _UNITS = 3000, 64, 64
 _WORDS = 40  # the last ones are read, since a payload follows the path
@@ -45,7 +45,9 @@ def _logits(network: _Network, vectors: Array, ids: Array, kept: Array) -> jax.A
 
 
 @jax.jit
-def _step(vectors: Array, player: Player, batch: tuple[Array, ...]) -> tuple[Player, jax.Array]:
+def _step(
+    vectors: Array, player: TrainState, batch: tuple[Array, ...]
+) -> tuple[TrainState, jax.Array]:
     ids, kept, attacks = batch
 
     def loss(network: _Network) -> jax.Array:
@@ -88,7 +90,7 @@ class DeepXSS:
             )
             for rows in random.integers(urls.height, size=(steps, _BATCH))
         )
-        player, _ = fit(Player.start(network, _OPTIMISER), partial(_step, vectors), batches)
+        player, _ = fit(TrainState.start(network, _OPTIMISER), partial(_step, vectors), batches)
         return cls(vocabulary, vectors, player.weights)
 
     def prepare(self, texts: pl.Series) -> Array:

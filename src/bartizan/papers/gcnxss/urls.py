@@ -4,18 +4,18 @@ import numpy as np
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.learn.payload.reading import split_texts
-from bartizan.learn.payload.rows import BENIGN, as_rows
-from bartizan.papers.originals import Shelf
-from bartizan.tables import TableFile
+from bartizan.files.tables import TableFile
+from bartizan.learn.web.rows import BENIGN, as_rows
+from bartizan.learn.web.tokenise import split_texts
+from bartizan.papers.originals import DataFolder
 
 _MIN_ROWS = 10
 
 
-def _lines(shelf: Shelf, attacks: str, benign: str) -> pl.DataFrame:
+def _lines(data_folder: DataFolder, attacks: str, benign: str) -> pl.DataFrame:
     parts = []
     for name in (attacks, benign):
-        lines = filter(bytes.strip, shelf.path(name).read_bytes().splitlines())
+        lines = filter(bytes.strip, data_folder.path(name).read_bytes().splitlines())
         texts = [line.decode("utf-8-sig", "replace") for line in lines]
         if len(texts) < _MIN_ROWS:
             raise InputError(f"{name} has {len(texts)} lines, and at least {_MIN_ROWS} are needed")
@@ -23,16 +23,16 @@ def _lines(shelf: Shelf, attacks: str, benign: str) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def read_own(shelf: Shelf) -> pl.DataFrame:
-    return _lines(shelf, "xss-200000.txt", "good-xss-200000.txt")
+def read_own(data_folder: DataFolder) -> pl.DataFrame:
+    return _lines(data_folder, "xss-200000.txt", "good-xss-200000.txt")
 
 
-def read_deep_xss(shelf: Shelf) -> pl.DataFrame:
-    return _lines(shelf, "xssed.csv", "dmzo_nomal.csv")  # lines, whatever their names say
+def read_deep_xss(data_folder: DataFolder) -> pl.DataFrame:
+    return _lines(data_folder, "xssed.csv", "dmzo_nomal.csv")  # lines, whatever their names say
 
 
-def read_kaggle(shelf: Shelf) -> pl.DataFrame:
-    file = TableFile(str(shelf.path("XSS_dataset.csv")))
+def read_kaggle(data_folder: DataFolder) -> pl.DataFrame:
+    file = TableFile(str(data_folder.path("XSS_dataset.csv")))
     places = {name.lower(): place for place, name in enumerate(file.header)}
     if not {"sentence", "label"} <= places.keys():
         raise InputError(f"{file.name} needs the columns Sentence and Label; it has {file.header}")

@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from bartizan.flows import mlp
-from bartizan.learn.adversarial import Player, descend
-from bartizan.learn.gan.presets import PRESETS, VARIANTS
-from bartizan.learn.gan.trainer import train_gan
+from bartizan.learn.tabular.adversarial import TrainState, descend
+from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
+from bartizan.learn.tabular.gan.trainer import train_gan
 from bartizan.native.records import Array
+from bartizan.tabular import mlp
 
 _PRESET = replace(PRESETS["paper"], hidden=(64, 128), leak=0.2, critic_steps=1, learning_rate=1e-3)
 _FEATURE_WEIGHT = 0.1
@@ -43,7 +43,7 @@ class AnoGAN:
         target, codes = features(rows), jnp.broadcast_to(self._start, rows.shape)
         found, _ = jax.lax.scan(
             lambda player, _: descend(player, lambda codes: distances(codes).sum(), _SEARCH),
-            Player.start(codes, _SEARCH),
+            TrainState.start(codes, _SEARCH),
             length=self._search_steps,
         )
         return distances(found.weights)

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from bartizan.flows.quality import trace_curve
-from bartizan.learn.bigan.thresholds import by_known_intrusions
+from bartizan.learn.tabular.bigan.thresholds import by_known_intrusions
 from bartizan.native.records import Array
 from bartizan.papers.measures import rates, timed
-from bartizan.papers.study import Figures, Table, Trial
-from bartizan.papers.wbigan.contenders import CONTENDERS, Contender
+from bartizan.papers.reproduction import Figures, Table, Trial
+from bartizan.papers.wbigan.methods import CONTENDERS, Method
 from bartizan.papers.wbigan.tasks import Task, read_tasks
+from bartizan.tabular.metrics import sweep_thresholds
 
 _CONTAMINATIONS = (20, 10, 5, 1)  # percent
 _MEASURES = ("Precision", "Recall", "F1")
@@ -48,7 +48,7 @@ class _Outcome:
     def summary(self) -> Figures:
         percent = _CONTAMINATIONS[0]
         by_threshold = {f"{name}, known": x for name, x in self.measure("known", percent).items()}
-        auc = 100 * trace_curve(*self._mixed(percent)).roc_auc
+        auc = 100 * sweep_thresholds(*self._mixed(percent)).roc_auc
         return {
             "ROC AUC": auc,
             "F1, top 20%": self.measure("top share", percent)["F1"],
@@ -60,7 +60,7 @@ def _sizes(trial: Trial) -> tuple[int, int]:
     return trial.pick((8000, 10**9), (1000, 10_000))
 
 
-def _run(contender: Contender, task: Task, trial: Trial) -> _Outcome:
+def _run(contender: Method, task: Task, trial: Trial) -> _Outcome:
     few, many = _sizes(trial)
     training = task.known.usual.head(few if contender.learns_slowly else many)
     score, training_seconds = timed(partial(contender.fit, training, trial))
@@ -84,7 +84,7 @@ def _by_contamination(task: Task, outcomes: Mapping[str, _Outcome]) -> Iterator[
 
 
 def run(trial: Trial) -> Iterator[Table]:
-    tasks, few = read_tasks(trial.shelf, trial.seed), _sizes(trial)[0]
+    tasks, few = read_tasks(trial.data_folder, trial.seed), _sizes(trial)[0]
     method = (
         "A fifth of the test rows are anomalies. The known threshold is set on training rows and "
         f"anomalies from their half. Robust covariance and the SVM learn from up to {few:,} rows; "

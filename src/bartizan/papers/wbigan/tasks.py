@@ -8,8 +8,8 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.flows.dataset import read_labelled
-from bartizan.flows.labels import is_attack
-from bartizan.papers.originals import Shelf
+from bartizan.papers.originals import DataFolder
+from bartizan.tabular.labels import is_attack
 
 _MIN_ROWS = 20
 
@@ -39,8 +39,8 @@ class Task:
             raise InputError(f"{self.name} needs {_MIN_ROWS} normal rows and attacks in each half")
 
 
-def _read(shelf: Shelf, file: str, seed: int) -> Sides:
-    features, labels = read_labelled(shelf.path(file))
+def _read(data_folder: DataFolder, file: str, seed: int) -> Sides:
+    features, labels = read_labelled(data_folder.path(file))
     order = np.random.default_rng(seed).permutation(features.height)
     features, attacks = features[order], is_attack(labels, None)[order]
     return Sides(features.filter(~attacks), features.filter(attacks))
@@ -51,9 +51,9 @@ def _halve(table: Sides) -> tuple[Sides, Sides]:
     return Sides(table.usual[:usual], table.odd[:odd]), Sides(table.usual[usual:], table.odd[odd:])
 
 
-def read_tasks(shelf: Shelf, seed: int) -> tuple[Task, Task, Task]:
+def read_tasks(data_folder: DataFolder, seed: int) -> tuple[Task, Task, Task]:
     """The paper's task first."""
-    kdd = _read(shelf, "kddcup.data_10_percent.gz", seed)
+    kdd = _read(data_folder, "kddcup.data_10_percent.gz", seed)
     known, test = _halve(Sides(usual=kdd.odd, odd=kdd.usual))
     copies = test.usual.hash_rows().is_in(known.usual.hash_rows().implode()).to_numpy().mean()
     flipped = (
@@ -63,7 +63,7 @@ def read_tasks(shelf: Shelf, seed: int) -> tuple[Task, Task, Task]:
     distinct = Sides(*(rows.unique(maintain_order=True) for rows in kdd))
     # Keeping first copies puts the commonest rows first, so shuffle again.
     distinct = Sides(*(rows.sample(fraction=1, shuffle=True, seed=seed) for rows in distinct))
-    nsl = _read(shelf, "KDDTrain.zip", seed), _read(shelf, "KDDTest+.txt", seed)
+    nsl = _read(data_folder, "KDDTrain.zip", seed), _read(data_folder, "KDDTest+.txt", seed)
     return (
         Task("KDD-99, labels flipped", flipped, known, test),
         Task("KDD-99, attacks as anomalies", "Each distinct row is kept once.", *_halve(distinct)),

@@ -1,0 +1,1 @@
+"""Reading and writing: byte streams, table files and model folders."""

@@ -1,0 +1,45 @@
+"""Write a file whole or not at all, so that no reader ever sees half of one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from bartizan.errors import OutputError
+
+
+@contextmanager
+def explaining_writes(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if all goes well, and is otherwise removed."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    file = None
+    try:
+        with explaining_writes(path):
+            file = draft.open("xb")
+        yield file
+        with explaining_writes(path):
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
+            draft.replace(path)
+    finally:
+        with suppress(OSError):  # what it could not write before, it cannot write now
+            if file:
+                file.close()
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with explaining_writes(path), drafting(path) as file:
+        file.write(content)

@@ -1,0 +1,78 @@
+"""Flows that are made as they are read, behind the face of a table file."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
+from tempfile import TemporaryFile
+
+import polars as pl
+
+from bartizan.files.streams import Stream
+from bartizan.files.streams.gather import gather
+from bartizan.flows.capture.signatures import UNLABELLED
+from bartizan.flows.context import FAILED, with_context
+
+_BATCH_ROWS = 65_536
+
+
+def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    return (pl.concat(parts, rechunk=True) for parts in gather(frames, _BATCH_ROWS) if parts)
+
+
+class _Replay:
+    """Passes over frames that can be made only once. They wait in a file that has no name."""
+
+    def __init__(self, frames: Iterator[pl.DataFrame]) -> None:
+        self._frames, self._file, self._ends = frames, TemporaryFile(), [0]  # noqa: SIM115
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        for place in count():
+            if place + 1 < len(self._ends):
+                start = self._file.seek(self._ends[place])
+                yield pl.read_ipc(self._file.read(self._ends[place + 1] - start))
+            elif (frame := next(self._frames, None)) is not None:
+                packed = frame.write_ipc(None, compression="lz4").getvalue()
+                self._ends.append(self._file.seek(self._ends[-1]) + self._file.write(packed))
+                yield frame
+            else:
+                return
+
+
+class ComputedTable:
+    """`make` starts a pass over the input, and its first frame shows the columns. A pipe's flows
+    are kept, since training takes several passes; a live input allows only one."""
+
+    def __init__(
+        self,
+        name: str,
+        make: Callable[[], Iterator[pl.DataFrame]],
+        streams: Sequence[Stream],
+        is_live: bool,
+    ) -> None:
+        self.name, self.has_header, self._streams = name, True, streams
+        self._make: Callable[[], Iterator[pl.DataFrame]]
+        self._make = lambda: with_context(make() if is_live else _gathered(make()), is_live)
+        if not is_live and any(stream.size is None for stream in streams):
+            self._make = _Replay(self._make())
+        first = next(frames := self._make())
+        self._started: Iterator[pl.DataFrame] | None = chain([first], frames)
+        labels = first.get_column("Label", default=pl.Series()).drop_nulls()
+        hidden = (FAILED, "Label") if (labels.cast(pl.String) == UNLABELLED).all() else (FAILED,)
+        self.header = [column for column in first.columns if column not in hidden]
+
+    @property
+    def progress(self) -> float:
+        return sum(one.position for one in self._streams if one.size) / (
+            sum(one.size or 0 for one in self._streams) or 1
+        )
+
+    def batches(
+        self, columns: Mapping[int, str], numeric: Collection[str] = ()
+    ) -> Iterator[pl.DataFrame]:
+        frames, self._started = self._started or self._make(), None
+        for frame in frames:
+            yield frame.select(
+                pl.col(self.header[place])
+                .cast(pl.Float64 if name in numeric else pl.String)
+                .alias(name)
+                for place, name in columns.items()
+            )

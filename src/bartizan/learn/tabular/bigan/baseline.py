@@ -1,0 +1,91 @@
+"""From rows of ordinary traffic to a model that scores any row."""
+
+import warnings
+from collections.abc import Callable, Collection
+
+import numpy as np
+import polars as pl
+from scipy.cluster.vq import kmeans2
+
+from bartizan.learn.tabular.bigan.presets import Preset
+from bartizan.learn.tabular.bigan.trainer import train_bigan
+from bartizan.native.records import Array
+from bartizan.tabular.anomaly import AnomalyScorer, Standardiser, Terms
+from bartizan.tabular.baseline import Baseline, Card
+from bartizan.tabular.bigan import BiGAN
+from bartizan.tabular.encoder import OTHER, Encoder
+from bartizan.tabular.scaler import Scaler
+
+_MIN_SPREAD = 0.01  # of a unit's range; a nearly constant unit would otherwise be all that counts
+_SUMMARISED_ROWS = 30_000
+_PROTOTYPES = 256
+_LLOYD_ROUNDS = 10
+_RIDGE = 1e-3
+_UNUSUAL_QUANTILE = 0.99
+_LEAST_SHARE = 0.02
+_TINY = 1e-6
+
+
+def fit_standardiser(encoder: Encoder, matrix: Array, preset: Preset) -> Standardiser:
+    scaler = Scaler.fit(encoder, matrix, preset.scaling)
+    scaled = scaler.scale(matrix)
+    median, spread = np.median(scaled, axis=0), scaled.std(axis=0) + _MIN_SPREAD
+    if preset.scaling == "range":
+        median, spread = np.zeros_like(median), np.ones_like(spread)
+    return Standardiser(scaler, median, spread, (matrix == OTHER).any(axis=0))
+
+
+def _find_prototypes(codes: Array, random: np.random.Generator) -> Array:
+    """k-means, seeded by k-means++. scikit-learn's sums depend on how its threads interleave."""
+    chosen: list[int] = []
+    distances, chances = np.full(len(codes), np.inf), None
+    while len(chosen) < _PROTOTYPES and distances.any():
+        chosen.append(random.choice(len(codes), p=chances))
+        distances = np.minimum(distances, ((codes - codes[chosen[-1]]) ** 2).sum(axis=1))
+        chances = distances / (distances.sum() or 1)
+    with warnings.catch_warnings(action="ignore"):  # a centre that loses its rows stays put
+        centres: Array = kmeans2(codes, codes[chosen], _LLOYD_ROUNDS, minit="matrix")[0]
+    return centres
+
+
+def _summarise_codes(network: BiGAN, rows: Array, random: np.random.Generator) -> AnomalyScorer:
+    codes = network.rebuild(rows)[0]
+    variances, axes = np.linalg.eigh(np.cov(codes.T))
+    whitening = axes / np.sqrt(variances.clip(0) + _RIDGE * variances.mean() + _TINY)
+    return AnomalyScorer(
+        network, _find_prototypes(codes, random), codes.mean(axis=0), whitening.astype(np.float32)
+    )
+
+
+def fit_baseline(
+    features: pl.DataFrame,
+    preset: Preset,
+    seed: int,
+    advance: Callable[[], None] = lambda: None,
+    one_sided: Collection[str] = (),
+) -> Baseline:
+    """Train a model of ordinary rows, with no threshold yet.
+
+    In the `one_sided` columns only values above the median can be unusual.
+    """
+    random, encoder = np.random.default_rng(seed), Encoder.fit(features)
+    counts = set(one_sided).intersection(features.columns)
+    encoder = encoder.with_floors({name: features[name].median() for name in counts})
+    matrix = encoder.encode(features)
+    units = fit_standardiser(encoder, matrix, preset)
+    rows = np.ascontiguousarray(units.standardise(matrix))
+    network = train_bigan(rows, units.scaler.owners, preset, random, advance)
+    rows = rows[random.permutation(len(rows))[:_SUMMARISED_ROWS]]
+    judge = _summarise_codes(network, rows, random)
+    terms = judge.terms(rows)
+    weights = preset.terms / (_typical(terms) if preset.relative_terms else np.ones(1))
+    unusual = max(float(np.quantile(terms @ weights, _UNUSUAL_QUANTILE)), _TINY)
+    return Baseline(Card(encoder, preset.scaling, Terms(*weights.tolist()), unusual), units, judge)
+
+
+def _typical(terms: Array) -> Array:
+    """Each term's mean. With no more distinct rows than prototypes, the distance to one is 0, which
+    says nothing of its usual size; so no mean counts as far smaller than the largest."""
+    means = terms.mean(axis=0)
+    typical: Array = np.maximum(means, _LEAST_SHARE * means.max() + _TINY)
+    return typical

@@ -1,0 +1,158 @@
+"""Train an encoder and a generator against a critic of (row, code) pairs."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from bartizan.learn.loop import fit
+from bartizan.learn.tabular.adversarial import (
+    ROUNDS_PER_CALL,
+    TrainState,
+    critic_loss,
+    descend,
+    passing_loss,
+)
+from bartizan.learn.tabular.bigan.presets import Preset
+from bartizan.native.records import Array
+from bartizan.tabular import mlp
+from bartizan.tabular.bigan import LEAK, BiGAN
+from bartizan.tabular.mlp import MLP, Tensor
+
+_BETAS = 0.5, 0.99
+
+
+class _State(NamedTuple):
+    coder: TrainState  # the encoder and the generator
+    critic: TrainState
+    average: BiGAN
+
+    @property
+    def latest(self) -> BiGAN:
+        encoder, generator = self.coder.weights
+        return BiGAN(encoder, generator, self.critic.weights)
+
+
+class _Rounds(NamedTuple):
+    real: Tensor  # (rounds, critic steps, batch, units)
+    noisy: Tensor  # (rounds, batch, units): the first batch of each round, with features swapped
+    seeds: Tensor
+
+
+def _dropout(rate: float, key: jax.Array) -> Callable[[Tensor], Tensor]:
+    calls = count()
+
+    def drop(units: Tensor) -> Tensor:
+        kept = jax.random.bernoulli(jax.random.fold_in(key, next(calls)), 1 - rate, units.shape)
+        return units * kept / (1 - rate)
+
+    return drop
+
+
+def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[Tensor, Tensor]:
+    """(x, E(x)) and (G(z), z)"""
+    code_key, dropout_key = jax.random.split(key)
+    codes = jax.random.normal(code_key, (len(real), preset.latent))
+    dropout = _dropout(preset.dropout, dropout_key)
+    encoded = mlp.join(real, mlp.apply(model.encoder, real, LEAK, dropout))
+    return encoded, mlp.join(mlp.apply(model.generator, codes, LEAK, dropout), codes)
+
+
+def _judge(critic: MLP, preset: Preset, key: jax.Array) -> Callable[[Tensor], Tensor]:
+    return partial(mlp.apply, critic, leak=LEAK, dropout=_dropout(preset.dropout, key))
+
+
+def _rebuilding_loss(model: BiGAN, real: Tensor, noisy: Tensor, trim: float) -> jax.Array:
+    """The worst rows are left out, so that attacks hidden in the baseline are not learned."""
+    errors = mlp.l1_norms(model.rebuild(noisy)[1] - real)
+    ranks = (errors[:, None] > errors).mean(axis=1)
+    return jnp.mean(errors * (ranks < 1 - trim))
+
+
+@partial(jax.jit, static_argnums=0)
+def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.Array]:
+    optimiser = optax.adam(preset.learning_rate, *_BETAS)
+    pace = min(max(1 - preset.averaging, 10 / preset.steps), 1)  # a short run must forget its start
+
+    def train_critic(
+        model: BiGAN, critic: TrainState, batch: tuple[Tensor, jax.Array]
+    ) -> tuple[TrainState, jax.Array]:
+        keys = jax.random.split(batch[1], 3)
+        encoded, generated = _pairs(model, batch[0], preset, keys[0])
+
+        def objective(weights: MLP) -> jax.Array:
+            judge = _judge(weights, preset, keys[1])
+            return critic_loss(judge, encoded, generated, preset.loss, keys[2])
+
+        return descend(critic, objective, optimiser)
+
+    def play_round(state: _State, batch: _Rounds) -> tuple[_State, jax.Array]:
+        keys = jax.random.split(jax.random.key(batch.seeds), preset.critic_steps + 2)
+        model = state.latest
+        critic, losses = jax.lax.scan(
+            partial(train_critic, model), state.critic, (batch.real, keys[2:])
+        )
+
+        def objective(weights: tuple[MLP, MLP]) -> jax.Array:
+            model = BiGAN(weights[0], weights[1], critic.weights)
+            judge = _judge(critic.weights, preset, keys[0])
+            encoded, generated = _pairs(model, batch.real[0], preset, keys[1])
+            loss = passing_loss(-judge(encoded), preset.loss)
+            loss += passing_loss(judge(generated), preset.loss)
+            if preset.rebuilding:
+                loss += preset.rebuilding * _rebuilding_loss(
+                    model, batch.real[0], batch.noisy, preset.trimmed
+                )
+            return loss
+
+        coder, loss = descend(state.coder, objective, optimiser)
+        state = _State(coder, critic, state.average)
+        average = optax.incremental_update(state.latest, state.average, pace)
+        return state._replace(average=average), jnp.stack([loss, losses[-1]])
+
+    return jax.lax.scan(play_round, state, rounds)
+
+
+def _draw(
+    rows: Array, features: Array, preset: Preset, random: np.random.Generator
+) -> Iterator[_Rounds]:
+    for _ in range(0, preset.steps, ROUNDS_PER_CALL):
+        real = rows[
+            random.integers(len(rows), size=(ROUNDS_PER_CALL, preset.critic_steps, preset.batch))
+        ]
+        swapped = (
+            random.random((ROUNDS_PER_CALL, preset.batch, features.max() + 1), np.float32)
+            < preset.swapped
+        )
+        noisy = np.where(swapped[..., features], np.roll(real[:, 0], 1, axis=1), real[:, 0])
+        yield _Rounds(real, noisy, random.integers(2**31, size=ROUNDS_PER_CALL))
+
+
+def train_bigan(
+    rows: Array,
+    features: Array,
+    preset: Preset,
+    random: np.random.Generator,
+    advance: Callable[[], None] = lambda: None,
+) -> BiGAN:
+    """Fit scaled rows. `features` gives, for each unit, the feature that it belongs to."""
+    units, optimiser = rows.shape[1], optax.adam(preset.learning_rate, *_BETAS)
+    model = BiGAN(
+        mlp.initialise([units, *preset.encoder, preset.latent], random),
+        mlp.initialise([preset.latent, *preset.generator, units], random),
+        mlp.initialise([units + preset.latent, *preset.critic, 1], random),
+    )
+    coder, critic = (TrainState.start(weights, optimiser) for weights in (model[:2], model.critic))
+    state, _ = fit(
+        _State(coder, critic, model),
+        partial(_play, preset),
+        _draw(rows, features, preset, random),
+        advance,
+    )
+    trained: BiGAN = jax.tree.map(np.asarray, state.average)
+    return trained

@@ -1,0 +1,85 @@
+"""Pack samples into rows of nodes, all of one size so that JAX compiles one step."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bartizan.learn.web.gcn import Graphs
+from bartizan.learn.web.rows import LABELS
+from bartizan.learn.web.samples import Sample
+from bartizan.learn.web.tokenise import Sentences
+from bartizan.learn.web.vocabulary import Edges
+from bartizan.native.records import Array
+from bartizan.web.payload.weights import REACH
+from bartizan.web.payload.words import EDGE, GRAMS
+
+NO_SAMPLE = -1
+
+
+class Batch(NamedTuple):
+    graphs: Graphs
+    labels: Array  # (most samples,) places in LABELS, then NO_SAMPLE
+
+
+def _ranges(starts: Array, lengths: Array) -> Array:
+    """Concatenate `arange(start, start + length)` for each pair."""
+    offsets = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
+    positions: Array = offsets + np.arange(lengths.sum())
+    return positions
+
+
+class Packer:
+    """`sentences` and `ids` hold the words of each sample's fields, in order."""
+
+    def __init__(
+        self, samples: Sequence[Sample], sentences: Sentences, ids: Array, edges: Edges, window: int
+    ) -> None:
+        self._sentences, self._ids, self._edges, self._window = sentences, ids, edges, window
+        self._labels = np.array([LABELS.index(sample.label) for sample in samples])
+        self._field_counts = np.array([len(sample.fields) for sample in samples])
+        self._first_fields = self._field_counts.cumsum() - self._field_counts
+        self.nodes = np.add.reduceat(sentences.lengths + REACH, self._first_fields)
+        self.is_empty = self.nodes == REACH * self._field_counts
+
+    def batches(
+        self, order: Array, size: int, word_dropout: float, random: np.random.Generator
+    ) -> Iterator[Batch]:
+        """Pack the samples in the given order. None of them may be longer than a batch."""
+        ends, first = self.nodes[order].cumsum(), 0
+        while first < len(order):
+            room = ends[first] - self.nodes[order[first]] + size - REACH
+            after = int(np.searchsorted(ends, room, side="right"))
+            yield self._pack(order[first:after], size, word_dropout, random)
+            first = after
+
+    def _pack(
+        self, chosen: Array, size: int, word_dropout: float, random: np.random.Generator
+    ) -> Batch:
+        counts = self._field_counts[chosen]
+        fields = _ranges(self._first_fields[chosen], counts)
+        lengths = self._sentences.lengths[fields]
+        positions = _ranges(self._sentences.starts[fields], lengths)
+        nodes = _ranges((lengths + REACH).cumsum() - lengths, lengths)
+        words = self._sentences.words[positions]
+
+        ids, grams = np.full(size, EDGE, np.int32), np.zeros((size, GRAMS), np.int32)
+        dropped = random.random(len(nodes)) < word_dropout
+        ids[nodes] = np.where(dropped, words["shape"], self._ids[positions])
+        grams[nodes] = words["grams"]
+        samples, field_of = np.full((2, size), NO_SAMPLE, np.int32)
+        samples[nodes] = np.repeat(np.repeat(np.arange(len(chosen)), counts), lengths)
+        field_of[nodes] = np.repeat(np.arange(len(fields)), lengths)
+        labels = np.full(size // (REACH + 1), NO_SAMPLE, np.int32)
+        labels[: len(chosen)] = self._labels[chosen]
+        return Batch(Graphs(ids, grams, self._link(ids, field_of), samples), labels)
+
+    def _link(self, ids: Array, field_of: Array) -> Array:
+        pmi = np.zeros((self._window - 1, len(ids)), np.float32)
+        for distance in range(1, self._window):
+            together = (field_of[distance:] == field_of[:-distance]) & (field_of[distance:] >= 0)
+            (left,) = np.nonzero(together)
+            pmi[distance - 1, left + distance] = self._edges.between(
+                ids[left], ids[left + distance]
+            )
+        return pmi

@@ -1,0 +1,86 @@
+"""From a network's raw logits to probabilities, and to a threshold for each sensitivity."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from bartizan.errors import InputError
+from bartizan.learn.web.rows import BENIGN
+from bartizan.native.records import Array
+from bartizan.web.detector.model import Card, Model, Thresholds
+from bartizan.web.payload.weights import NEVER
+
+PREVALENCE = 0.01  # a score is the chance of an attack, where one input in a hundred is one
+FALSE_ALARMS = {"low": 0.0001, "default": 0.0003, "high": 0.0012}
+_NEARBY = np.geomspace(0.7, 1.4, 9)  # so high a quantile rests on few rows; averaging steadies it
+# Recorded traffic holds some attacks. They must not lift a threshold to where plain attacks score.
+_HIGHEST = {"low": 4.5, "default": 3.2, "high": 2.0}
+_CLEARANCE = 1e-3  # so that the row at the cut does not alert
+_FULL_SOURCE = 1500  # rows
+_WIDEST = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
+_SLOPES = 0.2, 3  # rows that are all easy, or all noise, say nothing of the slope
+_SCORES = 1e-4, 1 - 1e-4
+
+
+def _weights(rows: pl.DataFrame) -> Array:
+    """They sum to 1. Sources weigh the same, but for small ones, or a single row could decide."""
+    sizes = pl.len().over("source", "label").clip(lower_bound=_FULL_SOURCE)
+    weights = rows.select(1 / sizes).to_series().to_numpy()
+    shares: Array = weights / weights.sum()
+    return shares
+
+
+def _fit_line(benign: pl.DataFrame, attacks: pl.DataFrame) -> tuple[float, float]:
+    """Platt's scaling. A row with nothing to score says nothing of the line, only of the odds."""
+    logits = np.concatenate([benign["logit"], attacks["logit"]])
+    is_attack = np.arange(len(logits)) >= benign.height
+    weights = np.append((1 - PREVALENCE) * _weights(benign), PREVALENCE * _weights(attacks))
+    scored = logits > NEVER / 2
+    if len(set(is_attack[scored])) < 2:
+        return 1, 0
+    line = LogisticRegression().fit(
+        logits[scored, None].clip(-_WIDEST, _WIDEST),
+        is_attack[scored],
+        weights[scored] * len(logits),
+    )
+    return float(np.clip(line.coef_.item(), *_SLOPES)), line.intercept_.item()
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float
+    intercept: float
+    thresholds: Thresholds
+
+    @classmethod
+    def fit(cls, checked: pl.DataFrame, lowest: dict[str, float]) -> Self:
+        """`checked` are rows that the network never saw. `lowest` holds floors, as logits."""
+        is_benign = pl.col("label") == BENIGN
+        counts = pl.col("counted") | ~pl.col("counted").any().over(is_benign)
+        benign, attacks = checked.filter(counts, is_benign), checked.filter(counts, ~is_benign)
+        if benign.is_empty() or attacks.is_empty():
+            raise InputError("the rows are too alike to keep any back for the thresholds")
+        slope, intercept = _fit_line(benign, attacks)
+        logits, thresholds = benign["logit"].to_numpy().clip(-_WIDEST, _WIDEST), {}
+        for sensitivity, rate in FALSE_ALARMS.items():
+            cuts = np.quantile(
+                logits, 1 - rate * _NEARBY, weights=_weights(benign), method="inverted_cdf"
+            )
+            cut = np.clip(cuts.mean() + _CLEARANCE, lowest[sensitivity], _HIGHEST[sensitivity])
+            thresholds[sensitivity] = float(expit(slope * cut + intercept).clip(*_SCORES))
+        return cls(slope, intercept, Thresholds(**thresholds))
+
+    def apply(self, raw: Model) -> Model:
+        """The line folds into the last layer, so serving pays nothing for it."""
+        tensors, slope = raw.tensors, np.float32(self.slope)
+        calibrated = replace(
+            tensors,
+            second_weights=slope * tensors.second_weights,
+            second_bias=slope * tensors.second_bias + np.float32(self.intercept),
+            grams=slope * tensors.grams,
+        )
+        return Model(Card(raw.card.settings, self.thresholds), calibrated)

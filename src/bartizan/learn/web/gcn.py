@@ -1,0 +1,120 @@
+"""The graph network in JAX. `bartizan.payload.graph` is its twin for serving.
+
+A batch is one long row of nodes, with empty nodes between fields. Every edge joins two nodes a
+fixed distance apart, so a convolution is a sum of shifted copies and needs no scatter.
+"""
+
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from bartizan.learn.web.vocabulary import Edges
+from bartizan.native.records import Array
+from bartizan.web.payload.weights import CLASSES, NEVER, REACH, RELATIONS, Tensors
+from bartizan.web.payload.words import GRAM_BITS
+
+
+class Graphs(NamedTuple):
+    ids: ArrayLike  # (nodes,) EDGE between fields
+    grams: ArrayLike  # (nodes, GRAMS)
+    pmi: ArrayLike  # (window - 1, nodes); [d - 1, n] joins n to n - d
+    samples: ArrayLike  # (nodes,) which sample a node belongs to, or -1 between fields
+
+
+def _shift(nodes: jax.Array, distance: int) -> jax.Array:
+    """What node n sees at n - distance. The row starts and ends with empty nodes."""
+    return jnp.roll(nodes, distance, axis=0)
+
+
+def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
+    """Multiply by the PMI adjacency matrix, with self-loops and symmetric normalisation."""
+    linked = (edges + _shift(edges, -d) for d, edges in enumerate(pmi, 1))
+    degrees = sum(linked, start=jnp.ones(len(nodes)))
+    scales = jax.lax.rsqrt(degrees)[:, None]
+    total = nodes = nodes * scales
+    for distance, edges in enumerate(pmi[:, :, None], 1):
+        total += edges * _shift(nodes, distance) + _shift(edges * nodes, -distance)
+    return total * scales
+
+
+class Convolution(eqx.Module):
+    weights: jax.Array  # (inputs, relations, outputs): one for each neighbour's place, then PMI
+    bias: jax.Array
+
+    def __init__(self, inputs: int, outputs: int, neighbours: bool, *, key: jax.Array) -> None:
+        relations = RELATIONS if neighbours else 1
+        weights = jax.random.normal(key, (RELATIONS, inputs, outputs))[-relations:]
+        self.weights = weights.swapaxes(0, 1) / (inputs * relations) ** 0.5
+        self.bias = jnp.zeros(outputs)
+
+    def __call__(self, nodes: jax.Array, pmi: jax.Array) -> jax.Array:
+        inputs, relations, _ = self.weights.shape
+        *typed, linked = jnp.split(nodes @ self.weights.reshape(inputs, -1), relations, axis=1)
+        heard = (_shift(sent, REACH - relation) for relation, sent in enumerate(typed))
+        return sum(heard, start=self.bias + _spread(linked, pmi))
+
+    def by_relation(self) -> Array:
+        """(inputs, RELATIONS, outputs), with zeros for the relations that it lacks."""
+        return np.pad(self.weights, ((0, 0), (RELATIONS - self.weights.shape[1], 0), (0, 0)))
+
+
+class GCN(eqx.Module):
+    embeddings: jax.Array
+    first: Convolution
+    second: Convolution
+    grams: jax.Array | None
+
+    def __init__(
+        self, embeddings: ArrayLike, width: int, neighbours: bool, grams: bool, *, key: jax.Array
+    ) -> None:
+        first_key, second_key = jax.random.split(key)
+        self.embeddings = jnp.asarray(embeddings)
+        self.first = Convolution(self.embeddings.shape[1], width, neighbours, key=first_key)
+        self.second = Convolution(width, CLASSES, neighbours, key=second_key)
+        self.grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if grams else None
+
+    @classmethod
+    def restore(cls, tensors: Tensors) -> "GCN":
+        """The inverse of `export`."""
+        blank = cls(tensors.embeddings, len(tensors.first_bias), True, True, key=jax.random.key(0))
+        first = tensors.first_weights, tensors.first_bias
+        second = tensors.second_weights, tensors.second_bias
+        leaves = map(jnp.asarray, (tensors.embeddings, *first, *second, tensors.grams))
+        network: GCN = jax.tree.unflatten(jax.tree.structure(blank), leaves)
+        return network
+
+    def __call__(self, graphs: Graphs) -> jax.Array:
+        """Return each node's logits, (nodes, CLASSES)."""
+        logits = self.second(self.hidden(graphs), jnp.asarray(graphs.pmi))
+        return logits if self.grams is None else logits + self.grams[graphs.grams].sum(axis=1)
+
+    def hidden(self, graphs: Graphs) -> jax.Array:
+        """The nodes after the first convolution, (nodes, width)."""
+        pmi, is_word = jnp.asarray(graphs.pmi), jnp.asarray(graphs.samples)[:, None] >= 0
+        return jax.nn.relu(self.first(self.embeddings[graphs.ids], pmi)) * is_word
+
+    def export(self, vocabulary: Array, edges: Edges) -> Tensors:
+        grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if self.grams is None else self.grams
+        return Tensors(
+            vocabulary=vocabulary,
+            pairs=edges.pairs,
+            pmi=edges.pmi,
+            embeddings=np.asarray(self.embeddings),
+            first_weights=self.first.by_relation(),
+            first_bias=np.asarray(self.first.bias),
+            second_weights=self.second.by_relation(),
+            second_bias=np.asarray(self.second.bias),
+            grams=np.asarray(grams),
+        )
+
+
+def read_out(logits: jax.Array, samples: ArrayLike, count: int, readout: str) -> jax.Array:
+    """Pool nodes into (count, CLASSES). The maximum over a row's fields is its strongest field."""
+    if readout == "max":
+        return jnp.maximum(jax.ops.segment_max(logits, samples, count), NEVER)
+    sizes = jax.ops.segment_sum(jnp.ones_like(logits), samples, count)
+    return jax.ops.segment_sum(logits, samples, count) / jnp.maximum(sizes, 1)

@@ -1,0 +1,62 @@
+"""The loss, and one step down it."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import optax
+
+from bartizan.learn.web.batches import NO_SAMPLE, Batch
+from bartizan.learn.web.gcn import GCN, read_out
+from bartizan.learn.web.presets import Preset
+from bartizan.learn.web.rows import BENIGN, LABELS
+from bartizan.web.payload.weights import ATTACKS, CLASSES, NEVER, Architecture
+
+State: TypeAlias = tuple[GCN, optax.OptState]
+
+_NAMING_WEIGHT = 0.3
+_WEIGHT_DECAY = 0.2
+
+
+def _loss(network: GCN, batch: Batch, architecture: Architecture) -> jax.Array:
+    """Cross-entropy of attack against benign, plus that of the class where it is known."""
+    labels = jnp.asarray(batch.labels)
+    logits = read_out(
+        network(batch.graphs), batch.graphs.samples, len(labels), architecture.readout
+    )
+    logits = jnp.where(jnp.array([name in architecture.attacks for name in ATTACKS]), logits, NEVER)
+    is_attack = labels != LABELS.index(BENIGN)
+    detection = optax.sigmoid_binary_cross_entropy(logits.max(axis=1), is_attack)
+    naming = -(jax.nn.log_softmax(logits) * jax.nn.one_hot(labels, CLASSES)).sum(axis=1)
+    return jnp.mean(detection + _NAMING_WEIGHT * naming, where=labels != NO_SAMPLE)
+
+
+def _optimiser(preset: Preset, steps: int) -> optax.GradientTransformation:
+    schedule = optax.warmup_cosine_decay_schedule(0, preset.learning_rate, steps // 30, steps + 1)
+    if not preset.enrich:
+        return optax.adam(schedule)
+    return optax.chain(
+        optax.clip_by_global_norm(1), optax.adamw(schedule, weight_decay=_WEIGHT_DECAY)
+    )
+
+
+def prepare(
+    network: GCN, preset: Preset, steps: int
+) -> tuple[State, Callable[[State, Batch], tuple[State, jax.Array]]]:
+    """Return the first state, and the compiled step."""
+    optimiser = _optimiser(preset, steps)
+    learned = jax.tree.map(lambda _: True, network)
+    learned = eqx.tree_at(lambda gcn: gcn.embeddings, learned, preset.embeddings == "learned")
+
+    @jax.jit
+    def step(state: State, batch: Batch) -> tuple[State, jax.Array]:
+        weights, frozen = eqx.partition(state[0], learned)
+        loss, gradients = jax.value_and_grad(
+            lambda weights: _loss(eqx.combine(weights, frozen), batch, preset.architecture)
+        )(weights)
+        updates, optimiser_state = optimiser.update(gradients, state[1], weights)
+        return (eqx.apply_updates(state[0], updates), optimiser_state), loss
+
+    return (network, optimiser.init(eqx.filter(network, learned))), step

@@ -1,0 +1,79 @@
+"""The two ways to train the one network."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+from bartizan.web.payload.weights import ATTACKS, Architecture
+
+
+@dataclass(frozen=True)
+class Preset:
+    architecture: Architecture
+    features: int
+    width: int
+    vocabulary: int
+    min_count: int  # a word must be in this many fields, and a pair in this many windows
+    max_edges: int
+    embeddings: Literal["learned", "word2vec"]
+    neighbours: bool  # typed edges to the words on each side
+    grams: bool  # the linear term over character n-grams
+    enrich: bool  # a sample for each field, crops, balanced classes, and calibrated scores
+    generated: float  # rows from the grammars, for each given row
+    min_generated: int
+    variants: float  # respaced and spliced samples, for each sample
+    hard_boost: float  # how much more often a benign sample is drawn if it is nearly flagged
+    doubt_from: float  # the logit from which the label of a benign sample is not believed
+    word_dropout: float
+    batch_nodes: int
+    epochs: int
+    min_steps: int  # small data is passed over more often, to reach this many
+    learning_rate: float
+
+
+PRESETS = {
+    "default": Preset(
+        Architecture(reading="fields", readout="max", window=4, attacks=ATTACKS),
+        features=32,
+        width=32,
+        vocabulary=4000,
+        min_count=8,
+        max_edges=12_000,
+        embeddings="learned",
+        neighbours=True,
+        grams=True,
+        enrich=True,
+        generated=0.4,
+        min_generated=20_000,
+        variants=0.6,
+        hard_boost=12,
+        doubt_from=2,
+        word_dropout=0.1,
+        batch_nodes=8192,
+        epochs=10,
+        min_steps=300,
+        learning_rate=6e-3,
+    ),
+    "paper": Preset(
+        Architecture(reading="paper", readout="mean", window=20, attacks=("xss",)),
+        features=300,
+        width=20,
+        vocabulary=60_000,
+        min_count=5,
+        max_edges=500_000,
+        embeddings="word2vec",
+        neighbours=False,
+        grams=False,
+        enrich=False,
+        generated=0,
+        min_generated=0,
+        variants=0,
+        hard_boost=1,
+        doubt_from=inf,
+        word_dropout=0,
+        batch_nodes=2048,
+        epochs=50,
+        min_steps=1000,
+        learning_rate=2e-2,
+    ),
+}

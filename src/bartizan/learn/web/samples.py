@@ -1,0 +1,85 @@
+"""From labelled rows to the samples that the network learns from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from bartizan.learn.web.rows import BENIGN, GENERATED
+from bartizan.learn.web.tokenise import split_texts
+from bartizan.native.records import Array
+
+_BENIGN_SHARE = 0.65
+_GENERATED_WORTH = 3  # sources: its labels are sure, and its rows are no near-copies
+_FULL_CLASS = 5000  # a class with fewer samples gets a smaller share, or they would be memorised
+_DIGITS = re.compile(rb"\d+")
+
+
+class Sample(NamedTuple):
+    """An attack in at least one of the fields, or in none of them."""
+
+    fields: tuple[bytes, ...]
+    label: str
+    source: str
+
+
+def whole_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
+    for (form,), group in rows.group_by("form", maintain_order=True):
+        split = split_texts(group["text"].to_list(), form, as_paper)
+        for fields, label, source in zip(split, group["label"], group["source"], strict=True):
+            if fields:
+                yield Sample(tuple(fields), label, source)
+
+
+def general_form(field: bytes) -> bytes:
+    return _DIGITS.sub(b"0", field.lower())
+
+
+def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
+    """Give each benign field a sample of its own, once.
+
+    An attack is labelled as a whole. It keeps the fields that no benign row has, since one of
+    those holds the payload. But a recorded field that equals a generated attack is no benign one.
+    """
+    benign: dict[bytes, Sample] = {}
+    for sample in samples:
+        for field in sample.fields if sample.label == BENIGN else ():
+            benign.setdefault(general_form(field), Sample((field,), BENIGN, sample.source))
+    for (field, *others), label, source in samples:
+        if source == GENERATED and label != BENIGN and not others:
+            benign.pop(general_form(field), None)
+    attacks: dict[tuple[bytes, ...], Sample] = {}
+    for sample in samples:
+        if fields := tuple(field for field in sample.fields if general_form(field) not in benign):
+            attacks.setdefault(tuple(map(general_form, fields)), sample._replace(fields=fields))
+    # A row whose payload also stands alone in another has nothing more to teach.
+    news = (
+        sample
+        for fields, sample in attacks.items()
+        if len(fields) == 1 or not any((field,) in attacks for field in fields)
+    )
+    return [*benign.values(), *news]
+
+
+def balance(samples: Sequence[Sample]) -> Array:
+    """The chance of drawing each sample.
+
+    Attack classes share equally. Within a class, a source counts by the square root of its size,
+    so that one scanner's thousands of near-copies do not drown a short, varied list.
+    """
+    sizes = Counter((sample.label, sample.source) for sample in samples)
+    each = {
+        key: size**-0.5 * (_GENERATED_WORTH if key[1] == GENERATED else 1)
+        for key, size in sizes.items()
+    }
+    weights = np.array([each[sample.label, sample.source] for sample in samples])
+    labels = np.array([sample.label for sample in samples])
+    classes = Counter(sample.label for sample in samples if sample.label != BENIGN)
+    shares = {label: min(size, _FULL_CLASS) for label, size in classes.items()}
+    scale = (1 - _BENIGN_SHARE) / sum(shares.values())
+    for label, share in [*shares.items(), (BENIGN, _BENIGN_SHARE / scale)]:
+        weights[labels == label] *= share * scale / weights[labels == label].sum()
+    return weights

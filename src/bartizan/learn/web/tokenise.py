@@ -1,0 +1,69 @@
+"""Fields and words for training, from the very kernels that serve."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bartizan.native.jit import entry_point
+from bartizan.native.records import Array, Bytes, allocate, layout
+from bartizan.web.payload.fields import Kind, Tree
+from bartizan.web.payload.inputs import KINDS, Form, pack
+from bartizan.web.payload.inspect import read_field_words, read_fields
+from bartizan.web.payload.words import Word, Words
+
+
+@entry_point
+def _split(trees: Array, data: Bytes, inputs: Array, as_paper: bool, spans: Array) -> int:
+    """Write the spans of one input's scored fields, and return how many there are."""
+    tree, count = trees[0], 0
+    read_fields(tree, data, inputs[0], as_paper)
+    for index in range(tree.size):
+        field = tree.fields[index]
+        if field.scored:
+            spans[count, 0], spans[count, 1] = field.start, field.end
+            count += 1
+    return count
+
+
+@entry_point
+def _tokenise(scratch: Array, data: Bytes, inputs: Array, as_paper: bool, out: Array) -> None:
+    """Write every input's words to `out`, and turn its span of bytes into its span of words."""
+    found, size = scratch[0], 0
+    for row in range(len(inputs)):
+        item = inputs[row]
+        field, at, item.start = (item.start, item.end), item.start, size
+        while at < field[1]:
+            at = read_field_words(data, at, field, found, as_paper)
+            for word in range(found.size):
+                out[size + word] = found.words[word]
+            size += found.size
+        item.end = size
+
+
+def split_texts(texts: Sequence[str | bytes], form: Form, as_paper: bool) -> Iterator[list[bytes]]:
+    """Yield, for each text, the decoded fields that the network would be asked about."""
+    trees = allocate(Tree)
+    decoded, spans = trees["text"][0].data, np.zeros((trees["fields"].size, 2), np.int64)
+    data, inputs = pack(texts, KINDS[form])
+    for row in range(len(inputs)):
+        count = _split(trees, data, inputs[row : row + 1], as_paper, spans)
+        yield [decoded[start:end].tobytes() for start, end in spans[:count].tolist()]
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """The words of many fields, end to end."""
+
+    words: Array  # `Word` records
+    starts: Array  # (fields,)
+    lengths: Array  # (fields,)
+
+
+def tokenise(fields: Sequence[bytes], as_paper: bool) -> Sentences:
+    data, inputs = pack([*fields, bytes(8)], Kind.TEXT.value)  # n-grams look a little ahead
+    inputs = inputs[:-1]
+    words = np.zeros(len(data), layout(Word))
+    _tokenise(allocate(Words), data, inputs, as_paper, words)
+    lengths = inputs["end"] - inputs["start"]
+    return Sentences(words[: lengths.sum()], inputs["start"].copy(), lengths)

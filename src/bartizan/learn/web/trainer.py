@@ -1,0 +1,71 @@
+"""From labelled rows to a network whose scores are not yet calibrated."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Self
+
+import polars as pl
+
+from bartizan.errors import InputError
+from bartizan.learn.loop import Report
+from bartizan.learn.web.augment import crop_long_benign, variants
+from bartizan.learn.web.fitting import fit_epochs
+from bartizan.learn.web.generate import generate_rows
+from bartizan.learn.web.presets import Preset
+from bartizan.learn.web.rows import ANY_ATTACK, BENIGN
+from bartizan.learn.web.samples import Sample, distinct_fields, whole_rows
+from bartizan.web.detector.model import EVEN_ODDS, Card, Model
+
+_MIN_ROWS = 20
+_COMMON_WORDS = 2000
+
+
+def _common_words(rows: pl.DataFrame) -> list[str]:
+    texts = rows.filter(label=BENIGN)["text"].str.slice(0, 500).str.to_lowercase()
+    words = texts.str.extract_all(r"\b[a-z]{2,12}\b").list.unique().explode().drop_nulls()
+    return words.value_counts().top_k(_COMMON_WORDS, by=["count", "text"])["text"].sort().to_list()
+
+
+@dataclass(frozen=True)
+class Trainer:
+    preset: Preset
+    seed: int = 0
+    steps: int | None = None  # by default, as many as the data's size asks for
+    report: Report = lambda *_: None
+
+    def within(self, stage: str) -> Self:
+        """The same, reporting its stages as parts of a larger one."""
+        return replace(self, report=lambda part, *done: self.report(f"{stage}: {part}", *done))
+
+    def learnable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose labels the preset knows, if there are enough."""
+        labels = [*self.preset.architecture.attacks, ANY_ATTACK, BENIGN]
+        rows = rows.filter(pl.col("label").is_in(labels))
+        distinct = rows.filter(~pl.col("test_only")).unique("text")
+        benign = distinct.filter(label=BENIGN).height
+        if min(benign, distinct.height - benign) < _MIN_ROWS:
+            raise InputError(
+                f"training needs at least {_MIN_ROWS} distinct benign rows and {_MIN_ROWS} attacks "
+                f"that the preset can learn; the data has {benign} and {distinct.height - benign}"
+            )
+        return rows
+
+    def teach(self, rows: pl.DataFrame) -> Model:
+        self.report("Reading fields", 0, 1)
+        samples = self.samples(rows)
+        self.report("Reading fields", 1, 1)
+        (last,) = deque(fit_epochs(samples, self.preset, self.seed, self.steps, self.report), 1)
+        return Model(Card(self.preset.architecture, EVEN_ODDS), last.export())
+
+    def samples(self, rows: pl.DataFrame) -> list[Sample]:
+        preset, random = self.preset, Random(self.seed)
+        rows, as_paper = rows.filter(~pl.col("test_only")), preset.architecture.reading == "paper"
+        samples = list(whole_rows(rows, as_paper))
+        if not preset.enrich:
+            return samples
+        if preset.generated:
+            count = max(int(rows.height * preset.generated), preset.min_generated)
+            samples += whole_rows(generate_rows(count, self.seed, _common_words(rows)), as_paper)
+        samples = list(crop_long_benign(distinct_fields(samples), random))
+        return [*samples, *variants(samples, int(len(samples) * preset.variants), random)]

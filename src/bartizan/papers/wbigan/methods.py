@@ -1,0 +1,78 @@
+"""The detectors that the paper compares. Each learns from usual rows, and returns a scorer."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import polars as pl
+from sklearn.covariance import EllipticEnvelope
+from sklearn.decomposition import PCA
+from sklearn.ensemble import IsolationForest
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import OneClassSVM
+
+from bartizan.learn.tabular.bigan.baseline import fit_baseline
+from bartizan.learn.tabular.bigan.presets import PRESETS, Preset
+from bartizan.native.records import Array
+from bartizan.papers.reproduction import Trial
+from bartizan.papers.wbigan.anogan import AnoGAN
+from bartizan.tabular.encoder import Encoder
+from bartizan.tabular.scaler import Scaler
+
+Scorer: TypeAlias = Callable[[pl.DataFrame], Array]  # higher is more anomalous
+
+
+@dataclass(frozen=True)
+class Method:
+    fit: Callable[[pl.DataFrame, Trial], Scorer]
+    learns_slowly: bool = False
+    scores_slowly: bool = False
+
+
+def _bigan(preset: Preset, rows: pl.DataFrame, trial: Trial) -> Scorer:
+    model = fit_baseline(rows, replace(preset, steps=trial.pick(preset.steps, 200)), trial.seed)
+    return lambda rows: model.score(model.card.encoder.encode(rows))
+
+
+def _scaling(rows: pl.DataFrame) -> Callable[[pl.DataFrame], Array]:
+    """One-hot categories and min-max numbers, as the paper preset has them."""
+    encoder = Encoder.fit(rows)
+    scaler = Scaler.fit(encoder, encoder.encode(rows), "range")
+    return lambda rows: scaler.scale(encoder.encode(rows))
+
+
+def _classical(build: Callable[[int], Any], rows: pl.DataFrame, trial: Trial) -> Scorer:
+    scale = _scaling(rows)
+    with warnings.catch_warnings(action="ignore"):  # of singular covariances, which copies cause
+        model = build(trial.seed).fit(scale(rows))
+    return lambda rows: -model.score_samples(scale(rows))
+
+
+def _robust_covariance(seed: int) -> Any:
+    """One-hot columns have no covariance to invert, and most rows can be one and the same."""
+    envelope = EllipticEnvelope(support_fraction=0.95, random_state=seed)
+    return make_pipeline(PCA(0.999, svd_solver="full"), envelope)
+
+
+def _anogan(rows: pl.DataFrame, trial: Trial) -> Scorer:
+    scale = _scaling(rows)
+    model = AnoGAN(scale(rows), trial.pick(4000, 200), trial.pick(200, 20), trial.seed)
+    return lambda rows: model.score(scale(rows))
+
+
+_CROSS_ENTROPY = replace(PRESETS["paper"], loss="minimax", critic_steps=1)
+CONTENDERS = {
+    "Wasserstein BiGAN, paper preset": Method(partial(_bigan, PRESETS["paper"])),
+    "Wasserstein BiGAN, default preset": Method(partial(_bigan, PRESETS["default"])),
+    "Cross-entropy BiGAN": Method(partial(_bigan, _CROSS_ENTROPY)),
+    "AnoGAN": Method(_anogan, scores_slowly=True),
+    "Isolation Forest": Method(
+        partial(_classical, lambda seed: IsolationForest(random_state=seed))
+    ),
+    "Robust covariance": Method(partial(_classical, _robust_covariance), learns_slowly=True),
+    "One-class SVM": Method(
+        partial(_classical, lambda _: OneClassSVM(nu=0.2)), learns_slowly=True, scores_slowly=True
+    ),
+}

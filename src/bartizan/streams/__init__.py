@@ -1,5 +1,0 @@
-"""The bytes of a file, URL or pipe: unpacked, or followed as they grow."""
-
-from bartizan.streams.stored import STDIN, Stream, TruncatedError
-
-__all__ = ["STDIN", "Stream", "TruncatedError"]

@@ -1,5 +1,0 @@
-"""Tables as people save them, read in batches."""
-
-from bartizan.tables.file import TableFile
-
-__all__ = ["TableFile"]

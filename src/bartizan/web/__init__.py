@@ -1,0 +1,1 @@
+"""Attacks on web services: in single requests, in access logs, and live."""

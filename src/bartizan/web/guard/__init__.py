@@ -1,0 +1,1 @@
+"""The decision on a live request, which the middlewares and `serve` share."""

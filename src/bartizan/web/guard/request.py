@@ -1,0 +1,76 @@
+"""A live request, as every front end describes it."""
+
+from collections.abc import Iterable
+
+from bartizan.alerts.request import path_of
+
+# The server has undone the one, and the guard undoes the other, so the kernel must not.
+_CODINGS = (b"transfer-encoding", b"content-encoding")
+_METHOD_OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
+
+
+class UninspectableError(Exception):
+    """The request cannot be inspected in full. The message must not quote it."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class Request:
+    """All but the body. `target` is still encoded."""
+
+    __slots__ = ("_by_name", "fault", "headers", "method", "peer", "target")
+
+    def __init__(
+        self, method: str, target: bytes, headers: Iterable[tuple[bytes, bytes]], peer: str
+    ) -> None:
+        self.method, self.target, self.peer = method, target, peer
+        self.headers = [(name.lower(), value) for name, value in headers]
+        self._by_name = dict(self.headers)
+        self.fault: UninspectableError | None = None  # one that only the front end can know of
+
+    def header(self, name: bytes) -> bytes:
+        """All of its values, joined as WSGI servers join them."""
+        if name not in self._by_name:
+            return b""
+        return b",".join([value for other, value in self.headers if other == name])
+
+    @property
+    def path(self) -> str:
+        return path_of(self.target.decode("utf-8", "replace"))
+
+    @property
+    def query(self) -> bytes:
+        return self.target.partition(b"?")[2]
+
+    @property
+    def sure_method(self) -> str:
+        """Empty if the application may take the request for one of another method."""
+        return "" if any(map(self.header, _METHOD_OVERRIDES)) else self.method
+
+    @property
+    def announces_body(self) -> bool:
+        headers = self._by_name
+        return b"transfer-encoding" in headers or headers.get(b"content-length", b"0") != b"0"
+
+    @property
+    def is_multipart(self) -> bool:
+        return self.header(b"content-type").lstrip()[:10].lower() == b"multipart/"
+
+    def codings(self) -> list[bytes]:
+        """The compressions that are still on the body, the outermost first."""
+        listed = b",".join(map(self.header, _CODINGS[::-1])).lower().replace(b",", b" ").split()
+        return [coding for coding in listed[::-1] if coding not in (b"chunked", b"identity")]
+
+    def with_body(self, body: bytes) -> bytes:
+        """As raw HTTP/1.1."""
+        headers = self.headers
+        if not self._by_name.keys().isdisjoint(_CODINGS):
+            headers = [(b"undone-" * (name in _CODINGS) + name, value) for name, value in headers]
+        method = b"PUT" if self.method == "PUT" else b"GET"  # no other one changes the reading
+        lines = [b"%b %b HTTP/1.1" % (method, self.target), *map(b": ".join, headers)]
+        head = b"\n".join(lines)
+        if head.count(b"\n") >= len(lines):  # a line break in a value must not end the headers
+            head = b"\n".join(line.replace(b"\n", b"%0a") for line in lines)
+        return b"%b\n\n%b" % (head, body)

@@ -1,0 +1,80 @@
+"""Lines whose parts come in a fixed order, each ended by fixed text."""
+
+from typing import Annotated
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array, Bool, Bytes, Int, layout
+from bartizan.web.logs.parse.line import Cursor, Line, Role, note, span_in
+from bartizan.web.payload import chars
+from bartizan.web.payload.chars import Span, peek
+
+MAX_COLUMNS = 128
+MAX_ENDING = 64
+
+
+class Column:
+    role: Int
+    length: Int
+    ending: Annotated[Bytes, np.uint8, MAX_ENDING]  # if empty, it runs to the end of the line
+
+
+class Columns:
+    columns: Annotated[Array, layout(Column), MAX_COLUMNS]
+    count: Int
+    escapes: Int
+    may_quote: Bool  # any value may be in quotes
+
+
+@kernel
+def _ends_at(text: Bytes, at: int, end: int, column: Column) -> bool:
+    matched = 0
+    while matched < column.length and peek(text, at + matched, end) == column.ending[matched]:
+        matched += 1
+    return matched == column.length
+
+
+@kernel
+def _find_ending(text: Bytes, at: int, end: int, column: Column) -> int:
+    """Where the column's value ends, or -1."""
+    first = column.ending[0] + 0
+    while column.length and at < end:
+        if first == chars.QUOTE:
+            at = chars.find_closing_quote(text, at, end)
+        else:
+            at = chars.find(text, at, end, first)
+        if _ends_at(text, at, end, column):
+            return at
+        at += 1
+    return -1 if column.length else end
+
+
+@kernel
+def _quoted_end(text: Bytes, at: int, end: int, column: Column) -> int:
+    """The end of a value that is wholly in quotes, or -1."""
+    if peek(text, at, end) != chars.QUOTE:
+        return -1
+    after = chars.find(text, at + 1, end, chars.QUOTE) + 1
+    is_whole = after == end or (column.length > 0 and _ends_at(text, after, end, column))
+    return after if is_whole else -1
+
+
+@kernel
+def read_columns(
+    text: Bytes, whole: Span, form: Columns, line: Line, inputs: Array, cursor: Cursor
+) -> bool:
+    at, end = whole
+    line.escapes = form.escapes
+    for place in range(form.count):
+        column: Column = form.columns[place]
+        after = _quoted_end(text, at, end, column) if form.may_quote else -1
+        quotes = after >= 0
+        if not quotes:
+            after = _find_ending(text, at, end, column)
+        if after < 0 or at > end:
+            return False
+        note(text, line, inputs, cursor, column.role + 0, (at + quotes, after - quotes))
+        at = after + column.length
+    status = span_in(line, Role.STATUS.value)
+    return chars.skip(text, status[0], status[1], chars.DIGIT) == status[1]

@@ -1,0 +1,187 @@
+"""What every parser leaves behind: the spans of a line, and an `Input` for each part of it that a
+client controls."""
+
+from enum import IntEnum
+from typing import Annotated
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array, Bytes, Int, Long
+from bartizan.web.payload import chars
+from bartizan.web.payload.chars import Span
+from bartizan.web.payload.fields import Kind
+from bartizan.web.payload.inputs import Input
+from bartizan.web.payload.split.http import find_target
+from bartizan.web.payload.split.urls import starts_with_pair
+
+MAX_INPUTS_PER_LINE = 256
+MAX_NESTING = 16
+
+
+class Outcome(IntEnum):
+    BLANK = 0
+    REQUEST = 1
+    OTHER = 2  # a header, or a known kind of message that is no request
+    UNPARSED = 3
+
+
+class Role(IntEnum):
+    """What a part of a line is. A `Line` keeps the spans of those before COOKIE."""
+
+    RAW = 0  # the whole line
+    CLIENT = 1
+    DATE = 2
+    TIME = 3
+    METHOD = 4
+    STATUS = 5
+    REQUEST_LINE = 6
+    TARGET = 7
+    PATH = 8  # it may have the query too
+    QUERY = 9
+    REFERER = 10
+    AGENT = 11
+    COOKIE = 12
+    BODY = 13
+    USER = 14
+    EXTRA = 15
+    IGNORED = 16  # written by the server
+    EVENT = 17  # says what kind of record the line is
+    MESSAGE = 18  # marks a line of a log that holds other messages too
+
+
+class Line:
+    start: Int
+    spans: Annotated[Array, np.int32, (Role.COOKIE.value, 2)]  # offsets into the batch's data
+    status: Int
+    outcome: Int
+    escapes: Int
+
+
+class Cursor:
+    """How far parsing has come."""
+
+    position: Long
+    size: Long  # of the chunk. The data has as much room again, for joining paths and queries.
+    spare: Long
+    lines: Long
+    inputs: Long
+    last_input: Long  # that this line may use
+    factor: Long  # for hashing JSON keys
+    paths: Annotated[Array, np.int64, MAX_NESTING + 1]  # of the JSON containers that are open
+    defaults: Annotated[Array, np.int64, MAX_NESTING + 1]  # the role of an unknown key in each
+
+
+@kernel
+def span_in(line: Line, role: int) -> Span:
+    return line.spans[role, 0] + 0, line.spans[role, 1] + 0
+
+
+@kernel
+def keep(line: Line, role: int, span: Span) -> None:
+    line.spans[role, 0], line.spans[role, 1] = span
+
+
+@kernel
+def add(inputs: Array, cursor: Cursor, span: Span, role: int, kind: int, escapes: int) -> None:
+    start, end = span
+    if end - start < 2:  # a lone `-` means absent, and no one byte is an attack
+        return
+    if cursor.inputs > cursor.last_input:  # the last one takes in the rest
+        item: Input = inputs[cursor.last_input]
+        item.start, item.end = min(item.start, start), max(item.end, end)
+        item.kind, item.role = Kind.TEXT.value, Role.EXTRA.value
+        return
+    item = inputs[cursor.inputs]
+    item.start, item.end, item.kind, item.escapes = start, end, kind, escapes
+    item.owner, item.role = cursor.lines, role
+    item.repeats = role != Role.TARGET.value and role != Role.RAW.value
+    cursor.inputs += 1
+
+
+@kernel
+def _is_absent(text: Bytes, span: Span) -> bool:
+    return span[1] - span[0] <= (chars.peek(text, span[0], span[1]) == chars.DASH)
+
+
+@kernel
+def note(text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span: Span) -> None:
+    """Take in one named part of a line. The parts of the target wait for `finish`."""
+    start, end = span
+    if role >= Role.IGNORED.value or _is_absent(text, span):
+        return
+    is_first = role < Role.COOKIE.value and line.spans[role, 1] == 0
+    if is_first or role == Role.CLIENT.value:  # Caddy names the proxy first, then its client
+        keep(line, role, span)
+    if role == Role.COOKIE.value:
+        add(inputs, cursor, span, role, Kind.COOKIES.value, line.escapes + 0)
+    elif role == Role.BODY.value and starts_with_pair(text, start, end):
+        add(inputs, cursor, span, role, Kind.FORM.value, line.escapes + 0)
+    elif role >= Role.REFERER.value or (role >= Role.REQUEST_LINE.value and not is_first):
+        shown = role if role >= Role.REFERER.value else Role.EXTRA.value
+        add(inputs, cursor, span, shown, Kind.VALUE.value, line.escapes + 0)
+    elif role == Role.CLIENT.value and chars.traits_of(text, start, end) & ~chars.PLAIN:
+        # Some logs take it from X-Forwarded-For.
+        add(inputs, cursor, span, Role.EXTRA.value, Kind.TEXT.value, line.escapes + 0)
+
+
+@kernel
+def _join(text: Bytes, cursor: Cursor, path: Span, query: Span) -> Span:
+    start = at = cursor.spare
+    for position in range(path[0], path[1]):
+        text[at] = text[position]
+        at += 1
+    text[at] = chars.QUESTION
+    for position in range(query[0] + (text[query[0]] == chars.QUESTION), query[1]):
+        at += 1
+        text[at] = text[position]
+    cursor.spare = at + 1
+    return start, at + 1
+
+
+@kernel
+def split_request_line(text: Bytes, line: Line, request: Span) -> Span:
+    target = find_target(text, request[0], request[1])
+    if target[0] > request[0]:
+        keep(line, Role.METHOD.value, (request[0], target[0] - 1))
+    return target
+
+
+@kernel
+def _is_part(text: Bytes, part: Span, whole: Span) -> bool:
+    """Whether `whole` starts or ends with the same bytes."""
+    length = part[1] - part[0]
+    for at in (whole[0], whole[1] - length):
+        matched = 0
+        while (
+            length <= whole[1] - whole[0]
+            and matched < length
+            and text[at + matched] == text[part[0] + matched]
+        ):
+            matched += 1
+        if matched == length:
+            return True
+    return False
+
+
+@kernel
+def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
+    """Settle the status and the target. A part that says more than the target is inspected too."""
+    status = span_in(line, Role.STATUS.value)
+    code, after = chars.read_number(text, status[0], status[1], 10)
+    line.status = code if after == status[0] + 3 else 0  # the 2 of `2e2` is no status
+    target, query = span_in(line, Role.TARGET.value), span_in(line, Role.QUERY.value)
+    if line.spans[Role.REQUEST_LINE.value, 1]:
+        target = split_request_line(text, line, span_in(line, Role.REQUEST_LINE.value))
+    elif not target[1]:
+        target = span_in(line, Role.PATH.value)
+        has_query = chars.find(text, target[0], target[1], chars.QUESTION) < target[1]
+        if query[1] and not (has_query and _is_part(text, query, target)):
+            target = _join(text, cursor, target, query)
+    for role in range(Role.TARGET.value, Role.REFERER.value):
+        part = span_in(line, role)
+        if not _is_part(text, part, target):
+            add(inputs, cursor, part, Role.TARGET.value, Kind.URL.value, line.escapes + 0)
+    keep(line, Role.TARGET.value, target)
+    cursor.last_input += 1  # the target always has a place of its own
+    add(inputs, cursor, target, Role.TARGET.value, Kind.URL.value, line.escapes + 0)

@@ -1,0 +1,120 @@
+"""Try the parsers on each line in turn, so that one file may mix formats."""
+
+from bartizan.native.hash_table import HashTable
+from bartizan.native.jit import entry_point, inlined, kernel
+from bartizan.native.records import Array, Bytes
+from bartizan.web.logs.parse.columns import Columns, read_columns
+from bartizan.web.logs.parse.combined import read_combined
+from bartizan.web.logs.parse.json import read_json
+from bartizan.web.logs.parse.line import (
+    MAX_INPUTS_PER_LINE,
+    Cursor,
+    Line,
+    Outcome,
+    Role,
+    add,
+    finish,
+    keep,
+)
+from bartizan.web.payload import chars
+from bartizan.web.payload.chars import Span, find, peek, skip
+from bartizan.web.payload.fields import Kind
+from bartizan.web.payload.split.urls import skip_origin
+
+
+@kernel
+def _is_url(text: Bytes, start: int, end: int) -> bool:
+    """`/path`, `?query`, `https://host/path` or `host.example/path`"""
+    host_end = skip(text, start, end, chars.ALPHANUMERIC | chars.JOINER)
+    following = peek(text, host_end, end)
+    is_host = host_end == start or find(text, start, host_end, chars.DOT) < host_end
+    is_path = is_host and (following == chars.SLASH or following == chars.QUESTION)
+    is_text = not chars.traits_of(text, start, end) & chars.CONTROL
+    return is_text and (is_path or skip_origin(text, start, end) > start)
+
+
+@kernel
+def _is_directive(text: Bytes, whole: Span) -> bool:
+    """`#Version: 1.0` or `#separator \\x09`, in a header of W3C's or Zeek's."""
+    name_end = skip(text, whole[0] + 1, whole[1], chars.LETTER | chars.JOINER)
+    return (
+        name_end > whole[0] + 3 and chars.TRAITS[peek(text, name_end, whole[1])] & chars.BLANK != 0
+    )
+
+
+@kernel
+def _start_over(line: Line, cursor: Cursor, first_input: int) -> None:
+    """Forget what a parser noted before it gave up."""
+    for role in range(Role.RAW.value + 1, Role.COOKIE.value):
+        keep(line, role, (0, 0))
+    line.escapes, cursor.inputs = 0, first_input
+
+
+@inlined
+def _read_named(
+    text: Bytes,
+    whole: Span,
+    form: Columns,
+    keys: HashTable,
+    line: Line,
+    inputs: Array,
+    cursor: Cursor,
+) -> int:
+    first_input, outcome = cursor.inputs, Outcome.UNPARSED.value
+    if text[whole[0]] == chars.HASH and _is_directive(text, whole):
+        return Outcome.OTHER.value
+    if form.count and read_columns(text, whole, form, line, inputs, cursor):
+        outcome = Outcome.REQUEST.value
+    elif text[whole[0]] == chars.OPEN_BRACE:
+        _start_over(line, cursor, first_input)
+        outcome = read_json(text, whole, keys, line, inputs, cursor)
+    if outcome == Outcome.REQUEST.value:
+        finish(text, line, inputs, cursor)
+    elif outcome == Outcome.UNPARSED.value or line.spans[Role.TARGET.value, 1]:
+        _start_over(line, cursor, first_input)  # but a message's strings are still inspected
+    return outcome
+
+
+@inlined
+def _read_line(
+    text: Bytes,
+    whole: Span,
+    form: Columns,
+    keys: HashTable,
+    line: Line,
+    inputs: Array,
+    cursor: Cursor,
+) -> int:
+    outcome = _read_named(text, whole, form, keys, line, inputs, cursor)
+    if outcome != Outcome.UNPARSED.value:
+        return outcome
+    if read_combined(text, whole, line, inputs, cursor):
+        return Outcome.REQUEST.value
+    if _is_url(text, whole[0], whole[1]):
+        keep(line, Role.TARGET.value, whole)
+        add(inputs, cursor, whole, Role.TARGET.value, Kind.URL.value, 0)
+        return Outcome.REQUEST.value
+    add(inputs, cursor, whole, Role.RAW.value, Kind.TEXT.value, 0)
+    return Outcome.UNPARSED.value
+
+
+@entry_point
+def parse_lines(
+    text: Bytes, cursors: Array, forms: Array, keys: Array, lines: Array, inputs: Array
+) -> None:
+    """Go on from the cursor's position until the chunk ends, or the zeroed `lines` or `inputs` are
+    full."""
+    cursor: Cursor = cursors[0]
+    cursor.lines = cursor.inputs = 0
+    while cursor.position < cursor.size and cursor.lines < len(lines):
+        if cursor.inputs + MAX_INPUTS_PER_LINE > len(inputs):
+            break
+        cursor.last_input = cursor.inputs + MAX_INPUTS_PER_LINE - 2
+        end = find(text, cursor.position, cursor.size, chars.LF)
+        line: Line = lines[cursor.lines]
+        whole = chars.trim(text, cursor.position, end)
+        line.start = cursor.position
+        keep(line, Role.RAW.value, whole)
+        if whole[0] < whole[1]:
+            line.outcome = _read_line(text, whole, forms[0], keys[0], line, inputs, cursor)
+        cursor.position, cursor.lines = end + 1, cursor.lines + 1

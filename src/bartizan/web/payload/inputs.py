@@ -1,0 +1,57 @@
+"""Texts as the kernel takes them: one buffer, and a table of spans."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from bartizan.errors import InputError
+from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
+from bartizan.web.payload.fields import Kind
+
+Form: TypeAlias = Literal["value", "url", "request"]
+Text: TypeAlias = str | bytes
+
+
+class _Kinds(dict[str, int]):
+    def __missing__(self, form: str) -> int:
+        raise InputError(f"form must be value, url or request, not {form!r}")
+
+
+KINDS = _Kinds(value=Kind.VALUE.value, url=Kind.URL.value, request=Kind.REQUEST.value)
+
+
+class Input:
+    """A span of a buffer to inspect, and then the result."""
+
+    start: Long
+    end: Long
+    kind: Int
+    escapes: Int
+    owner: Int  # for the caller: which of its records this came from
+    role: Int  # for the caller: which part of that record
+    repeats: Bool
+    complete: Bool
+    attack: Int
+    logit: Float
+
+
+def to_bytes(text: Text) -> bytes:
+    if isinstance(text, str):
+        return text.encode("utf-8", "surrogatepass")
+    if isinstance(text, bytes | bytearray | memoryview):
+        return bytes(text)
+    raise TypeError(f"expected str or bytes, not {type(text).__name__}")
+
+
+def pack(texts: Sequence[Text | None], kind: int) -> tuple[Bytes, Array]:
+    """Return a buffer and its `Input` records. A missing text is an empty one."""
+    try:
+        encoded = list(map(str.encode, texts))  # type: ignore[arg-type]
+    except (TypeError, UnicodeEncodeError):  # the usual case above is three times as fast
+        encoded = [b"" if text is None else to_bytes(text) for text in texts]
+    inputs = np.zeros(len(encoded), layout(Input))
+    inputs["end"] = np.fromiter(map(len, encoded), np.int64, len(encoded)).cumsum()
+    inputs["start"][1:] = inputs["end"][:-1]
+    inputs["kind"] = kind
+    return np.frombuffer(b"".join(encoded), np.uint8), inputs

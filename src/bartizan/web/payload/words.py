@@ -1,0 +1,118 @@
+"""Generalise a field's text and cut it into words.
+
+Case is dropped and every run of digits reads as `0`. Each mark of punctuation is a word, and knows
+whether it touches its neighbours, since `<a` opens a tag and `< a` does not.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array, Bytes, Int, Long, layout
+from bartizan.web.payload import chars
+from bartizan.web.payload.chars import TRAITS, Span
+
+# A word that the vocabulary lacks is known by its shape. Punctuation is its own shape.
+EDGE = 0  # stands for whatever lies beyond either end of a field
+CONTROL, NUMBER, FOREIGN, LETTERS, LONG_LETTERS, MIXED, LONG_MIXED = range(1, 8)
+SHAPES = 128
+_LONG = 24
+
+MAX_WORDS = 1 << 14  # at once. A longer field is read in batches, so memory stays flat.
+GRAMS = 4  # the character 1- to 4-grams that start where a word starts
+GRAM_BITS = 15
+
+KEY_SEED = 0x4BF29CE484222325
+_KEY_PRIME = 0x100000001B3
+_GRAM_PRIME = 0x1E3779B97F4A7C15
+
+
+def _general_forms() -> Bytes:
+    forms = chars.LOWER.copy()
+    forms[TRAITS & chars.DIGIT != 0] = chars.ZERO
+    forms[TRAITS & chars.FOREIGN != 0] = 0x80
+    forms[TRAITS & chars.CONTROL != 0] = CONTROL
+    # A plus is a space to any form parser, and we cannot know how many lie ahead.
+    forms[list(b"+\t\v\f")] = chars.SPACE
+    forms[chars.CR] = chars.LF
+    return forms
+
+
+GENERAL = _general_forms()
+
+
+class Word:
+    key: Long  # a hash of its general form
+    shape: Int
+    start: Int
+    grams: Annotated[Array, np.uint16, GRAMS]
+
+
+class Words:
+    words: Annotated[Array, layout(Word), MAX_WORDS]
+    size: Long
+
+
+@kernel
+def extend_key(key: int, byte: int) -> int:
+    return (key ^ byte) * _KEY_PRIME
+
+
+@kernel
+def hash_run(text: Bytes, at: int, end: int, key: int) -> tuple[int, int, int]:
+    """Fold a run of letters and digits into `key`; also return its traits and its end."""
+    traits, previous = 0, chars.NUL
+    while at < end and TRAITS[text[at]] & chars.ALPHANUMERIC:
+        byte = GENERAL[text[at]]
+        if byte != chars.ZERO or previous != chars.ZERO:
+            key = extend_key(key, byte)
+        traits |= TRAITS[byte]
+        previous, at = byte, at + 1
+    return key, traits, at
+
+
+@kernel
+def _read_word(text: Bytes, at: int, field: Span) -> tuple[int, int, int]:
+    """Return the key, shape and end of the word at `at`."""
+    start, end = field
+    traits = TRAITS[text[at]]
+    if traits & chars.LETTER:
+        key, run_traits, after = hash_run(text, at, end, KEY_SEED)
+        shape = MIXED if run_traits & chars.DIGIT else LETTERS
+        return key, shape + (after - at > _LONG), after
+    if traits & chars.DIGIT:  # apart from letters that follow, as SQL reads `1union`
+        return NUMBER, NUMBER, chars.skip(text, at, end, chars.DIGIT)
+    if traits & chars.FOREIGN:
+        return FOREIGN, FOREIGN, chars.skip(text, at, end, chars.FOREIGN)
+    shape = GENERAL[text[at]] + 0
+    if shape == chars.LF:
+        return shape, shape, chars.skip(text, at, end, chars.BLANK)
+    space_before = at > start and GENERAL[text[at - 1]] == chars.SPACE
+    space_after = at + 1 < end and GENERAL[text[at + 1]] == chars.SPACE
+    return shape + SHAPES * (space_before + 2 * space_after), shape, at + 1
+
+
+@kernel
+def _hash_grams(text: Bytes, at: int, end: int, word: Word) -> None:
+    gram = 1
+    for length in range(GRAMS):
+        gram = gram << 8 | GENERAL[text[at + length]] * (at + length < end)
+        word.grams[length] = gram * _GRAM_PRIME >> 64 - GRAM_BITS & (1 << GRAM_BITS) - 1
+
+
+@kernel
+def read_words(text: Bytes, at: int, field: Span, found: Words) -> int:
+    """Read a batch of the field's words from `at` on, and return the position after it."""
+    end, size = field[1], 0
+    while at < end and size < MAX_WORDS:
+        if GENERAL[text[at]] == chars.SPACE:
+            at += 1
+            continue
+        word: Word = found.words[size]
+        word.start = at
+        _hash_grams(text, at, end, word)
+        word.key, word.shape, at = _read_word(text, at, field)
+        size += 1
+    found.size = size
+    return at

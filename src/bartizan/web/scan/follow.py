@@ -1,0 +1,25 @@
+"""Scan logs as they are written."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from bartizan.files.streams.follow import follow
+from bartizan.web.logs.chunks import LineChunker, stated_layout
+from bartizan.web.logs.files import LogFile
+from bartizan.web.scan.results import Coverage, ScanResult
+from bartizan.web.scan.scanner import Scanner
+
+
+def scan_live(
+    current_scanner: Callable[[], Scanner], logs: Sequence[LogFile]
+) -> Iterator[tuple[str, Coverage, ScanResult]]:
+    """Yield each result with its file's name and coverage so far. A half-written line waits."""
+    streams: dict[object, tuple[LineChunker, Coverage]] = {}
+    layout = stated_layout(logs[0].format)
+    for growth in follow(logs):
+        scanner = current_scanner()  # also when idle, so that a reload is answered at once
+        if growth is None:
+            continue
+        name, stream, data = growth
+        chunker, coverage = streams.setdefault(stream, (LineChunker(layout), Coverage()))
+        for chunk in chunker.feed(data) if data else streams.pop(stream)[0].finish():
+            yield name, coverage, scanner.scan(name, chunk)

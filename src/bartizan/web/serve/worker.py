@@ -1,0 +1,108 @@
+"""The ASGI application of one worker process."""
+
+import gc
+import logging
+import multiprocessing
+import shutil
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Thread
+
+from filelock import FileLock
+
+from bartizan.errors import ModelError
+from bartizan.web.guard.asgi import Middleware, Scope, Send
+from bartizan.web.guard.asgi_body import Receive
+from bartizan.web.guard.background_log import STDERR, STDOUT, BackgroundHandler
+from bartizan.web.guard.firewall import Firewall
+from bartizan.web.serve.forward_auth import ForwardAuth, Proxy
+from bartizan.web.serve.shared_folder import SharedFolder
+from bartizan.web.serve.status import Status
+from bartizan.web.serve.upstream import Upstream
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than the open requests hold, so that few survive one
+_WATCH_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a worker is told once, when it starts."""
+
+    upstream: str | None
+    proxy: Proxy | None
+    admin_port: int
+    folder: SharedFolder
+
+
+def log_errors_in_background() -> None:
+    handler = BackgroundHandler(STDERR)
+    handler.addFilter(lambda record: not hasattr(record, "alert"))
+    logging.getLogger().addHandler(handler)
+
+
+class Worker:
+    """Health and metrics have a port of their own, so no path of a client's leads there."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._status = settings, Status()
+        self._start_logging()
+        self._version, firewall = settings.folder.version(), settings.folder.open_firewall()
+        self._upstream = (
+            Upstream(settings.upstream, firewall.proxies) if settings.upstream else None
+        )
+        self._app: Middleware | ForwardAuth
+        if self._upstream:
+            self._app = Middleware(self._upstream, firewall, self._status.count)
+        elif settings.proxy:
+            self._app = ForwardAuth(firewall, settings.proxy, self._status.count)
+        if hasattr(signal, "SIGHUP"):  # it is meant for the supervisor
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        Thread(target=self._watch_supervisor, daemon=True).start()
+        gc.freeze()  # or each full collection would walk all of Numba, and stall every request
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+    def _start_logging(self) -> None:
+        """Alerts are the results, so all else goes to standard error."""
+        lock = FileLock(self._settings.folder.path / "stdout.lock", poll_interval=0.002)
+        alerts = BackgroundHandler(STDOUT, self._status.dropped_alerts.inc, lock)
+        alerts.addFilter(lambda record: hasattr(record, "alert"))
+        logging.getLogger().addHandler(alerts)
+        log_errors_in_background()
+
+    def _watch_supervisor(self) -> None:
+        """Take up each reload. If the supervisor is killed, stop as it would have asked."""
+        supervisor, folder = multiprocessing.parent_process(), self._settings.folder
+        assert supervisor is not None
+        while supervisor.is_alive():
+            supervisor.join(_WATCH_SECONDS)
+            with suppress(OSError, ModelError):  # the next reload is being written
+                if (version := folder.version()) != self._version:
+                    self._reload(folder.open_firewall())
+                    self._version = version
+        shutil.rmtree(folder.path, ignore_errors=True)
+        signal.raise_signal(signal.SIGTERM)
+
+    def _reload(self, firewall: Firewall) -> None:
+        """Open requests finish under the policy that they started with."""
+        self._app.firewall = firewall
+        if self._upstream:
+            self._upstream.proxies = firewall.proxies
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+        elif scope["server"][1] != self._settings.admin_port:
+            await self._app(scope, receive, send)
+        else:
+            await self._status.report(scope["path"], send)
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        if self._upstream:
+            await self._upstream.close()
+        for handler in logging.getLogger().handlers:  # Uvicorn ends by a signal, without `atexit`
+            handler.flush()
+        await send({"type": "lifespan.shutdown.complete"})

@@ -1,0 +1,36 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+
+from bartizan.learn.tabular.classifier import choose_threshold, split_rows
+from bartizan.tabular.labels import Classes
+from bartizan.tabular.metrics import measure, sweep_thresholds
+
+
+def test_copies_stay_together_and_every_fold_gets_every_class():
+    random = np.random.default_rng(0)
+    values = np.append(random.integers(0, 200, 2000), np.arange(1000, 1008)).astype(float)
+    features = pl.DataFrame({"a": values, "b": np.where(values % 2, np.nan, 1), "c": ["x"] * 2008})
+    labels = (values >= 1000).astype(int)
+    folds = split_rows(features, Classes(["benign", "attack"], labels), seed=0)
+    assert all(len(set(folds[values == value])) == 1 for value in set(values))
+    assert np.bincount(folds[labels == 1]).tolist() == [2, 2, 2, 2]
+
+
+def test_quality_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    is_attack = random.random(500) < 0.2
+    scores = (random.random(500) + 0.4 * is_attack).round(1)  # many ties
+    quality = measure(scores, is_attack, 0.8)
+    assert quality.average_precision == pytest.approx(average_precision_score(is_attack, scores))
+    assert quality.roc_auc == pytest.approx(roc_auc_score(is_attack, scores))
+    assert quality.f1 == pytest.approx(f1_score(is_attack, scores >= 0.8))
+
+
+@pytest.mark.parametrize(
+    ("scores", "threshold"), [([0.001, 0.1, 0.6], 0.5), ([0, 0.0001, 0.01], 0.001)]
+)
+def test_the_threshold_is_even_odds_or_the_middle_of_the_gap(scores, threshold):
+    curve = sweep_thresholds(np.array(scores), np.array([False, False, True]))
+    assert choose_threshold(curve) == pytest.approx(threshold, rel=0.01)

@@ -1,0 +1,55 @@
+"""The Numba forward pass against the JAX one."""
+
+from random import Random
+
+import jax
+import numpy as np
+import pytest
+
+from bartizan.learn.web.batches import Packer
+from bartizan.learn.web.gcn import GCN, read_out
+from bartizan.learn.web.presets import PRESETS
+from bartizan.learn.web.samples import Sample
+from bartizan.learn.web.tokenise import tokenise
+from bartizan.learn.web.vocabulary import choose_vocabulary, count_pmi, word_ids
+from bartizan.web.detector.inspector import Inspector
+from bartizan.web.payload.fields import Kind
+from bartizan.web.payload.inputs import pack
+from bartizan.web.payload.secrets import Secrets
+from bartizan.web.payload.weights import ATTACKS, assemble
+from bartizan.web.payload.words import SHAPES
+
+PHRASES = ["<svg onload=", "alert(1)", "or 1=1", "the cat sat", "é", "; ls", "'x'", "../", "a9b"]
+
+
+@pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
+def test_numba_equals_jax(preset):
+    random, architecture = Random(0), preset.architecture
+    lengths = [*range(1, 40), 300, 1200]  # the last two span several tiles
+    texts = [
+        " ".join(["a", *random.choices(PHRASES, k=length), ")"]).encode() for length in lengths
+    ]
+    sentences = tokenise(texts, architecture.reading == "paper")
+    vocabulary = choose_vocabulary(sentences, np.ones(len(texts)), 12, 1)
+    ids = word_ids(sentences, vocabulary)
+    edges = count_pmi(sentences, ids, architecture.window, 1, 1000)
+    assert len(edges.pairs) > 5
+
+    numbers = np.random.default_rng(0)
+    embeddings = np.zeros((SHAPES + len(vocabulary), preset.features), np.float32)
+    network = GCN(embeddings, preset.width, preset.neighbours, preset.grams, key=jax.random.key(0))
+    network = jax.tree.map(
+        lambda leaf: leaf + numbers.normal(0, 0.2, leaf.shape).astype("f4"), network
+    )
+    samples = [Sample((text,), "benign", "") for text in texts]
+    packer = Packer(samples, sentences, ids, edges, architecture.window)
+    (batch,) = packer.batches(np.arange(len(texts)), 8192, 0, numbers)
+    logits = read_out(network(batch.graphs), batch.graphs.samples, len(texts), architecture.readout)
+    logits = logits[:, [ATTACKS.index(attack) for attack in architecture.attacks]]
+
+    data, inputs = pack(texts, Kind.TEXT.value)
+    Inspector(assemble(architecture, network.export(vocabulary, edges)), Secrets()).inspect(
+        data, inputs
+    )
+    np.testing.assert_allclose(inputs["logit"], logits.max(axis=1), atol=1e-4)
+    np.testing.assert_array_equal(inputs["attack"], logits.argmax(axis=1))

@@ -1,0 +1,240 @@
+import io
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bartizan import InputError
+from bartizan.web.logs.batches import parse
+from bartizan.web.logs.chunks import LineChunker
+from bartizan.web.logs.sources import find_logs
+from bartizan.web.scan.results import ScanResult
+from bartizan.web.scan.scanner import Scanner
+from tests.web.logs import writers
+from tests.web.logs.writers import LINES, Visit, write_lines
+
+TIME, XSS = datetime(2025, 3, 2, 10, 0, 7, tzinfo=UTC), "%3Csvg+onload=alert(2)%3E"
+USUAL = Visit(
+    "192.0.2.1", TIME, "/a?q=red%20shoes", 200, "https://shop.example/", "Mozilla/5.0 (X11; Linux)"
+)
+VISITS = [
+    USUAL,
+    USUAL._replace(target=f"/b?x=1&q={XSS}&token=Hunter9", client="2001:db8::7"),
+    USUAL._replace(target='/c?q="><svg/onload=alert(2)>', status=404),
+    USUAL._replace(target="/"),
+    USUAL._replace(target="/d?file=..\\..\\..\\windows\\win.ini", status=500),
+    USUAL._replace(agent="x' union select 1,version()-- a"),
+]
+WHOLE = {"HAR": writers.write_har, "raw HTTP": writers.write_http, "CSV": writers.write_csv}
+
+
+@pytest.fixture
+def scan(detector, tmp_path):
+    def run(content, format=None):
+        (path := tmp_path / "log").write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
+        scanned = ScanResult()
+        for chunk in find_logs([str(path)], format)[0].chunks():
+            scanned.extend(Scanner(detector).scan("", chunk))
+        return scanned
+
+    return run
+
+
+def write(name, visits):
+    return WHOLE[name](visits) if name in WHOLE else write_lines(name, visits)
+
+
+def gist(alert, name=""):
+    request = alert.attack, alert.method, alert.path, alert.target.partition("?")[2], alert.agent
+    context = (
+        () if name == "raw HTTP" else (alert.time, alert.status, name == "HAR" or alert.client)
+    )
+    # IIS writes a plus for each space of a user agent.
+    found = [(one.field, one.evidence.replace("+", " ")) for one in alert.findings]
+    return *request, *context, found
+
+
+@pytest.mark.parametrize("name", [*LINES, *WHOLE])
+def test_the_same_requests_give_the_same_alerts(scan, name):
+    expected, text = scan(write("combined", VISITS)).alerts, write(name, VISITS)
+    assert [alert.attack for alert in expected] == ["xss", "xss", "traversal", "sqli"]
+    as_windows_saves_it = "\ufeff\n" + text.replace("\n", "\r\n") + "\r\n\r\n"
+    for scanned in map(scan, (text, as_windows_saves_it)):
+        assert [gist(one, name) for one in scanned.alerts] == [gist(one, name) for one in expected]
+        assert (scanned.coverage.parsed, scanned.coverage.unparsed.count) == (len(VISITS), 0)
+        assert "Hunter9" not in repr(scanned)
+
+
+def test_a_parquet_export(scan):
+    pl.read_csv(writers.write_csv(VISITS).encode(), try_parse_dates=True).write_parquet(
+        file := io.BytesIO()
+    )
+    expected = scan(write("combined", VISITS)).alerts
+    assert list(map(gist, scan(file.getvalue()).alerts)) == list(map(gist, expected))
+
+
+def test_a_table_without_urls_is_refused(scan):
+    with pytest.raises(InputError, match="no column named url"):
+        scan("a,b\n1,2\n", "table")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        r'LogFormat "%{%Y-%m-%dT%H:%M:%S}t|%a|%>s|%m|%U%q|\"%{User-Agent}i\"|%D" own',
+        '%{%FT%T}t|%h|%s|%m|%U%q|"%{User-agent}i"|%D',
+        '$time_iso8601|$remote_addr|$status|$request_method|$uri$is_args$args|"$http_user_agent"|$pid',
+    ],
+)
+def test_the_servers_own_format_line(scan, statement):
+    (alert,) = scan(
+        f'2025-03-02T10:00:07|192.0.2.1|404|PUT|/a?q={XSS}|"a|b"|12\n', statement
+    ).alerts
+    assert (alert.time, alert.client, alert.status) == (TIME, "192.0.2.1", 404)
+    assert (alert.method, alert.target, alert.agent) == ("PUT", f"/a?q={XSS}", "a|b")
+
+
+@pytest.mark.parametrize(
+    ("statement", "line"),
+    [
+        ('$time_iso8601 $remote_addr "$request" $status', "2025-03-02T10:00:07Z 2001:db8::7 {}"),
+        (
+            r'$remote_addr\t$time_local "$request" $status',
+            "2001:db8::7\t02/Mar/2025:11:00:07 +0100 {}",
+        ),
+        (
+            '$remote_addr:$remote_port $msec "$request" $status',
+            "2001:db8::7:4000 1740909607.000 {}",
+        ),
+        (
+            r'CustomLog "logs/a" "%{X-Forwarded-For}i|[%{%d/%b/%Y:%T}t.%{msec_frac}t %{%z}t] '
+            r'\"%r\" %>s"',
+            "10.0.0.1, 2001:db8::7|[02/Mar/2025:11:00:07.000 +0100] {}",
+        ),
+    ],
+)
+def test_awkward_format_lines(scan, statement, line):
+    (alert,) = scan(line.format(f'"GET /a?q={XSS} HTTP/1.1" 404\n'), statement).alerts
+    assert (alert.time, alert.client, alert.status) == (TIME, "2001:db8::7", 404)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"uri": "/a?", "args": f"q={XSS}"},
+        {"request_uri": "/", "url": f"/?q={XSS}"},
+        {"request": "GET / HTTP/1.1", "RequestPath": f"/?q={XSS}"},
+        {"event_type": "access", "request_uri": f"/?q={XSS}"},
+        {"level": 30, "own": {"link": f"/?q={XSS}"}},
+        {"log": {"level": "info"}, "url": {"original": f"/?q={XSS}"}},
+    ],
+)
+def test_no_key_hides_another(scan, members):
+    assert [alert.attack for alert in scan(json.dumps(members)).alerts] == ["xss"]
+
+
+def test_the_fields_may_change_within_a_file(scan):
+    later = f"#Fields: sc-status cs-uri-query cs-uri-stem\n404 q={XSS} /later\n"
+    alerts = scan(write("IIS", VISITS[:2]) + later).alerts
+    assert [(alert.line, alert.path, alert.status) for alert in alerts] == [
+        (4, "/b", 200),
+        (6, "/later", 404),
+    ]
+
+
+def test_json_with_escapes_that_json_lacks(scan):
+    line = r'{"request":"GET /?q=\x22><svg/onload=alert(2)> HTTP/1.1","status":"200"}'
+    assert [(one.attack, one.unparsed) for one in scan(line).alerts] == [("xss", "")]
+
+
+def test_a_key_of_no_known_name_is_inspected_too(scan):
+    many = {f"h{n}": "a/b" for n in range(400)}
+    lines = (
+        {"uri": "/", "x_own": XSS},
+        many | {"x_own": XSS, "uri": "/"},
+        many | {"uri": f"/?q={XSS}"},
+    )
+    alerts = scan("\n".join(map(json.dumps, lines))).alerts
+    assert [alert.findings[0].field for alert in alerts] == ["extra", "extra", "query.q"]
+
+
+def test_a_header_cannot_pose_as_the_logs_own_key(scan):
+    forged = '"Event_type":["dns"],"Status":["404"],"Uri":["/"],"Accept"'
+    (alert,) = scan(writers.caddy(VISITS[1]).replace('"Accept"', forged)).alerts
+    assert (alert.path, alert.status) == ("/b", 200)
+
+
+def test_other_messages_are_counted_apart(scan):
+    others = '{"event_type":"flow","src_ip":"192.0.2.1"}\n{"level":"info","msg":"started"}\n'
+    coverage = scan(others + write("Suricata", VISITS)).coverage
+    assert (coverage.parsed, coverage.other, coverage.unparsed.count) == (len(VISITS), 2, 0)
+
+
+def test_a_line_that_the_runtime_cut_is_joined(scan):
+    line = writers.combined(VISITS[1])
+    halves = line[: line.index("onload")], line[line.index("onload") :]
+    kubernetes = "2025-03-02T10:00:00Z stdout P {}\n2025-03-02T10:00:00Z stdout F {}\n".format(
+        *halves
+    )
+    docker = "".join(
+        json.dumps({"log": half, "stream": "stdout"}) + "\n"
+        for half in (halves[0], halves[1] + "\n")
+    )
+    for text in (kubernetes, docker):
+        assert [(one.line, one.path) for one in scan(text * 2).alerts] == [(1, "/b"), (3, "/b")]
+
+
+def test_the_parts_of_a_cut_line_wait_for_each_other():
+    chunker, prefix = LineChunker(None), b"2025-03-02T10:00:00Z stdout "
+    chunks = [
+        *chunker.feed(prefix + b"F /a\n" + prefix + b"P /b\n"),
+        *chunker.feed(prefix + b"F c\n"),
+    ]
+    assert [chunk.unwrap(chunk.data) for chunk in chunks] == [b"/a\n", b"/bc\n\n"]
+
+
+def test_a_request_may_follow_a_body_directly(scan):
+    raw = f"POST /a HTTP/1.1\r\nContent-Length: 3\r\n\r\na=bGET /b?q={XSS} HTTP/1.1\r\n\r\n"
+    assert [(one.line, one.path) for one in scan(raw).alerts] == [(2, "/b")]
+
+
+def test_bodies_and_cookies_of_recorded_requests(scan):
+    posted = {"mimeType": "application/json", "text": '{"a": "<svg onload=alert(2)>"}'}
+    request = {"url": "/", "postData": posted, "cookies": [{"name": "id", "value": "1' or '1'='1"}]}
+    (alert,) = scan(json.dumps({"log": {"entries": [{"request": request}]}})).alerts
+    assert {finding.field for finding in alert.findings} == {"body.a", "cookie.id"}
+    raw = f"POST /a HTTP/1.1\r\n\r\nq={XSS}\r\nGET /b HTTP/1.1\r\n\r\n"
+    assert [(one.line, one.findings[0].field) for one in scan(raw).alerts] == [(1, "body.q")]
+
+
+TEXT = st.lists(st.sampled_from([*'"\\{}[],:%&?=+ a1', '","', "\\x22"]), max_size=8).map(
+    lambda p: f"x{''.join(p)}x"
+)
+
+
+@given(st.sampled_from(sorted(set(LINES) - {"IIS"})), TEXT, TEXT)
+def test_a_client_cannot_shift_the_fields(name, query, agent):
+    visit = USUAL._replace(target="/a?" + query.replace(" ", ""), agent=agent)
+    *_, chunk = LineChunker(None).feed(write_lines(name, [visit]).encode())
+    (batch,) = chunk.batches()
+    (entry,) = batch.entries(np.array([len(batch.lines) - 1]))
+    assert (entry.client, entry.status, entry.agent) == (visit.client, 200, agent)
+    assert entry.target.endswith(visit.target)
+
+
+@given(st.sampled_from(list(LINES)), st.data())
+def test_a_damaged_line_gives_spans_within_the_data(name, data):
+    *_, chunk = LineChunker(None).feed(write_lines(name, VISITS[1:2]).encode())
+    line = chunk.unwrap(chunk.data)
+    start, end = sorted(data.draw(st.tuples(*[st.integers(0, len(line))] * 2)))
+    for batch in parse(line[:start] + data.draw(st.binary(max_size=4)) + line[end:], chunk.layout):
+        assert all(
+            0 <= a < b <= len(batch.data) for a, b in batch.inputs[["start", "end"]].tolist()
+        )
+        assert len(batch.entries(np.arange(len(batch.lines)))) == len(batch.lines)
