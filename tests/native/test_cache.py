@@ -103,7 +103,7 @@ def test_every_flipped_bit_and_another_kernels_file_are_noticed(tmp_path):
 
 def test_warm_mends_a_damaged_cache(bartizan, tmp_path):
     copy = shutil.copytree(kernel_folder(), tmp_path / kernel_folder().name)
-    for file in copy.glob("*.walk_frames-*.nbc"):
+    for file in copy.glob("*.read_packets-*.nbc"):
         file.write_bytes(DAMAGES["truncated"](file.read_bytes()))
     environment = os.environ | {"BARTIZAN_CACHE": str(tmp_path)}
     mending, mended = (bartizan("warm", env=environment) for _ in range(2))

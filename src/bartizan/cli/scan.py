@@ -102,8 +102,8 @@ def scan(
     from bartizan.alerts.output import REQUEST_COLUMNS
     from bartizan.cli.alert_views import AlertView
     from bartizan.cli.scan_view import ScanView
+    from bartizan.files.times import parse_bound
     from bartizan.web.logs.sources import find_logs
-    from bartizan.web.logs.times import parse_bound
     from bartizan.web.scan.scanner import Period, Scanner
 
     if follow and cluster:

@@ -5,11 +5,12 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from bartizan.alerts.request import LoggedRequest
+from bartizan.files.times import parse_time
 from bartizan.native import hash_table
 from bartizan.native.records import Array, Bytes, allocate, layout
 from bartizan.web.logs.formats import ROLES
@@ -17,7 +18,6 @@ from bartizan.web.logs.layouts import BY_SHAPE, Layout
 from bartizan.web.logs.parse.json import hash_path
 from bartizan.web.logs.parse.line import Cursor, Line, Outcome, Role
 from bartizan.web.logs.parse.lines import parse_lines
-from bartizan.web.logs.times import parse_time
 from bartizan.web.payload.chars import PERCENT_ESCAPE
 from bartizan.web.payload.decode import unescaped
 from bartizan.web.payload.inputs import Input
@@ -64,7 +64,7 @@ class Batch:
         ]
 
     def times(self, lines: Array) -> list[datetime | None]:
-        return list(map(parse_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
+        return list(map(_read_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
 
     def unread_times(self, lines: Array, times: list[datetime | None]) -> list[str]:
         """How each line spells its time, where `times` shows that it could not be read."""
@@ -97,6 +97,14 @@ class Batch:
                 self.unread_times(lines, times),
             )
         )
+
+
+@lru_cache(maxsize=1024)
+def _read_time(date: str, time: str) -> datetime | None:
+    """Some logs keep the date apart from the clock."""
+    return parse_time(
+        (f"{date} {time}" if len(time) < len("2025-03-02T10:00") else time).strip(" []")
+    )
 
 
 def _address(client: str) -> str:

@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 
 from bartizan.errors import InputError
+from bartizan.files.times import parse_time
 from bartizan.native.records import layout
 from bartizan.web.logs.batches import MAX_LINE, Batch
 from bartizan.web.logs.formats import role_of
 from bartizan.web.logs.layouts import TARGET_ROLES
 from bartizan.web.logs.parse.line import Line, Outcome, Role
-from bartizan.web.logs.times import parse_time
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import pack
 
@@ -170,12 +170,13 @@ def read_har(name: str, content: bytes) -> Iterator[RawRequest]:
 
 
 def _as_log_times(cells: "pl.Series") -> "pl.Series":
-    """Spreadsheets spell times in ways that no server does. What cannot be read stays as it is."""
-    from bartizan.files.tables.times import parse_times
+    """Settle the order of day and month, which one row alone may not show."""
+    from bartizan.files.tables.times import find_day_order
 
-    if cells.dtype.is_nested() or parse_time("", next(filter(None, cells), "")):
+    written = [] if cells.dtype.is_nested() else cells.drop_nulls().unique().to_list()
+    if (order := find_day_order(written)) is None:
         return cells
-    return parse_times(cells, day_first=False).dt.to_string("%+").fill_null(cells)
+    return cells.replace({c: time.isoformat() for c in written if (time := parse_time(c, order))})
 
 
 def _as_statuses(cells: "pl.Series") -> "pl.Series":
