@@ -74,7 +74,7 @@ def _auc(detector: BiGANDetector, rows: pl.DataFrame, attacks: np.ndarray) -> fl
 
 def _scaled(detector: BiGANDetector, rows: pl.DataFrame) -> np.ndarray:
     model = detector.model_
-    return np.ascontiguousarray(model.units.standardise(model.card.encoder.encode(rows)))
+    return np.ascontiguousarray(model.standardiser.standardise(model.card.encoder.encode(rows)))
 
 
 def _peer_aucs(normal: np.ndarray, rows: np.ndarray, attacks: np.ndarray) -> list[float]:
@@ -148,7 +148,7 @@ def speed(data: Path) -> None:
         ours, scaling, whole, *peers = (
             cpu_seconds(work, repeats) / rows.height * 1e6
             for work, repeats in (
-                (lambda: detector.model_.judge.terms(scaled), 5),
+                (lambda: detector.model_.scorer.terms(scaled), 5),
                 (lambda: _scaled(detector, rows), 5),
                 (lambda: detector.score_samples(rows), 5),
                 (lambda: forest.score_samples(scaled), 5),

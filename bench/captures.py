@@ -180,7 +180,7 @@ def _aucs(normal: pl.DataFrame, rows: pl.DataFrame, attacks: np.ndarray, seed: i
     detector = BiGANDetector(contamination=0.001, random_state=seed).fit(normal)
     model = detector.model_
     known, scaled = (
-        model.units.standardise(model.card.encoder.encode(part)) for part in (normal, rows)
+        model.standardiser.standardise(model.card.encoder.encode(part)) for part in (normal, rows)
     )
     forest = IsolationForest(random_state=seed).fit(known)
     return [

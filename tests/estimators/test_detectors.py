@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,9 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bartizan.estimators import BiGANDetector, PyODBiGAN
+from bartizan.estimators.settings import draw_seed
+from bartizan.learn.flows.baseline import BaselineSample, learn_baseline
+from bartizan.learn.tabular.bigan.presets import PRESETS
 
 QUICK = {"steps": 50, "random_state": 0}
 
@@ -24,7 +28,8 @@ def fitted(ordinary):
 
 
 @parametrize_with_checks([BiGANDetector(**QUICK)])
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or the check of array API dispatch skips itself
     check(estimator)
 
 
@@ -68,6 +73,17 @@ def test_a_code_is_one_category_however_it_is_typed():
         np.testing.assert_allclose(
             detector.score_samples(first_two), detector.score_samples(frame)[:2]
         )
+
+
+@pytest.mark.parametrize(("asked", "flagged"), [(0.001, 1), (0.05, 20)])
+def test_it_calibrates_as_the_command_does(ordinary, monkeypatch, asked, flagged):
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], steps=50))
+    sample = BaselineSample(ordinary, tuple(ordinary.columns), None, 2000, 0, None, None, None)
+    model, calibration = learn_baseline(sample, "default", draw_seed(0), asked, None, print)
+    card = BiGANDetector(false_alarm_rate=asked, random_state=0).fit(ordinary).model_.card
+    assert (calibration.held_out, calibration.flagged) == (400, flagged)
+    assert card.threshold == model.card.threshold
+    assert card.false_alarm_rate == model.card.false_alarm_rate == (flagged + 1) / 401
 
 
 def test_identical_rows():

@@ -38,7 +38,8 @@ def test_imbalanced_learns_checks(estimator, check):
 
 
 @parametrize_with_checks([sampler()])
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or the check of array API dispatch skips itself
     check(estimator)
 
 

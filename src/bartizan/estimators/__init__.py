@@ -1,4 +1,4 @@
-"""Thin faces for scikit-learn, imbalanced-learn and PyOD. They need the `train` extra."""
+"""Estimators for scikit-learn, imbalanced-learn and PyOD. They need the `train` extra."""
 
 from bartizan.estimators.classifier import GCNClassifier
 from bartizan.estimators.detectors import BiGANDetector, PyODBiGAN

@@ -68,18 +68,20 @@ class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         texts, y = _texts(X), column_or_1d(y)
         check_consistent_length(texts, y)
         check_classification_targets(y)
-        classes, places = np.unique(y, return_inverse=True)
+        classes, indices = np.unique(y, return_inverse=True)
         names = pl.Series([str(name).removesuffix(".0") for name in classes])
-        table = pl.DataFrame({"text": texts, "label": names.gather(places), "form": self.form})
+        table = pl.DataFrame({"text": texts, "label": names.gather(indices), "form": self.form})
         rows = as_rows(table, "y")
         self.model_, _ = train(rows, self.preset, draw_seed(self.random_state), self.steps)
         self.classes_ = classes
-        self._labels = rows["label"].gather(np.unique(places, return_index=True)[1]).to_numpy()
+        self._labels = rows["label"].gather(np.unique(indices, return_index=True)[1]).to_numpy()
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """(rows, classes). The odds of an attack are scaled to be even at the threshold, so that
-        `predict` picks the likeliest class, and they all go to the class that the network names.
+        """The probability of each class, with the shape (rows, classes).
+
+        The odds of an attack are scaled to be even at the threshold, so that `predict` picks the
+        likeliest class. They all go to the class that the network names.
 
         Raises:
             ValueError: If a text is past the limits of inspection and shows no attack.

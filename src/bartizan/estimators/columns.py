@@ -14,12 +14,12 @@ from bartizan.tabular.encoder import Feature
 
 def select_by_name(frame: Any, names: Sequence[str]) -> pl.DataFrame:
     """The columns with these names, whatever their order, case and spacing."""
-    places: dict[str, int] = {}
-    for place, column in enumerate(frame.columns):
-        places.setdefault(name_key(str(column)), place)
-    if missing := [name for name in names if name_key(name) not in places]:
+    indices: dict[str, int] = {}
+    for index, column in enumerate(frame.columns):
+        indices.setdefault(name_key(str(column)), index)
+    if missing := [name for name in names if name_key(name) not in indices]:
         raise ValueError(f"X has no column {list_names(missing)}, which the model needs")
-    columns = read_columns(frame, [places[name_key(name)] for name in names])
+    columns = read_columns(frame, [indices[name_key(name)] for name in names])
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 

@@ -18,7 +18,7 @@ def is_frame(table: Any) -> bool:
 
 
 def _spell(cell: Any) -> str | None:
-    """A code is one category whether it comes as 80, 80.0 or "80"."""
+    """A cell as text. A code is one category whether it comes as 80, 80.0 or "80"."""
     if cell is None:
         return None
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
@@ -52,15 +52,15 @@ def _from_polars(column: pl.Series) -> pl.Series:
     return column.cast(pl.Float64 if is_number else pl.String)
 
 
-def read_columns(frame: Any, places: Iterable[int]) -> list[pl.Series]:
-    """The columns at these places of a pandas or Polars frame, as floats or text."""
+def read_columns(frame: Any, indices: Iterable[int]) -> list[pl.Series]:
+    """The columns at these indices of a pandas or Polars frame, as floats or text."""
     if is_pandas(frame):
-        return [_from_pandas(frame.iloc[:, place]) for place in places]
-    return [_from_polars(frame.to_series(place)) for place in places]
+        return [_from_pandas(frame.iloc[:, index]) for index in indices]
+    return [_from_polars(frame.to_series(index)) for index in indices]
 
 
 def read_input(estimator: BaseEstimator, table: Any, reset: bool) -> pl.DataFrame:
-    """Validate as scikit-learn does, and return float and text columns named by their places."""
+    """Validate as scikit-learn does, and return float and text columns named by their indices."""
     if is_frame(table):
         validate_data(estimator, table, reset=reset, skip_check_array=True)
         columns = read_columns(table, range(table.shape[1]))
@@ -69,4 +69,4 @@ def read_input(estimator: BaseEstimator, table: Any, reset: bool) -> pl.DataFram
             table = np.array(table, object)  # or its numbers would become text too
         array = validate_data(estimator, table, reset=reset, dtype=None, ensure_all_finite=False)
         columns = list(map(_from_numpy, array.T))
-    return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    return pl.DataFrame({str(index): column for index, column in enumerate(columns)})

@@ -1,11 +1,9 @@
-"""The Wasserstein BiGAN under two conventions, which disagree on signs and so need two classes."""
+"""The anomaly detector for scikit-learn and for PyOD, whose conventions disagree on signs."""
 
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, OutlierMixin
@@ -19,19 +17,20 @@ from bartizan.flows.dataset import fold_categories
 from bartizan.flows.table import list_names
 from bartizan.learn.tabular.bigan.baseline import fit_baseline
 from bartizan.learn.tabular.bigan.presets import PRESETS
-from bartizan.learn.tabular.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, hold_out
+from bartizan.learn.tabular.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE, calibrate, hold_out
 from bartizan.native.records import Array
 from bartizan.tabular.baseline import Baseline
-from bartizan.tabular.metrics import top_share_threshold
 
 _MIN_ROWS = 10
 
 
-def _fold(table: pl.DataFrame) -> pl.DataFrame:
+def _fold_case(table: pl.DataFrame) -> pl.DataFrame:
     return fold_categories(table, table.select(pl.col(pl.String)).columns)
 
 
 class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
+    """What both detectors share: reading input, training, scoring, saving and loading."""
+
     contamination: float | str
     preset: str
     steps: int | None
@@ -47,8 +46,8 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
         table.columns = list(getattr(self, "feature_names_in_", table.columns))
         return table
 
-    def _read_as_command(self, X: Any) -> pl.DataFrame:
-        """For a model from `bartizan flows baseline`, which has its own names and order."""
+    def _read_by_name(self, X: Any) -> pl.DataFrame:
+        """Read X for a model from `bartizan flows baseline`, which knows its columns by name."""
         card = self.model_.card
         if is_frame(X):
             table = select_by_name(X, card.encoder.names)
@@ -67,36 +66,28 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"contamination and false_alarm_rate must be in (0, 0.5], not {share!r}"
             )
-        table, seed = _fold(self._read(X, reset=True)), draw_seed(self.random_state)
+        table, seed = _fold_case(self._read(X, reset=True)), draw_seed(self.random_state)
         if table.height < _MIN_ROWS:
             raise ValueError(
                 f"a baseline needs at least {_MIN_ROWS} rows, and has n_samples={table.height}"
             )
-        training = judged = table
+        training = calibration_rows = table
         if self.contamination == "auto":
             is_held = hold_out(table.height, seed)
-            training, judged = table.filter(~is_held), table.filter(is_held)
+            training, calibration_rows = table.filter(~is_held), table.filter(is_held)
         preset = choose_preset(PRESETS, self.preset, self.steps)
         model = fit_baseline(training, preset, seed, one_sided=context.NAMES)
-        threshold = top_share_threshold(model.score(model.card.encoder.encode(judged)), share)
-        self.model_ = replace(
-            model,
-            card=msgspec.structs.replace(model.card, threshold=threshold, false_alarm_rate=share),
-        )
+        self.model_, _ = calibrate(model, calibration_rows, share)
         return table
 
     def _score(self, X: Any) -> Array:
         check_is_fitted(self)
-        card, encoder = self.model_.card, self.model_.card.encoder
-        table = _fold(self._read_as_command(X) if card.training else self._read(X, reset=False))
-        for feature in encoder.features:
-            if (
-                feature.categories is None
-                and table[feature.name].dtype == pl.String
-                and table[feature.name].count()
-            ):
-                raise ValueError(f"column {feature.name!r} held numbers in fit, and now holds text")
-        return self.model_.score(encoder.encode(table))
+        card = self.model_.card
+        table = _fold_case(self._read_by_name(X) if card.training else self._read(X, reset=False))
+        for column in table[card.encoder.numeric_names]:
+            if column.dtype == pl.String and column.count():
+                raise ValueError(f"column {column.name!r} held numbers in fit, and now holds text")
+        return self.model_.score_table(table)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a folder for `load`, and for `bartizan flows detect` if the columns had names."""
@@ -114,7 +105,7 @@ class _BiGANEstimator(BaseEstimator):  # type: ignore[misc]
         detector.model_ = Baseline.load(Path(folder))
         names = list(detector.model_.card.columns or detector.model_.card.encoder.names)
         detector.n_features_in_ = len(names)
-        if names != [str(place) for place in range(len(names))]:
+        if names != [str(index) for index in range(len(names))]:
             detector.feature_names_in_ = np.array(names, object)
         return detector
 
@@ -172,11 +163,11 @@ class BiGANDetector(OutlierMixin, _BiGANEstimator):  # type: ignore[misc]
         return -float(np.nextafter(self.model_.card.threshold, 0))
 
     def score_samples(self, X: Any) -> Array:
-        """From -1 to 0; the lower, the more unusual."""
+        """Score rows from -1 to 0; the lower, the more unusual."""
         return -self._score(X)
 
     def decision_function(self, X: Any) -> Array:
-        """Negative for outliers."""
+        """The scores less `offset_`, which are negative for outliers."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> Array:
@@ -209,7 +200,7 @@ class PyODBiGAN(_BiGANEstimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         table = self._fit(X, DEFAULT_FALSE_ALARM_RATE)
-        self.decision_scores_ = self.model_.score(self.model_.card.encoder.encode(table))
+        self.decision_scores_ = self.model_.score_table(table)
         self.labels_ = (self.decision_scores_ > self.threshold_).astype(int)
         return self
 
@@ -218,7 +209,7 @@ class PyODBiGAN(_BiGANEstimator):
         return float(np.nextafter(self.model_.card.threshold, 0))
 
     def decision_function(self, X: Any) -> Array:
-        """From 0 to 1; the higher, the more unusual."""
+        """Score rows from 0 to 1; the higher, the more unusual."""
         return self._score(X)
 
     def predict(self, X: Any) -> Array:
@@ -228,6 +219,6 @@ class PyODBiGAN(_BiGANEstimator):
         return self.fit(X).labels_
 
     def predict_proba(self, X: Any) -> Array:
-        """(n_samples, 2). As in PyOD, this is a rescaled score and not a calibrated probability."""
+        """For each row, 1 - score and the score. As in PyOD, these are not calibrated."""
         scores = self._score(X)
         return np.stack([1 - scores, scores], axis=1)

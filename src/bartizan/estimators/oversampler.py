@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from bartizan.estimators.containers import is_pandas, read_input
 from bartizan.estimators.settings import choose, choose_preset, draw_seed
 from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
-from bartizan.learn.tabular.gan.sampler import MIN_ROWS, Sampler
+from bartizan.learn.tabular.gan.sampler import MIN_ROWS, GANSampler
 from bartizan.native.records import Array
 from bartizan.tabular.encoder import OTHER, Encoder
 
@@ -105,18 +105,18 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
 
     def _fit_resample(self, X: pl.DataFrame, y: Array) -> tuple[pl.DataFrame, Array]:
         """Return the new rows alone."""
-        classes, places, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        classes, indices, sizes = np.unique(y, return_inverse=True, return_counts=True)
         counts = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
         rare = np.flatnonzero(counts).tolist()
-        for place in rare:
-            if sizes[place] < MIN_ROWS:
+        for index in rare:
+            if sizes[index] < MIN_ROWS:
                 raise ValueError(
-                    f"class {classes.tolist()[place]!r} has {sizes[place]} row, and oversampling "
+                    f"class {classes.tolist()[index]!r} has {sizes[index]} row, and oversampling "
                     f"needs at least {MIN_ROWS}: leave it out of sampling_strategy"
                 )
-        encoder = Encoder.fit(X, np.isin(places, rare), _MAX_RARE_CATEGORIES)
+        encoder = Encoder.fit(X, np.isin(indices, rare), _MAX_RARE_CATEGORIES)
         matrix, seed = encoder.encode(X, np.float64), draw_seed(self.random_state)
-        for feature, cells in zip(encoder.features, matrix[np.isin(places, rare)].T, strict=True):
+        for feature, cells in zip(encoder.features, matrix[np.isin(indices, rare)].T, strict=True):
             if feature.categories and (cells == OTHER).any():
                 raise ValueError(
                     f"column {feature.name} has over {_MAX_RARE_CATEGORIES} categories in the rare "
@@ -124,12 +124,10 @@ class WGANOverSampler(BaseOverSampler):  # type: ignore[misc]
                 )
         variant = choose("variant", self.variant, VARIANTS)
         preset = choose_preset(PRESETS, self.preset, self.steps)
-        sampler = Sampler(encoder, matrix, places, rare, variant, preset, seed)
-        self.losses_ = {classes.tolist()[place]: sampler.losses(place) for place in rare}
-        new = np.concatenate(
-            [matrix[:0], *(sampler.sample(place, counts[place]) for place in rare)]
-        )
-        return encoder.decode(new), np.repeat(classes, counts)
+        sampler = GANSampler(encoder, matrix, indices, rare, variant, preset, seed)
+        self.losses_ = {classes.tolist()[index]: sampler.losses(index) for index in rare}
+        new = [sampler.sample(index, counts[index]) for index in rare]
+        return encoder.decode(np.concatenate([matrix[:0], *new])), np.repeat(classes, counts)
 
 
 def _require_exact(new: pl.Series, is_integer: bool) -> None:
@@ -150,8 +148,8 @@ def _as_given_polars(given: pl.Series, read: pl.Series, new: pl.Series) -> pl.Se
     if new.dtype != pl.String:
         _require_exact(new, given.dtype.is_integer())
         return new.cast(given.dtype).rename(given.name)
-    places = {cell: place for place, cell in enumerate(read)}
-    return given.gather([places[cell] for cell in new])
+    indices = {cell: index for index, cell in enumerate(read)}
+    return given.gather([indices[cell] for cell in new])
 
 
 def _append_rows(given: Any, read: pl.DataFrame, new: pl.DataFrame) -> Any:
@@ -161,17 +159,14 @@ def _append_rows(given: Any, read: pl.DataFrame, new: pl.DataFrame) -> Any:
         import pandas as pd
 
         columns = {
-            place: pd.Series(_as_given(column, read[:, place], new[:, place])).astype(column.dtype)
-            for place, (_, column) in enumerate(given.items())
+            index: pd.Series(_as_given(column, read[:, index], new[:, index])).astype(column.dtype)
+            for index, (_, column) in enumerate(given.items())
         }
-        return pd.concat(
-            [given, pd.DataFrame(columns).set_axis(given.columns, axis=1)], ignore_index=True
-        )
+        added = pd.DataFrame(columns).set_axis(given.columns, axis=1)
+        return pd.concat([given, added], ignore_index=True)
     array = np.array(given, object) if isinstance(given, list) else np.asarray(given)
     cells = [_as_given(*columns) for columns in zip(array.T, read, new, strict=True)]
-    rows = np.concatenate(
-        [array, np.stack([column.astype(array.dtype) for column in cells], axis=1)]
-    )
+    rows = np.vstack([array, np.column_stack([column.astype(array.dtype) for column in cells])])
     return rows.tolist() if isinstance(given, list) else rows
 
 

@@ -10,6 +10,7 @@ _Choice = TypeVar("_Choice")
 
 
 def choose(name: str, given: str, choices: Mapping[str, _Choice]) -> _Choice:
+    """Look up the value of the parameter `name`, or raise an error that lists the choices."""
     if given not in choices:
         raise ValueError(f"{name} must be one of {list(choices)}, not {given!r}")
     return choices[given]

@@ -12,6 +12,7 @@ from bartizan.errors import OutputError
 
 @contextmanager
 def explaining_writes(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into an `OutputError` that names the file."""
     try:
         yield
     except OSError as error:
@@ -20,7 +21,7 @@ def explaining_writes(path: Path) -> Iterator[None]:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` if all goes well, and is otherwise removed."""
+    """Open a temporary file that replaces `path` if the block succeeds, and else is removed."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     file = None
     try:
@@ -33,7 +34,7 @@ def drafting(path: Path) -> Iterator[BinaryIO]:
             file.close()
             draft.replace(path)
     finally:
-        with suppress(OSError):  # what it could not write before, it cannot write now
+        with suppress(OSError):  # closing flushes, and so may fail as the write did
             if file:
                 file.close()
         with suppress(OSError):

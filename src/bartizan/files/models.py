@@ -25,6 +25,8 @@ _STORED_NAME = re.compile(r"\w+-[0-9a-f]{16}\.\w+")
 
 
 class _Envelope(msgspec.Struct):
+    """The keys of `model.json` that every kind of model has."""
+
     format_version: int
     kind: str = ""
     files: dict[str, str] = {}
@@ -51,12 +53,14 @@ def require_folder(folder: Path) -> None:
 
 
 def check_writable(folder: Path) -> None:
+    """Fail if the folder cannot be written, or holds a `model.json` of another program."""
     require_folder(folder)
     if (folder / CARD_NAME).exists() and not _files_in_use(folder):
         raise ModelError(f"{folder / CARD_NAME} is not a Bartizan model, so it is left alone")
 
 
 def write_model(folder: Path, kind: str, card: msgspec.Struct, files: Mapping[str, bytes]) -> None:
+    """Store a card and its files, and remove the files of any model that they replace."""
     names = {name: _stored_name(name, content) for name, content in files.items()}
     envelope = _Envelope(FORMAT_VERSION, kind, names)
     document = msgspec.json.encode(msgspec.to_builtins(envelope) | msgspec.to_builtins(card))
@@ -106,6 +110,7 @@ def read_kind(folder: Path) -> str:
 
 
 def read_card(folder: Path, kind: str, card_type: type[_Card]) -> _Card:
+    """Read `model.json`, which must be of this `kind` and of a known format."""
     envelope = _read_envelope(folder)
     if envelope.format_version > FORMAT_VERSION:
         raise ModelError(
@@ -118,6 +123,7 @@ def read_card(folder: Path, kind: str, card_type: type[_Card]) -> _Card:
 
 
 def read_file(folder: Path, name: str) -> bytes:
+    """Read one of a model's files, and check it against its checksum."""
     stored = _read_envelope(folder).files.get(name, "")
     if not _STORED_NAME.fullmatch(stored):
         raise damaged(folder, f"{CARD_NAME} does not list {name}")

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, cast, get_args
 
 from bartizan.errors import ModelError
 
-# What measured the flows: one of our meter's two dialects, or a sensor.
-Dialect: TypeAlias = Literal["correct", "cic2017", "zeek", "suricata"]
+# What turned packets into flows: our meter, in one of its two dialects, or a sensor.
+Exporter: TypeAlias = Literal["correct", "cic2017", "zeek", "suricata"]
 
 
 def _each(pattern: str, *parts: str) -> list[str]:
@@ -17,6 +17,7 @@ def _each(pattern: str, *parts: str) -> list[str]:
 FLOW_ID, TIMESTAMP, PROTOCOL = "Flow ID", "Timestamp", "Protocol"
 SOURCE_IP, SOURCE_PORT = "Source IP", "Source Port"
 DESTINATION_IP, DESTINATION_PORT = "Destination IP", "Destination Port"
+SOURCE, DESTINATION = (SOURCE_IP, SOURCE_PORT), (DESTINATION_IP, DESTINATION_PORT)
 
 REPEATED_BY_CIC = "Fwd Header Length"
 _MOMENTS = ("Mean", "Std", "Max", "Min")
@@ -77,7 +78,7 @@ def words(name: str) -> list[str]:
 
 
 def _cic_key(name: str) -> tuple[str, ...]:
-    """CICFlowMeter's versions differ in abbreviations and in the order of words."""
+    """A key that is equal across CICFlowMeter's versions, which abbreviate and reorder words."""
     return tuple(sorted(" ".join(_ABBREVIATIONS.get(word, word) for word in words(name)).split()))
 
 
@@ -87,11 +88,12 @@ _CIC_NAMES[_cic_key("Fwd Header Length.1")] = REPEATED_BY_CIC  # as pandas renam
 
 @cache
 def standard_name(name: str) -> str:
+    """CICIDS2017's spelling of a CICFlowMeter column. Any other name is only trimmed."""
     return _CIC_NAMES.get(_cic_key(name), name.strip())
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or CICFlowMeter version."""
+    """A key to compare column names by. It ignores case, spacing and the CICFlowMeter version."""
     return re.sub(r"[\s_]+", "", standard_name(name).casefold())
 
 
@@ -102,8 +104,8 @@ def headerless_names(first_row: list[str]) -> list[str] | None:
     return KDD_COLUMNS[: len(first_row)] if is_kdd else None
 
 
-def dialect_named(name: str | None) -> Dialect | None:
-    """Return the dialect that a model's card names."""
-    if name is not None and name not in get_args(Dialect):
+def exporter_named(name: str | None) -> Exporter | None:
+    """Return the exporter that a model's card names."""
+    if name is not None and name not in get_args(Exporter):
         raise ModelError(f"the model is for flows of the unknown dialect {name!r}")
-    return cast(Dialect | None, name)
+    return cast(Exporter | None, name)

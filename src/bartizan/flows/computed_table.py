@@ -1,4 +1,4 @@
-"""Flows that are made as they are read, behind the face of a table file."""
+"""Flows that are computed from a capture or a sensor log, and read like a table file."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
@@ -19,16 +19,16 @@ def _gathered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 class _Replay:
-    """Passes over frames that can be made only once. They wait in a file that has no name."""
+    """Allows several passes over frames that can be made only once, through a temporary file."""
 
     def __init__(self, frames: Iterator[pl.DataFrame]) -> None:
         self._frames, self._file, self._ends = frames, TemporaryFile(), [0]  # noqa: SIM115
 
     def __call__(self) -> Iterator[pl.DataFrame]:
-        for place in count():
-            if place + 1 < len(self._ends):
-                start = self._file.seek(self._ends[place])
-                yield pl.read_ipc(self._file.read(self._ends[place + 1] - start))
+        for index in count():
+            if index + 1 < len(self._ends):
+                start = self._file.seek(self._ends[index])
+                yield pl.read_ipc(self._file.read(self._ends[index + 1] - start))
             elif (frame := next(self._frames, None)) is not None:
                 packed = frame.write_ipc(None, compression="lz4").getvalue()
                 self._ends.append(self._file.seek(self._ends[-1]) + self._file.write(packed))
@@ -38,17 +38,16 @@ class _Replay:
 
 
 class ComputedTable:
-    """`make` starts a pass over the input, and its first frame shows the columns. A pipe's flows
-    are kept, since training takes several passes; a live input allows only one."""
+    """Offers computed flows, with their context columns, through the interface of `TableFile`.
+
+    `make` starts a pass over the input, and its first frame shows the columns. A pipe's flows are
+    kept, since training takes several passes. A live input allows only one pass.
+    """
 
     def __init__(
-        self,
-        name: str,
-        make: Callable[[], Iterator[pl.DataFrame]],
-        streams: Sequence[Stream],
-        is_live: bool,
+        self, make: Callable[[], Iterator[pl.DataFrame]], streams: Sequence[Stream], is_live: bool
     ) -> None:
-        self.name, self.has_header, self._streams = name, True, streams
+        self.has_header, self._streams = True, streams
         self._make: Callable[[], Iterator[pl.DataFrame]]
         self._make = lambda: with_context(make() if is_live else _gathered(make()), is_live)
         if not is_live and any(stream.size is None for stream in streams):
@@ -61,9 +60,8 @@ class ComputedTable:
 
     @property
     def progress(self) -> float:
-        return sum(one.position for one in self._streams if one.size) / (
-            sum(one.size or 0 for one in self._streams) or 1
-        )
+        files = [stream for stream in self._streams if stream.size]
+        return sum(file.position for file in files) / (sum(file.size or 0 for file in files) or 1)
 
     def batches(
         self, columns: Mapping[int, str], numeric: Collection[str] = ()
@@ -71,8 +69,8 @@ class ComputedTable:
         frames, self._started = self._started or self._make(), None
         for frame in frames:
             yield frame.select(
-                pl.col(self.header[place])
+                pl.col(self.header[index])
                 .cast(pl.Float64 if name in numeric else pl.String)
                 .alias(name)
-                for place, name in columns.items()
+                for index, name in columns.items()
             )

@@ -1,6 +1,7 @@
-"""What each end of a flow did in the time before it. One flow cannot show a scan or a flood.
+"""Context features: what each flow's source and destination did in the five minutes before it.
 
-Addresses only group the flows. They are never features themselves.
+A single flow cannot show a scan or a flood, but these counts can. Addresses only group the flows,
+and are never features themselves.
 """
 
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,10 @@ def _covering(starts: Array, ends: Array, points: Array) -> Array:
 
 
 def _distinct(moments: Array, values: Array) -> Array:
-    """A value counts from each of its moments for a window, or until its next moment."""
+    """Count the distinct values in the window up to each moment.
+
+    A value counts from each of its moments for a window, or until its next moment.
+    """
     order = np.argsort(values, kind="stable")
     starts, ends = moments[order], moments[order] + WINDOW
     again = values[order][1:] == values[order][:-1]
@@ -40,7 +44,10 @@ def _numbered(column: pl.Series) -> Array:
 
 
 def count_context(flows: pl.DataFrame) -> pl.DataFrame:
-    """For each flow, over those of its host that started in the `WINDOW` up to it, itself too."""
+    """For each flow, count its hosts' connections, ports, peers and failures.
+
+    The counts cover the flows that started in the `WINDOW` up to it, itself included.
+    """
     times = flows[TIMESTAMP].dt.epoch("ms").to_numpy().clip(0, (1 << _TIME_BITS) - 2 * WINDOW)
     hosts = {name: _numbered(flows[name]) for name in (SOURCE_IP, DESTINATION_IP)}
     ports, failed, columns = _numbered(flows[DESTINATION_PORT]), flows[FAILED].to_numpy(), []
@@ -60,14 +67,16 @@ def count_context(flows: pl.DataFrame) -> pl.DataFrame:
 
 def _keys(flows: pl.DataFrame) -> pl.DataFrame:
     time = pl.col(TIMESTAMP).fill_null(pl.lit(0).cast(flows[TIMESTAMP].dtype))
-    return flows.select(
-        time, SOURCE_IP, DESTINATION_IP, DESTINATION_PORT, pl.col(FAILED).fill_null(False)
-    )
+    failed = pl.col(FAILED).fill_null(False)
+    return flows.select(time, SOURCE_IP, DESTINATION_IP, DESTINATION_PORT, failed)
 
 
 def with_context(frames: Iterable[pl.DataFrame], is_live: bool) -> Iterator[pl.DataFrame]:
-    """Rows need not be in time order. Each frame sees the rows before it and, unless the input
-    `is_live`, the frame after it."""
+    """Add the context columns to each frame.
+
+    Rows need not be in time order. Each frame sees the rows before it and, unless the input
+    `is_live`, the frame after it.
+    """
     earlier: pl.DataFrame | None = None
     pairs = ((frame, None) for frame in frames) if is_live else _with_next(frames)
     for frame, later in pairs:
@@ -75,20 +84,17 @@ def with_context(frames: Iterable[pl.DataFrame], is_live: bool) -> Iterator[pl.D
         for other in (earlier, None if later is None else _keys(later)):
             if other is not None and own.height:
                 times = own[TIMESTAMP].dt.epoch("ms").to_numpy()
-                is_near = (
-                    pl.col(TIMESTAMP).dt.epoch("ms").is_between(times.min() - WINDOW, times.max())
-                )
-                parts.append(other.filter(is_near))
+                near = other[TIMESTAMP].dt.epoch("ms").is_between(times.min() - WINDOW, times.max())
+                parts.append(other.filter(near))
         yield frame.hstack(count_context(pl.concat(parts)).head(own.height))
-        earlier = (own if earlier is None else pl.concat([earlier, own], rechunk=True)).tail(
-            _REMEMBERED
-        )
+        seen = own if earlier is None else pl.concat([earlier, own], rechunk=True)
+        earlier = seen.tail(_REMEMBERED)
 
 
 def _with_next(
     frames: Iterable[pl.DataFrame],
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame | None]]:
-    """A fault in reading comes after all that was read before it."""
+    """Pair each frame with the next. If reading fails, yield the last frame before raising."""
     held = None
     try:
         for frame in frames:

@@ -1,4 +1,4 @@
-"""Tables, pooled and typed, for training."""
+"""Several flow tables, read as one set of training rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,19 +7,23 @@ from pathlib import Path
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.flows.roles import LABEL, Roles, assign_roles, role_by_name
+from bartizan.flows.roles import LABEL, ColumnRoles, assign_roles, role_by_name
 from bartizan.flows.table import FlowTable, list_names
-from bartizan.tabular.labels import is_benign
+from bartizan.tabular.labels import Classes, is_attack, is_benign, read_classes
 
 
 def fold_categories(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """`TCP` and `tcp` are one category. Only in Zeek's `history` does case mean something."""
+    """Lower-case the categories, so that `TCP` and `tcp` are the same.
+
+    Zeek's `history` is left alone, since its case shows the direction of a packet.
+    """
     return rows.with_columns(
         pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in names if name != "history"
     )
 
 
 def find_label(table: FlowTable, label: str | None) -> str:
+    """The label column: the column that the user named, or else the only one named like a label."""
     if label is not None:
         return table.find(label)
     candidates = [column for column in table.columns if role_by_name(column) == LABEL]
@@ -30,8 +34,11 @@ def find_label(table: FlowTable, label: str | None) -> str:
 
 
 def find_usable_label(tables: Sequence[FlowTable], benign: str | None) -> str | None:
-    """A label column that all tables have, if one is known by its name. Names such as `category`
-    and `class` may mean something else, so those count only if a benign label shows in them."""
+    """Find a label column that all the tables have, by its name. There may be none.
+
+    Names such as `category` and `class` may mean something else, so those count only if the column
+    holds a benign label.
+    """
     for column in tables[0].columns:
         if role_by_name(column) == LABEL and all(table.has(column) for table in tables):
             first = next(tables[0].batches([column], ()), None)
@@ -51,24 +58,21 @@ def read_labelled(path: Path) -> tuple[pl.DataFrame, pl.Series]:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The first table decides the columns, and the others must have them too."""
+    """Flow tables that are read together for training, and the roles of their columns.
+
+    The first table decides the features, and every later table must have them too.
+    """
 
     tables: Sequence[FlowTable]
-    roles: Roles
+    roles: ColumnRoles
 
     @classmethod
     def open(
-        cls,
-        tables: Sequence[FlowTable],
-        label: str | None,
-        keep: Sequence[str],
-        drop: Sequence[str],
+        cls, tables: list[FlowTable], label: str | None, keep: Sequence[str], drop: Sequence[str]
     ) -> "Dataset":
-        first = tables[0]
-        roles = assign_roles(
-            first.sample(), label, [*map(first.find, keep)], [*map(first.find, drop)]
-        )
-        return cls(tables, roles)
+        """Choose the features by the first rows of the first table."""
+        kept, dropped = (list(map(tables[0].find, names)) for names in (keep, drop))
+        return cls(tables, assign_roles(tables[0].sample(), label, kept, dropped))
 
     def __post_init__(self) -> None:
         for table in self.tables:
@@ -78,8 +82,16 @@ class Dataset:
         self, extra: Sequence[str], report: Callable[[str, int, int], None] = lambda *_: None
     ) -> Iterator[pl.DataFrame]:
         """Yield the features, and the `extra` columns as text."""
-        categories = [name for name in self.roles.features if name not in self.roles.numeric]
         for done, table in enumerate(self.tables):
             for batch in table.batches([*self.roles.features, *extra], self.roles.numeric):
                 report("Reading", int(100 * (done + table.file.progress)), 100 * len(self.tables))
-                yield fold_categories(batch, categories)
+                yield fold_categories(batch, self.roles.categorical)
+
+    def read_classified(
+        self, label: str, benign: str | None, binary: bool, report: Callable[[str, int, int], None]
+    ) -> tuple[pl.DataFrame, Classes]:
+        """Read all the rows for training a classifier: their features, and their classes."""
+        rows = pl.concat(self.batches([label], report))
+        if self.tables[0].exporter == "zeek":  # Zeek data sets mark some rows as of unknown class
+            rows = rows.filter(is_attack(rows[label], benign).is_not_null())
+        return rows.drop(label), read_classes(rows[label], benign, binary)

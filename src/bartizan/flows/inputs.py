@@ -1,10 +1,10 @@
-"""Tell what kind each input is, and open it as a flow table."""
+"""Open tables, captures and sensor logs as flow tables. Each is recognised by its content."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import polars as pl
 
@@ -16,14 +16,14 @@ from bartizan.files.tables import TableFile
 from bartizan.files.tables.times import parse_times
 from bartizan.flows import sensors
 from bartizan.flows.capture.signatures import is_capture
-from bartizan.flows.columns import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Dialect
+from bartizan.flows.columns import CIC_COLUMNS, PROTOCOL, TIMESTAMP, Exporter
 from bartizan.flows.computed_table import ComputedTable
 from bartizan.flows.context import FAILED
 from bartizan.flows.table import FlowTable
 
 _Files: TypeAlias = Iterable[tuple[str, Iterable[bytes | None]]]  # each with its name
 
-_KINDS = {
+_EXPORTERS = {
     "correct": "our own meter's flows (dialect `correct`)",
     "cic2017": "CICFlowMeter's flows (dialect `cic2017`)",
     "zeek": "Zeek's conn.log",
@@ -32,8 +32,8 @@ _KINDS = {
 _TCP = 6
 
 
-class _Source:
-    """A stream whose first block has been seen. Only a file can be read again."""
+class _Input:
+    """An input, with its first block to recognise it by. A file can be reread; a pipe cannot."""
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
@@ -49,51 +49,57 @@ class _Source:
             return chain([self.head], self._blocks)
         return in_blocks(self.stream.pieces())
 
-    def growth(self) -> Iterator[NewData]:
+    def chunks(self) -> Iterator[NewData]:
         name = self.stream.name
         return (NewData(name, name, block) for block in chain(filter(None, self.blocks()), [b""]))
 
 
-def _with_failures(flows: pl.DataFrame) -> pl.DataFrame:
-    """The legacy dialect's flags cannot show a refusal, so it goes by the shape of one."""
+def _mark_failed(flows: pl.DataFrame) -> pl.DataFrame:
+    """Add the column that marks unanswered and refused connections.
+
+    The flags of the `cic2017` dialect cannot show a refusal, so it is recognised as a TCP flow with
+    no payload whose answer has a window of 0.
+    """
     answers, payload = pl.col("Total Backward Packets"), pl.col("Max Packet Length")
-    is_refused = (
-        (pl.col(PROTOCOL) == _TCP) & (payload == 0) & (pl.col("Init_Win_bytes_backward") == 0)
-    )
+    is_reset = (payload == 0) & (pl.col("Init_Win_bytes_backward") == 0)
+    is_refused = (pl.col(PROTOCOL) == _TCP) & is_reset
     return flows.with_columns(((answers == 0) | is_refused).alias(FAILED))
+
+
+def _meter_dialect(exporter: Exporter | None) -> Literal["correct", "cic2017"]:
+    """The dialect in which captures are metered, to go with flows from this exporter."""
+    return "cic2017" if exporter == "cic2017" else "correct"
 
 
 def _open_capture(
     name: str,
-    dialect: Dialect,
+    exporter: Exporter,
     streams: Sequence[Stream],
     read: Callable[[], _Files],
     is_live: bool,
 ) -> FlowTable:
+    """A table of the flows that our meter makes from the packets that `read` gives."""
     from bartizan.flows.capture.extract import FlowExtractor  # only captures need Numba
 
     def make() -> Iterator[pl.DataFrame]:
         def files() -> _Files:
             for file in read():
                 yield file
-                cuts[:] = extractor.warnings  # later ones are about the meter, not the input
+                cuts[:] = extractor.warnings  # later warnings are about the meter, not the input
 
-        extractor, cuts = (
-            FlowExtractor("cic2017" if dialect == "cic2017" else "correct"),
-            list[str](),
-        )
-        yield _with_failures(extractor.columns())
+        extractor, cuts = FlowExtractor(_meter_dialect(exporter)), list[str]()
+        yield _mark_failed(extractor.columns())
         for flows in extractor.flows(files()):
             account = f"{name}: {extractor.account()}"
             notes[:] = [account] * extractor.has_skipped() + extractor.warnings
-            gaps[:] = cuts + [f"{name} has packets that were {one}" for one in extractor.damage()]
-            yield _with_failures(flows)
+            gaps[:] = cuts + [f"{name} has packets that were {how}" for how in extractor.damage()]
+            yield _mark_failed(flows)
 
     notes, gaps = list[str](), list[str]()
-    return FlowTable(name, ComputedTable(name, make, streams, is_live), dialect, notes, gaps)
+    return FlowTable(name, ComputedTable(make, streams, is_live), exporter, notes, gaps)
 
 
-def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
+def _open_captures(sources: Sequence[_Input], exporter: Exporter) -> FlowTable:
     from bartizan.flows.capture.extract import first_time, in_time_order
 
     streams = in_time_order([source.stream for source in sources])
@@ -103,30 +109,29 @@ def _open_captures(sources: Sequence[_Source], dialect: Dialect) -> FlowTable:
     def read() -> _Files:
         return ((stream.name, by_name[stream.name].blocks()) for stream in streams)
 
-    table = _open_capture(name, dialect, streams, read, is_live=False)
+    table = _open_capture(name, exporter, streams, read, is_live=False)
     if len(streams) > 1 and all(stream.size for stream in streams):
         table.parts = [(first_time(stream), stream.name) for stream in streams]
     return table
 
 
-def _our_own_flows(table: FlowTable) -> Iterator[pl.DataFrame]:
+def _read_extracted_flows(table: FlowTable) -> Iterator[pl.DataFrame]:
+    """Read a table that `flows extract` wrote, with the types that the meter gave its columns."""
     numeric = [name for name in table.columns if name in CIC_COLUMNS[5:-1] or "Port" in name]
     numeric.remove(TIMESTAMP)
     schema = {name: pl.Float64 if name in numeric else pl.String for name in table.columns}
     for flows in chain([pl.DataFrame(schema=schema)], table.batches(table.columns, numeric)):
-        yield _with_failures(
-            flows.with_columns(parse_times(flows[TIMESTAMP], True).alias(TIMESTAMP))
-        )
+        yield _mark_failed(flows.with_columns(parse_times(flows[TIMESTAMP], True).alias(TIMESTAMP)))
 
 
-def _guess_dialect(table: FlowTable) -> Dialect | None:
-    """The legacy meter sees the flags of a flow's first packet only, and writes no flow of one."""
-    columns = [
-        "ACK Flag Count",
-        "Total Fwd Packets",
-        "Total Backward Packets",
-        "Init_Win_bytes_backward",
-    ]
+def _guess_exporter(table: FlowTable) -> Exporter | None:
+    """Tell which dialect a table with CICFlowMeter's columns is in, if its first rows show it.
+
+    CICFlowMeter counts the flags of a flow's first packet only, and writes no flow of a single
+    packet.
+    """
+    packet_counts = "Total Fwd Packets", "Total Backward Packets"
+    columns = ["ACK Flag Count", *packet_counts, "Init_Win_bytes_backward"]
     if not all(map(table.has, columns)):
         return None
     for acks, sent, received, window in table.batches(columns, columns):
@@ -136,43 +141,51 @@ def _guess_dialect(table: FlowTable) -> Dialect | None:
     return None
 
 
-def _open_table(source: _Source) -> FlowTable:
+def _open_table(source: _Input) -> FlowTable:
     name = source.stream.name
     content = b"".join(source.blocks()) if source.stream.size is None else None
     table = FlowTable(name, TableFile(name, content))
-    table.dialect = _guess_dialect(table)
+    table.exporter = _guess_exporter(table)
     if not table.has("Community ID") or not all(map(table.has, CIC_COLUMNS[:-1])):
         return table
     # `flows extract` wrote it, so it has all that context needs.
     return FlowTable(
-        name, ComputedTable(name, partial(_our_own_flows, table), [], False), table.dialect
+        name, ComputedTable(partial(_read_extracted_flows, table), [], False), table.exporter
     )
 
 
-def _open_other(source: _Source) -> FlowTable:
-    name, dialect, notes = source.stream.name, sensors.recognise(source.head), list[str]()
-    if dialect is None:
-        return _open_table(source)
+def _open_sensor_log(
+    name: str, exporter: Exporter, read: Callable[[], Iterable[NewData]], stream: Stream | None
+) -> FlowTable:
+    """Open a log of Zeek or Suricata. With no `stream` to measure progress by, it is live."""
+    notes: list[str] = []
 
     def make() -> Iterator[pl.DataFrame]:
-        return sensors.read_sensor(name, dialect, source.growth(), notes)
+        return sensors.read_sensor(name, exporter, read(), notes)
 
-    return FlowTable(
-        name, ComputedTable(name, make, [source.stream], is_live=False), dialect, notes, notes
-    )
+    flows = ComputedTable(make, [stream] if stream else [], is_live=stream is None)
+    return FlowTable(name, flows, exporter, notes, notes)
+
+
+def _open_log_or_table(source: _Input) -> FlowTable:
+    if exporter := sensors.recognise(source.head):
+        return _open_sensor_log(source.stream.name, exporter, source.chunks, source.stream)
+    return _open_table(source)
 
 
 def open_inputs(
     names: Sequence[str],
-    dialect: Dialect | None = None,
+    exporter: Exporter | None = None,
     unreadable: dict[str, InputError] | None = None,
 ) -> list[FlowTable]:
-    """All captures count as one. They are metered in `dialect`, or else in that of the tables.
+    """Open each input as a flow table. All the captures together make one table.
+
+    Captures are metered in the dialect of `exporter`, or else in that of the tables.
 
     A file that exists but cannot be opened is noted in `unreadable`, if that is given.
 
     Raises:
-        InputError: If an input is of another dialect than `dialect`, or than the others.
+        InputError: If an input does not come from `exporter`, or the inputs' exporters differ.
     """
 
     @contextmanager
@@ -184,69 +197,73 @@ def open_inputs(
                 raise
             unreadable[name] = error
 
-    sources, tables = list[_Source](), list[FlowTable]()
+    sources, tables = list[_Input](), list[FlowTable]()
     for stream in [Stream.at(file) for name in names for file in files_in(name)]:
         with opening(stream.name):
-            sources.append(_Source(stream))
+            sources.append(_Input(stream))
     # Rotation leaves empty files.
     sources = [source for source in sources if source.head] or sources
     for source in sources:
         if not is_capture(source.head):
             with opening(source.stream.name):
-                tables.append(_open_other(source))
-    dialect = dialect or next((table.dialect for table in tables if table.dialect), None)
+                tables.append(_open_log_or_table(source))
+    exporter = exporter or next((table.exporter for table in tables if table.exporter), None)
     if captures := [source for source in sources if is_capture(source.head)]:
         with opening(captures[0].stream.name):
-            tables.append(
-                _open_captures(captures, "cic2017" if dialect == "cic2017" else "correct")
-            )
+            tables.append(_open_captures(captures, _meter_dialect(exporter)))
     for table in tables:
-        _require_dialect(table.name, table.dialect, dialect)
-        table.dialect = table.dialect or (dialect if table.is_cic else None)
+        _require_exporter(table.name, table.exporter, exporter)
+        table.exporter = table.exporter or (exporter if table.is_cic else None)
     return tables
 
 
-def _require_dialect(name: str, found: str | None, needed: str | None) -> None:
+def _require_exporter(name: str, found: str | None, needed: str | None) -> None:
     if found and needed and found != needed:
         raise InputError(
-            f"{name} gives {_KINDS[found]}, and the model needs {_KINDS[needed]}. "
+            f"{name} gives {_EXPORTERS[found]}, and the model needs {_EXPORTERS[needed]}. "
             "Each kind measures traffic in its own way, so train on the kind that you detect in"
         )
 
 
-def _checked(growth: Iterable[NewData | None], dialect: Dialect) -> Iterator[NewData | None]:
-    """Refuse a live input of the wrong kind as soon as it shows."""
+def _checking_exporter(
+    chunks: Iterable[NewData | None], exporter: Exporter
+) -> Iterator[NewData | None]:
+    """Pass live data on, but refuse it if its first bytes show the wrong exporter."""
     is_known = False
-    for item in growth:
+    for item in chunks:
         if item and not is_known:
-            is_known, metered = True, "cic2017" if dialect == "cic2017" else "correct"
-            found = metered if is_capture(item.data) else sensors.recognise(item.data)
-            _require_dialect(item.name, found, dialect)
+            is_known, is_packets = True, is_capture(item.data)
+            found = _meter_dialect(exporter) if is_packets else sensors.recognise(item.data)
+            _require_exporter(item.name, found, exporter)
         yield item
 
 
-def _live_files(growth: Iterable[NewData | None], name: str) -> _Files:
-    """A capture that is rotated starts again with a header. Silence belongs to the latest."""
+def _live_files(chunks: Iterable[NewData | None], name: str) -> _Files:
+    """Split a live capture into files: after each rotation it starts again with a header.
+
+    None, which means that no data came, goes to the latest file.
+    """
     latest: list[object] = [None]
 
     def stream_of(item: NewData | None) -> object:
         latest[0] = item.stream if item and item.data else latest[0]
         return latest[0]
 
-    for _, items in groupby(growth, stream_of):
+    for _, items in groupby(chunks, stream_of):
         yield name, (item.data if item else None for item in items)
 
 
-def open_live(name: str, dialect: Dialect | None) -> FlowTable:
-    """A file may be empty as yet, so the model says what kind it will be."""
+def open_live(name: str, exporter: Exporter | None) -> FlowTable:
+    """Open one input that is still being written.
+
+    The file may be empty as yet, so the model's `exporter` says how to read it.
+    """
     stream = Stream.at(name)
-    if dialect is None or not stream.can_grow():
+    if exporter is None or not stream.can_grow():
         raise InputError(
-            "--follow needs an unpacked conn.log, EVE file or capture, and a model of that kind"
+            "--follow needs an uncompressed conn.log, EVE file or capture, and a model of that kind"
         )
-    growth = _checked(follow([stream]), dialect)
-    if dialect in ("zeek", "suricata"):
-        notes: list[str] = []
-        make = partial(sensors.read_sensor, name, dialect, filter(None, growth), notes)
-        return FlowTable(name, ComputedTable(name, make, [], is_live=True), dialect, notes, notes)
-    return _open_capture(name, dialect, [], partial(_live_files, growth, name), is_live=True)
+    chunks = _checking_exporter(follow([stream]), exporter)
+    if exporter in ("zeek", "suricata"):
+        return _open_sensor_log(name, exporter, lambda: filter(None, chunks), None)
+    return _open_capture(name, exporter, [], partial(_live_files, chunks, name), is_live=True)

@@ -1,4 +1,7 @@
-"""Which columns are features. An identifier would let a model learn who, not what."""
+"""Decide which columns are features.
+
+Identifiers are left out: from them a model would learn who attacked, not what an attack looks like.
+"""
 
 import re
 from collections.abc import Collection
@@ -35,23 +38,27 @@ _CONTENTS = {
 }
 _NO_ATTACK = (*BENIGN_LABELS, "none", "-")
 _AGREEMENT = 0.999
-_MIN_ROWS_TO_JUDGE = 20
-_JUDGED_ROWS = 5000
+_MIN_ROWS_FOR_ID = 20
+_SAMPLED_ROWS = 5000
 
 
 def role_by_name(column: str) -> str | None:
+    """The role that a column's name shows, such as `ADDRESS`, or None if it may be a feature."""
     parts = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
     name = "" if parts and parts[0] in _COUNTS else " ".join(parts)
     return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
 
 
 def _is_label(cells: pl.Series, attacks: pl.Series | None) -> bool:
-    """Whether it says "no attack" just where the label does; or with no label, anywhere."""
+    """Whether a column is a second label column, which would give the answer away.
+
+    It is if it says "no attack" just where the label does or, with no label, anywhere.
+    """
     spelled = cells.str.to_lowercase().str.strip_chars_end(".")
     if attacks is None or attacks.n_unique() < 2:
         return spelled.is_in(BENIGN_WORDS).any()
     agrees = spelled.is_in(_NO_ATTACK).fill_null(True) != attacks
-    is_flag = not looks_numeric(cells[:_JUDGED_ROWS]) or spelled.n_unique() == 2
+    is_flag = not looks_numeric(cells[:_SAMPLED_ROWS]) or spelled.n_unique() == 2
     return is_flag and all(
         agrees.filter(side).to_numpy().mean() >= _AGREEMENT for side in (attacks, ~attacks)
     )
@@ -62,7 +69,7 @@ def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
     for role, pattern in _CONTENTS.items():
         if 2 * cells.str.contains(pattern).sum() > len(cells):
             return role
-    if len(cells) < _MIN_ROWS_TO_JUDGE or cells.n_unique() < len(cells):
+    if len(cells) < _MIN_ROWS_FOR_ID or cells.n_unique() < len(cells):
         return None
     steps = cells.cast(pl.Int64, strict=False).diff()
     counts_up = (steps > 0).sum() == len(cells) - 1
@@ -70,25 +77,31 @@ def _role_by_content(cells: pl.Series, numeric: bool) -> str | None:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
+    """How a table's columns are used: as numeric features, as categories, or not at all."""
+
     features: list[str]  # sorted, so that the order of a file's columns never matters
     numeric: list[str]
-    left_out: dict[str, str]  # and why
+    left_out: dict[str, str]  # the reason for each column that is no feature
+
+    @property
+    def categorical(self) -> list[str]:
+        return [name for name in self.features if name not in self.numeric]
 
 
 def assign_roles(
     sample: pl.DataFrame, label: str | None, keep: Collection[str], drop: Collection[str]
-) -> Roles:
+) -> ColumnRoles:
+    """Decide on each column by its name and its cells. `keep` and `drop` overrule that."""
     features, numeric, left_out = [], [], {}
     attacks = is_attack(sample[label], None).fill_null(False) if label else None
     for column in sorted((name for name in sample.columns if name != label), key=words):
-        cells = sample[column][:_JUDGED_ROWS]
-        is_numeric = looks_numeric(sample[column].drop_nulls()[:_JUDGED_ROWS])
-        role = (
-            None if column in keep else role_by_name(column) or _role_by_content(cells, is_numeric)
-        )
-        if not role and column not in keep and _is_label(sample[column], attacks):
-            role = LABEL
+        cells = sample[column][:_SAMPLED_ROWS]
+        is_numeric = looks_numeric(sample[column].drop_nulls()[:_SAMPLED_ROWS])
+        role = None
+        if column not in keep:
+            role = role_by_name(column) or _role_by_content(cells, is_numeric)
+            role = role or (LABEL if _is_label(sample[column], attacks) else None)
         if role or column in drop:
             left_out[column] = role or "asked for"
         else:
@@ -96,4 +109,4 @@ def assign_roles(
             numeric += [column] * is_numeric
     if not features:
         raise InputError("no column is left to learn from: name some with --keep")
-    return Roles(features, numeric, left_out)
+    return ColumnRoles(features, numeric, left_out)

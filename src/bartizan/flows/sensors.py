@@ -15,39 +15,36 @@ from bartizan.flows.context import FAILED
 
 _MAX_LINE = 4 << 20
 _MAX_FAULTS = 50  # in one block
-_ENDS = (columns.SOURCE_IP, columns.SOURCE_PORT, columns.DESTINATION_IP, columns.DESTINATION_PORT)
-_ZEEK_ENDS = ("id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p")
+_ZEEK_ENDPOINTS = ("id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p")
 _ZEEK_TEXTS = ("uid", "proto", "service", "conn_state", "history")
 _ZEEK_NUMBERS = (
     *("duration", "orig_bytes", "resp_bytes", "missed_bytes"),
     *("orig_pkts", "orig_ip_bytes", "resp_pkts", "resp_ip_bytes"),
 )
-_ZEEK_FIELDS = ("ts", *_ZEEK_ENDS, *_ZEEK_TEXTS, *_ZEEK_NUMBERS, "label")
+_ZEEK_FIELDS = ("ts", *_ZEEK_ENDPOINTS, *_ZEEK_TEXTS, *_ZEEK_NUMBERS, "label")
 _ZEEK_HEADER = re.compile(rb"#fields\t(.*)")
-_EVE_ENDS = ("src_ip", "src_port", "dest_ip", "dest_port")
+_EVE_ENDPOINTS = ("src_ip", "src_port", "dest_ip", "dest_port")
 _EVE_NUMBERS = ("pkts_toserver", "pkts_toclient", "bytes_toserver", "bytes_toclient")
 _EVE_FLAGS = ("tcp_flags_ts", "tcp_flags_tc")
 _EVE_SCHEMA: dict[str, Any] = {
-    **dict.fromkeys(("event_type", "flow_id", *_EVE_ENDS, "proto", "app_proto"), pl.String),
+    **dict.fromkeys(("event_type", "flow_id", *_EVE_ENDPOINTS, "proto", "app_proto"), pl.String),
     "flow": pl.Struct(dict.fromkeys((*_EVE_NUMBERS, "start", "end", "state"), pl.String)),
     "tcp": pl.Struct(dict.fromkeys(_EVE_FLAGS, pl.String)),
 }
 _SYN = 2
 
 
-def recognise(head: bytes) -> columns.Dialect | None:
-    """`zeek` or `suricata`, by a file's first bytes."""
+def recognise(head: bytes) -> columns.Exporter | None:
+    """Tell from a file's first bytes whether Zeek or Suricata wrote it."""
     start = head[: 1 << 16].removeprefix(BOM_UTF8).lstrip()
-    first = start.partition(b"\n")[0]
-    if start.startswith((b"#separator", b"#fields")) or (
-        first[:1] == b"{" and b'"id.orig_h"' in first
-    ):
+    first_event = start.partition(b"\n")[0] if start.startswith(b"{") else b""
+    if start.startswith((b"#separator", b"#fields")) or b'"id.orig_h"' in first_event:
         return "zeek"
-    return "suricata" if first[:1] == b"{" and b'"event_type"' in first else None
+    return "suricata" if b'"event_type"' in first_event else None
 
 
-def _ends(names: tuple[str, ...]) -> Iterator[pl.Expr]:
-    for name, ours in zip(names, _ENDS, strict=True):
+def _endpoints(names: tuple[str, ...]) -> Iterator[pl.Expr]:
+    for name, ours in zip(names, columns.SOURCE + columns.DESTINATION, strict=True):
         yield (pl.col(name).cast(pl.Int32) if "Port" in ours else pl.col(name)).alias(ours)
 
 
@@ -56,23 +53,22 @@ def _read_json(lines: bytes, schema: pl.Schema) -> pl.DataFrame:
     return pl.read_ndjson(text, schema=schema) if text.strip() else pl.DataFrame(schema=schema)
 
 
-class _Zeek:
+class _ZeekParser:
+    """Parses lines of conn.log, as TSV or JSON. It remembers the latest `#fields` header."""
+
     def __init__(self) -> None:
         self._fields: list[str] = []
 
     def read(self, lines: bytes) -> pl.DataFrame:
         empty = pl.DataFrame(schema=dict.fromkeys(_ZEEK_FIELDS, pl.String))
-        parts = (
-            [_read_json(lines, empty.schema)]
-            if lines.lstrip()[:1] == b"{"
-            else self._read_tsv(lines)
-        )
+        is_json = lines.lstrip()[:1] == b"{"
+        parts = [_read_json(lines, empty.schema)] if is_json else self._read_tsv(lines)
         rows = pl.concat([empty, *parts], how="diagonal")
         if rows["conn_state"].has_nulls():
             raise InputError("a row has no conn_state, so it is cut short or this is no conn.log")
         rows = rows.select(
             parse_times(rows["ts"], day_first=False).alias(columns.TIMESTAMP),
-            *_ends(_ZEEK_ENDS),
+            *_endpoints(_ZEEK_ENDPOINTS),
             *_ZEEK_TEXTS,
             pl.col(_ZEEK_NUMBERS).cast(pl.Float64),
             Label="label",
@@ -81,7 +77,7 @@ class _Zeek:
         return rows.with_columns((is_refused | (pl.col("resp_pkts") == 0)).alias(FAILED))
 
     def _read_tsv(self, lines: bytes) -> Iterator[pl.DataFrame]:
-        """IoT-23 parts its last three columns with three spaces."""
+        """Yield the rows under each header. IoT-23 has three spaces in place of its last tabs."""
         pieces = _ZEEK_HEADER.split(lines.replace(b"   ", b"\t"))
         for header, rows in zip([b"", *pieces[1::2]], pieces[::2], strict=True):
             self._fields = header.decode("utf-8", "replace").lower().split() or self._fields
@@ -102,21 +98,18 @@ class _Zeek:
             yield table.select(set(_ZEEK_FIELDS).intersection(self._fields))
 
 
-class _Suricata:
+class _EveParser:
+    """Parses lines of Suricata's EVE log, and keeps the flow events."""
+
     def read(self, lines: bytes) -> pl.DataFrame:
-        rows = (
-            _read_json(lines, pl.Schema(_EVE_SCHEMA))
-            .filter(event_type="flow")
-            .unnest("flow", "tcp")
-        )
+        events = _read_json(lines, pl.Schema(_EVE_SCHEMA))
+        rows = events.filter(event_type="flow").unnest("flow", "tcp")
         start, end = (parse_times(rows[name], day_first=False) for name in ("start", "end"))
-        answer = pl.col("tcp_flags_tc").str.to_integer(base=16)
-        is_refused = (answer & _SYN == 0) & (
-            pl.col("tcp_flags_ts").str.to_integer(base=16) & _SYN > 0
-        )
+        sent, answered = (pl.col(name).str.to_integer(base=16) for name in _EVE_FLAGS)
+        is_refused = (answered & _SYN == 0) & (sent & _SYN > 0)
         return rows.select(
             start.alias(columns.TIMESTAMP),
-            *_ends(_EVE_ENDS),
+            *_endpoints(_EVE_ENDPOINTS),
             "flow_id",
             "proto",
             "app_proto",
@@ -128,10 +121,13 @@ class _Suricata:
         )
 
 
-def _read_sound(
-    reader: _Zeek | _Suricata, lines: list[bytes], faults: list[str]
+def _read_skipping_faults(
+    reader: _ZeekParser | _EveParser, lines: list[bytes], faults: list[str]
 ) -> Iterator[pl.DataFrame]:
-    """Halve the lines until the bad ones stand alone, and note what is wrong with those."""
+    """Parse the lines, and list in `faults` what is wrong with any that have to be skipped.
+
+    A group that fails is halved until the bad lines stand alone.
+    """
     try:
         yield reader.read(b"\n".join(lines))
     except (InputError, pl.exceptions.PolarsError) as error:
@@ -140,31 +136,32 @@ def _read_sound(
             return
         for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
             if len(faults) < _MAX_FAULTS:
-                yield from _read_sound(reader, half, faults)
+                yield from _read_skipping_faults(reader, half, faults)
 
 
 def read_sensor(
-    name: str, dialect: str, growth: Iterable[NewData], notes: list[str]
+    name: str, exporter: str, chunks: Iterable[NewData], notes: list[str]
 ) -> Iterator[pl.DataFrame]:
-    """Yield a frame with no rows, which shows the columns, and then the flows. A few torn lines, as
-    a crash leaves, are skipped and counted in `notes`."""
-    parser, skipped = _Zeek if dialect == "zeek" else _Suricata, 0
-    streams: dict[object, tuple[_Zeek | _Suricata, bytes]] = {}
+    """Yield the flows of a sensor's log, after an empty frame that shows the columns.
+
+    A few broken lines, such as a crash leaves, are skipped and counted in `notes`.
+    """
+    parser, skipped = _ZeekParser if exporter == "zeek" else _EveParser, 0
+    streams: dict[object, tuple[_ZeekParser | _EveParser, bytes]] = {}
     yield parser().read(b"")
-    for _, stream, data in growth:
+    for _, stream, data in chunks:
         reader, rest = streams.pop(stream) if stream in streams else (parser(), b"")
         # Both sensors escape a CR in a value, so any other ends a line.
-        *lines, rest = (
-            (rest + (data or b"\n")).removeprefix(BOM_UTF8).replace(b"\r", b"\n").split(b"\n")
-        )
+        text = (rest + (data or b"\n")).removeprefix(BOM_UTF8)
+        *lines, rest = text.replace(b"\r", b"\n").split(b"\n")
         if len(rest) > _MAX_LINE:
             raise InputError(f"{name} has a line of over 4 MiB")
         if data:
             streams[stream] = reader, rest
         faults: list[str] = []
-        frames = list(_read_sound(reader, list(filter(None, lines)), faults))
+        frames = list(_read_skipping_faults(reader, list(filter(None, lines)), faults))
         if len(faults) >= _MAX_FAULTS or (len(faults) > 1 and not any(map(len, frames))):
-            raise InputError(f"cannot read {name} as {dialect.title()}'s flows: {faults[0]}")
+            raise InputError(f"cannot read {name} as {exporter.title()}'s flows: {faults[0]}")
         if skipped := skipped + len(faults):
             notes[:] = [f"{name}: lines that could not be read were skipped: {skipped:,}"]
         if frames:

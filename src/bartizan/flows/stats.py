@@ -1,4 +1,4 @@
-"""The course of a run over flow tables: scores, alerts over time, and quality against labels."""
+"""Statistics of a detection run: scores, alerts over time, and quality against labels."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _MAX_MOMENTS = 4096
 
 
 class Timeline:
-    """Counts by moment, in bins that widen as needed to keep memory flat."""
+    """Counts of alerts by time or row number. The bins widen as needed, to bound memory."""
 
     def __init__(self) -> None:
         self.width, self.counts = 1, Counter[int]()
@@ -32,19 +32,21 @@ class Timeline:
 
 
 class RunStats:
+    """The totals of a detection run, from which its summary and its report are made."""
+
     def __init__(self, threshold: float, expected_rate: float | None) -> None:
         self.threshold, self.expected_rate = threshold, expected_rate
         self.rows = self.alerts = 0
         self.score_counts = np.zeros(len(SCORE_EDGES) - 1, int)
-        self.by_time, self.by_row, self.actors = Timeline(), Timeline(), Sources()
+        self.by_time, self.by_row, self.sources = Timeline(), Timeline(), Sources()
         self.time_errors: dict[str, str] = {}  # the first in each file
         self._labelled: list[tuple[Array, Array]] = []
 
-    def follow(self, batch: ScoredBatch) -> Iterator[FlowAlert]:
-        """Pass a batch's alerts on, and take note of it."""
+    def record(self, batch: ScoredBatch) -> Iterator[FlowAlert]:
+        """Count a batch's rows and alerts, and yield the alerts."""
         for alert in batch.alerts:
             self.alerts += 1
-            self.actors.add(alert)
+            self.sources.add(alert)
             self.by_row.add(self.rows + alert.row - batch.rows_before)
             if alert.time:
                 self.by_time.add(int(alert.time.timestamp()))
@@ -58,11 +60,13 @@ class RunStats:
             self._labelled.append((batch.scores[known], batch.is_attack.drop_nulls().to_numpy()))
 
     def quality(self) -> Quality | None:
+        """The results against the labels, or None if no row had a label."""
         if not sum(len(scores) for scores, _ in self._labelled):
             return None
         scores, is_attack = map(np.concatenate, zip(*self._labelled, strict=True))
         return measure(scores, is_attack, self.threshold)
 
     def alerts_far_too_often(self) -> bool:
+        """Whether there are far more alerts than the baseline expects: a large attack, or drift."""
         rate = self.expected_rate
         return rate is not None and self.alerts > _FAR_MORE * rate * self.rows + _BY_CHANCE

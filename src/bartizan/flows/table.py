@@ -14,7 +14,7 @@ from bartizan.files.tables.numbers import looks_numeric
 from bartizan.flows.columns import (
     CIC_COLUMNS,
     REPEATED_BY_CIC,
-    Dialect,
+    Exporter,
     headerless_names,
     name_key,
     standard_name,
@@ -25,52 +25,56 @@ from bartizan.flows.roles import TIME, role_by_name
 _MAX_NAMED = 5
 
 
-def _name_columns(file: TableFile | ComputedTable) -> list[str]:
+def _name_columns(table: str, file: TableFile | ComputedTable) -> list[str]:
     if names := headerless_names(file.header):
         file.has_header = False
         return names
     is_numbered = file.header[:2] == ["0", "1"] and file.header[2:3] != ["1"]  # pandas' default
     if looks_numeric(pl.Series(file.header)) and not is_numbered:
-        raise InputError(f"{file.name} has no header: add a first row that names the columns")
-    return [standard_name(name) or f"Unnamed: {place}" for place, name in enumerate(file.header)]
+        raise InputError(f"{table} has no header: add a first row that names the columns")
+    return [standard_name(name) or f"Unnamed: {index}" for index, name in enumerate(file.header)]
 
 
 def list_names(names: Sequence[str]) -> str:
+    """Quote the first few names for a message."""
     more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return ", ".join(map(repr, names[:_MAX_NAMED])) + more
 
 
 class FlowTable:
-    """`notes` say what its rows do not show, and `gaps` which input was left unread. They are whole
-    only after a pass over it.
+    """A table of flows whose columns are found by name, however the file spells them.
 
-    A capture of several files has `parts`: when each starts, in microseconds, and its name.
+    Attributes:
+        notes: Warnings about the input. Like `gaps`, they are complete only after a pass.
+        gaps: The parts of the input that were not read, each in a few words.
+        parts: For a capture in several files, each file's start in microseconds, and its name.
     """
 
     def __init__(
         self,
         name: str,
         file: TableFile | ComputedTable | None = None,
-        dialect: Dialect | None = None,
+        exporter: Exporter | None = None,
         notes: list[str] | None = None,
         gaps: list[str] | None = None,
     ) -> None:
-        self.name, self.file, self.dialect = name, file or TableFile(name), dialect
+        self.name, self.file, self.exporter = name, file or TableFile(name), exporter
         self.notes = [] if notes is None else notes
         self.gaps = [] if gaps is None else gaps
         self.parts: list[tuple[int, str]] = []
         self.columns: list[str] = []
-        self._places: dict[str, int] = {}
-        for place, column in enumerate(_name_columns(self.file)):
+        self._indices: dict[str, int] = {}
+        for index, column in enumerate(_name_columns(name, self.file)):
             if column == "*" or (column.startswith("^") and column.endswith("$")):
                 raise InputError(f"{name} has a column named {column!r}, a pattern: rename it")
-            if self._places.setdefault(name_key(column), place) == place:
+            if self._indices.setdefault(name_key(column), index) == index:
                 self.columns.append(column)
             elif column != REPEATED_BY_CIC:
                 raise InputError(f"{name} has two columns named {column!r}: rename or remove one")
 
     @property
     def is_cic(self) -> bool:
+        """Whether the table has most of CICFlowMeter's columns."""
         return sum(column in CIC_COLUMNS for column in self.columns) > len(CIC_COLUMNS) / 2
 
     @property
@@ -78,14 +82,14 @@ class FlowTable:
         return next((column for column in self.columns if role_by_name(column) == TIME), None)
 
     def name_at(self, time: datetime | None) -> str:
-        """The file that holds the first packet of a flow that started then."""
+        """The name of the file that holds the first packet of a flow that started at `time`."""
         if not (self.parts and time):
             return self.name
         later = bisect_right(self.parts, round(time.timestamp() * 1e6), key=itemgetter(0))
         return self.parts[max(later - 1, 0)][1]
 
     def has(self, column: str) -> bool:
-        return name_key(column) in self._places
+        return name_key(column) in self._indices
 
     def find(self, column: str) -> str:
         """This table's spelling of a name that the user gave."""
@@ -93,19 +97,19 @@ class FlowTable:
         return next(own for own in self.columns if name_key(own) == name_key(column))
 
     def require(self, columns: Sequence[str]) -> None:
+        """Raise `InputError`, with a suggestion, if any of the columns is missing."""
         if missing := [column for column in columns if not self.has(column)]:
             unused = sorted(set(self.columns) - set(columns))
             similar = get_close_matches(missing[0], unused, n=1)
-            hint = (
-                f"did you mean {similar[0]!r}?" if similar else f"it has {list_names(self.columns)}"
-            )
+            listing = f"it has {list_names(self.columns)}"
+            hint = f"did you mean {similar[0]!r}?" if similar else listing
             raise InputError(f"{self.name} has no column {list_names(missing)}; {hint}")
 
     def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pl.DataFrame]:
         """Yield the columns under the names asked for. Text is trimmed, and null if empty."""
         self.require(columns)
-        places = {self._places[name_key(column)]: column for column in columns}
-        for batch in self.file.batches(places, numeric):
+        indices = {self._indices[name_key(column)]: column for column in columns}
+        for batch in self.file.batches(indices, numeric):
             yield batch.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
     def sample(self) -> pl.DataFrame:

@@ -13,7 +13,7 @@ State = TypeVar("State")
 Batch = TypeVar("Batch")
 
 # Called with the name of a stage, the work done, and all the work in that stage.
-Report: TypeAlias = Callable[[str, int, int], None]
+OnProgress: TypeAlias = Callable[[str, int, int], None]
 
 
 def fit(

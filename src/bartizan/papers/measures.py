@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import TypeVar
 
 from bartizan.native.records import Array
+from bartizan.tabular.metrics import count_confusion
 
 _Result = TypeVar("_Result")
 
@@ -14,23 +13,19 @@ _Result = TypeVar("_Result")
 def rates(
     flagged: Array, is_attack: Array, names: Sequence[str], benign_weight: float = 1
 ) -> dict[str, float]:
-    """Each benign row counts `benign_weight` times. A share of nothing is 0."""
-    found, missed = (np.count_nonzero(side & is_attack) for side in (flagged, ~flagged))
-    alarms, passed = (benign_weight * np.sum(side & ~is_attack) for side in (flagged, ~flagged))
-
-    def share(part: Any, rest: Any) -> float:
-        return float(100 * part / (part + rest or 1))
-
+    """The named measures. Each benign row counts `benign_weight` times."""
+    counts = count_confusion(flagged, is_attack, benign_weight)
+    passed, missed = counts.benign - counts.false_alarms, counts.attacks - counts.found
     every = {
-        "Accuracy": share(found + passed, missed + alarms),
-        "Precision": share(found, alarms),
-        "Recall": share(found, missed),
-        "F1": share(2 * found, missed + alarms),
-        "FNR": share(missed, found),
-        "FPR": share(alarms, passed),
-        "Balanced accuracy": (share(found, missed) + share(passed, alarms)) / 2,
+        "Accuracy": (counts.found + passed) / (counts.attacks + counts.benign or 1),
+        "Precision": counts.precision,
+        "Recall": counts.recall,
+        "F1": counts.f1,
+        "FNR": missed / (counts.attacks or 1),
+        "FPR": counts.false_alarm_rate,
+        "Balanced accuracy": (counts.recall + passed / (counts.benign or 1)) / 2,
     }
-    return {name: every[name] for name in names}
+    return {name: 100 * every[name] for name in names}
 
 
 def timed(work: Callable[[], _Result]) -> tuple[_Result, float]:

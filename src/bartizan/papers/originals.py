@@ -8,7 +8,7 @@ import pooch
 from platformdirs import user_cache_path
 
 from bartizan.errors import InputError
-from bartizan.learn.loop import Report
+from bartizan.learn.loop import OnProgress
 
 
 class Original(msgspec.Struct, frozen=True):
@@ -31,7 +31,7 @@ class DataFolder:
     records which of them are the originals."""
 
     def __init__(
-        self, folder: Path | None, report: Report, originals: Mapping[str, Original] = ORIGINALS
+        self, folder: Path | None, report: OnProgress, originals: Mapping[str, Original] = ORIGINALS
     ) -> None:
         self._downloads = folder is None
         self._folder = folder or user_cache_path("bartizan") / "data"

@@ -11,7 +11,7 @@ from typing import TypeAlias, TypeVar
 import msgspec
 
 from bartizan.alerts.html.plots import Plot
-from bartizan.learn.loop import Report
+from bartizan.learn.loop import OnProgress
 from bartizan.papers.originals import DataFolder, Used
 
 _Item = TypeVar("_Item")
@@ -30,7 +30,7 @@ class Trial:
     data_folder: DataFolder
     seed: int
     quick: bool
-    report: Report
+    report: OnProgress
 
     def pick(self, full: _Item, quick: _Item) -> _Item:
         return quick if self.quick else full

@@ -23,7 +23,7 @@ _FARTHEST = 1e6  # in standard deviations; keeps the arithmetic finite
 
 
 class Terms(NamedTuple, Generic[_Value]):
-    """The parts of a score."""
+    """The distances whose weighted sum is an anomaly score. x is a row, and E(x) its code."""
 
     residual: _Value  # L1, between x and G(E(x))
     first_layer: _Value  # L1, between what the critic's layers make of those two
@@ -35,52 +35,49 @@ class Terms(NamedTuple, Generic[_Value]):
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Encoded rows to the network's units and back, and what training never had."""
+    """Centres and scales encoded rows for the network, and finds values that training never had."""
 
     scaler: Scaler
-    median: Array  # (units,)
-    spread: Array  # (units,)
+    median: Array  # (inputs,)
+    spread: Array  # (inputs,)
     had_other: Array  # (features,) whether rows had categories too rare to keep
 
     def standardise(self, matrix: Array) -> Array:
         rows = (self.scaler.scale(matrix) - self.median) / self.spread
-        if (gaps := np.isnan(matrix)).any():  # a missing number is judged as such, not as a 0
-            numbers = [
-                (place, units.start)
-                for place, (feature, units, _) in enumerate(self.scaler.blocks())
-                if feature.categories is None
-            ]
-            for place, unit in numbers:
-                rows[gaps[:, place], unit] = 0
+        if (missing := np.isnan(matrix)).any():  # a missing number must not score as a 0 would
+            for index, (feature, inputs, _) in enumerate(self.scaler.blocks()):
+                if feature.categories is None:
+                    rows[missing[:, index], inputs.start] = 0
         rows = rows.clip(-_FARTHEST, _FARTHEST, out=rows)
         softened: Array = _KNEE * np.arcsinh(rows / _KNEE) if self.scaler.scaling == "log" else rows
         return softened
 
     def deviations(self, rows: Array) -> Array:
-        """Standardised rows with their tails at full length again."""
+        """Standardised rows in true standard deviations: the softening of their tails is undone."""
         is_softened = self.scaler.scaling == "log"
         return _KNEE * np.sinh(_double(rows) / _KNEE) if is_softened else rows
 
     def restore(self, rows: Array) -> Array:
+        """Turn standardised rows back into encoded rows."""
         return self.scaler.unscale(self.deviations(rows) * self.spread + self.median)
 
     def novelties(self, matrix: Array) -> Array:
-        """(rows, features): a new category, a first gap, or a change in a constant."""
+        """Mark the cells with a new category, a first missing value, or a change in a constant."""
         novel = np.zeros(matrix.shape, bool, order="F")
-        for place, (feature, _, knots) in enumerate(self.scaler.blocks()):
-            values = matrix[:, place]
+        for index, (feature, _, knots) in enumerate(self.scaler.blocks()):
+            values = matrix[:, index]
             if feature.categories is not None:
-                novel[:, place] = (values == OTHER) & ~self.had_other[place]
+                novel[:, index] = (values == OTHER) & ~self.had_other[index]
             elif knots[0] == knots[-1]:
-                novel[:, place] = abs(self.scaler.scale_numbers(values, knots)) > 1e-6
-            if not feature.gaps:
-                novel[:, place] |= np.isnan(values)
+                novel[:, index] = abs(self.scaler.scale_numbers(values, knots)) > 1e-6
+            if not feature.has_missing:
+                novel[:, index] |= np.isnan(values)
         return novel
 
 
 @dataclass(frozen=True)
 class AnomalyScorer:
-    """The network, and where its codes usually lie."""
+    """Measures the distances that make a score, with a BiGAN and the codes of its training rows."""
 
     network: BiGAN
     prototypes: Array  # (prototypes, latent)
@@ -89,22 +86,24 @@ class AnomalyScorer:
 
     @cached_property
     def _precise(self) -> BiGAN:
-        """A matrix product rounds each row by its place among the others. In double precision,
-        that is too little to show."""
+        """The network in double precision, so that a row's score does not depend on its batch.
+
+        A matrix product rounds each row differently by its position. In double precision, the
+        difference is too small to show.
+        """
         return BiGAN(*([Layer(*map(_double, layer)) for layer in part] for part in self.network))
 
     def terms(self, rows: Array) -> Array:
-        """(rows, terms) for standardised rows."""
+        """The `Terms` of standardised rows, with the shape (rows, terms)."""
         terms = np.empty((len(Terms._fields), len(rows)))
         for start in range(0, len(rows), _BLOCK):
-            terms[:, start : start + _BLOCK] = self._block_terms(
-                _double(rows[start : start + _BLOCK])
-            )
+            block = slice(start, start + _BLOCK)
+            terms[:, block] = self._block_terms(_double(rows[block]))
         return terms.T
 
     def _block_terms(self, rows: Array) -> Terms[Array]:
         codes, rebuilt = self._precise.rebuild(rows)
-        first, second = self._precise.feature_gaps(rows, codes, rebuilt)
+        first, second = self._precise.critic_distances(rows, codes, rebuilt)
         closeness = codes.astype(np.float32) @ self.prototypes.T  # this only picks one
         closeness -= _squared_norms(self.prototypes) / 2
         nearest = _squared_norms(codes - self.prototypes[closeness.argmax(axis=1)])

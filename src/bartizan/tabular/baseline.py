@@ -1,4 +1,4 @@
-"""A model of ordinary traffic: its folder, its scores, and what it expected instead."""
+"""The anomaly model: it scores how far a row is from ordinary traffic, and says why."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import msgspec
 import numpy as np
+import polars as pl
 import safetensors.numpy
 
 from bartizan.files import models
@@ -13,27 +14,32 @@ from bartizan.native.records import Array
 from bartizan.tabular.anomaly import AnomalyScorer, Standardiser, Terms
 from bartizan.tabular.bigan import BiGAN
 from bartizan.tabular.encoder import Encoder
+from bartizan.tabular.explanation import Explanation, strongest
 from bartizan.tabular.mlp import MLP, Layer
-from bartizan.tabular.model import BASELINE, Explanation, strongest
 from bartizan.tabular.scaler import Scaler
 
+KIND = "flow-bigan"
 ANOMALY = "anomaly"
 _WEIGHTS = "weights.safetensors"
+_STANDARDISER_TENSORS = ("median", "spread", "had_other")
+_SCORER_TENSORS = ("prototypes", "code_mean", "whitening")
 _SCALED_AT_ONCE = 16_384
-_MINOR = 0.2  # of the strongest reason
+_MINOR = 0.2  # a reason under this share of the strongest is dropped
 
 
-class Card(msgspec.Struct, frozen=True):
+class BaselineCard(msgspec.Struct, frozen=True):
+    """The settings and training record of a baseline, as its `model.json` stores them."""
+
     encoder: Encoder
     scaling: Literal["range", "log"]
-    terms: Terms[float]  # their weights
+    terms: Terms[float]  # the weight of each term in the score
     unusual: Annotated[float, msgspec.Meta(gt=0)]  # the weighted sum that scores 0.5
     threshold: float = 0.5
     false_alarm_rate: float | None = None  # what the threshold is expected to give
     label: str | None = None
     benign: str | None = None
-    dialect: str | None = None  # the tool that computed the features
-    training: dict[str, Any] = {}  # only the command fills this
+    exporter: str | None = msgspec.field(default=None, name="dialect")  # what measured the flows
+    training: dict[str, Any] = {}  # empty unless `flows baseline` trained the model
     columns: tuple[str, ...] | None = None  # the features, in the order of the training table
 
     def __post_init__(self) -> None:
@@ -43,67 +49,70 @@ class Card(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Baseline:
-    card: Card
-    units: Standardiser
-    judge: AnomalyScorer
+    """A trained model of ordinary rows, which scores any row by how unusual it is."""
+
+    card: BaselineCard
+    standardiser: Standardiser
+    scorer: AnomalyScorer
 
     def score(self, matrix: Array) -> Array:
-        """From 0 to 1. Each novelty adds as much as a whole unusual row has."""
+        """Score encoded rows from 0 to 1; the higher, the more unusual.
+
+        A value of a kind that training never had is enough, alone, to bring a row to 0.5.
+        """
         scores = np.empty(len(matrix))
         for start in range(0, len(matrix), _SCALED_AT_ONCE):
             part = matrix[start : start + _SCALED_AT_ONCE]
-            total = (self.judge.terms(self.units.standardise(part)) * self.card.terms).sum(axis=1)
-            odds = total / self.card.unusual + self.units.novelties(part).sum(axis=1)
+            terms = self.scorer.terms(self.standardiser.standardise(part))
+            total = (terms * self.card.terms).sum(axis=1)
+            odds = total / self.card.unusual + self.standardiser.novelties(part).sum(axis=1)
             scores[start : start + len(part)] = odds / (1 + odds)
         return scores
 
+    def score_table(self, table: pl.DataFrame) -> Array:
+        """Encode the rows and score them."""
+        return self.score(self.card.encoder.encode(table))
+
     def explain(self, matrix: Array) -> Explanation:
-        """A feature's contribution is its share of the row's distance from the expected row."""
-        rows = self.units.standardise(matrix)
-        usual = self.judge.nearest_usual(rows)
-        expected, owners = self.units.restore(usual), self.units.scaler.owners
-        apart = abs(self.units.deviations(rows) - self.units.deviations(usual))
-        distances = apart @ (owners[:, None] == np.arange(matrix.shape[1]))
+        """Find the features that make each row unusual, and the values expected there.
+
+        A feature's contribution is its share of the row's distance from the expected row.
+        """
+        standardiser = self.standardiser
+        rows = standardiser.standardise(matrix)
+        usual = self.scorer.nearest_usual(rows)
+        expected = standardiser.restore(usual)
+        apart = abs(standardiser.deviations(rows) - standardiser.deviations(usual))
+        distances = apart @ (
+            standardiser.scaler.input_features[:, None] == np.arange(matrix.shape[1])
+        )
         distances *= (matrix != expected) & ~(np.isnan(matrix) & np.isnan(expected))
-        distances += self.units.novelties(matrix) * (1 + distances.max(axis=1, keepdims=True))
-        features, shares = strongest(
-            distances / np.maximum(distances.sum(axis=1, keepdims=True), 1e-9)
-        )
+        distances += standardiser.novelties(matrix) * (1 + distances.max(axis=1, keepdims=True))
+        features, shares = strongest(distances / distances.sum(axis=1, keepdims=True).clip(1e-9))
         shares *= shares >= _MINOR * shares[:, :1]
-        return Explanation(
-            [ANOMALY] * len(rows), features, shares, self.card.encoder.decode(expected)
-        )
+        expected_rows = self.card.encoder.decode(expected)
+        return Explanation([ANOMALY] * len(rows), features, shares, expected_rows)
 
     def save(self, folder: Path) -> None:
-        tensors = {"knots": self.units.scaler.knots}
-        for part in (self.units, self.judge):
-            tensors |= {
-                name: value for name, value in vars(part).items() if isinstance(value, np.ndarray)
-            }
-        for name, network in self.judge.network._asdict().items():
+        tensors = {"knots": self.standardiser.scaler.knots}
+        tensors |= {name: getattr(self.standardiser, name) for name in _STANDARDISER_TENSORS}
+        tensors |= {name: getattr(self.scorer, name) for name in _SCORER_TENSORS}
+        for name, network in self.scorer.network._asdict().items():
             for depth, layer in enumerate(network):
-                tensors |= {
-                    f"{name}.{depth}.{kind}": array for kind, array in layer._asdict().items()
-                }
-        weights = safetensors.numpy.save(
-            {name: np.ascontiguousarray(array) for name, array in tensors.items()}
-        )
-        models.write_model(folder, BASELINE, self.card, {_WEIGHTS: weights})
+                tensors |= zip(_layer_keys(name, depth), layer, strict=True)
+        contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
+        models.write_model(folder, KIND, self.card, {_WEIGHTS: safetensors.numpy.save(contiguous)})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        card = models.read_card(folder, BASELINE, Card)
+        card = models.read_card(folder, KIND, BaselineCard)
         try:
             tensors = safetensors.numpy.load(models.read_file(folder, _WEIGHTS))
             scaler = Scaler(card.encoder, card.scaling, tensors["knots"])
             network = BiGAN(*(_layers(tensors, name) for name in BiGAN._fields))
-            model = cls(
-                card,
-                Standardiser(scaler, tensors["median"], tensors["spread"], tensors["had_other"]),
-                AnomalyScorer(
-                    network, tensors["prototypes"], tensors["code_mean"], tensors["whitening"]
-                ),
-            )
+            standardiser = Standardiser(scaler, *(tensors[name] for name in _STANDARDISER_TENSORS))
+            scorer = AnomalyScorer(network, *(tensors[name] for name in _SCORER_TENSORS))
+            model = cls(card, standardiser, scorer)
             if not np.isfinite(model.score(np.zeros((1, len(card.encoder.features))))).all():
                 raise ValueError("its scores are not finite")
         except (safetensors.SafetensorError, LookupError, ValueError) as error:
@@ -111,8 +120,10 @@ class Baseline:
         return model
 
 
+def _layer_keys(network: str, depth: int) -> list[str]:
+    return [f"{network}.{depth}.{part}" for part in Layer._fields]
+
+
 def _layers(tensors: dict[str, Array], name: str) -> MLP:
     depths = range(sum(key.startswith(f"{name}.") for key in tensors) // len(Layer._fields))
-    return [
-        Layer(*(tensors[f"{name}.{depth}.{kind}"] for kind in Layer._fields)) for depth in depths
-    ]
+    return [Layer(*(tensors[key] for key in _layer_keys(name, depth))) for depth in depths]

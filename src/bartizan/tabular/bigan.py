@@ -9,6 +9,8 @@ LEAK = 0.2
 
 
 class BiGAN(NamedTuple):
+    """The three networks of a bidirectional GAN, which learns to reconstruct ordinary rows."""
+
     encoder: MLP  # a row to its code
     generator: MLP  # a code to a row
     critic: MLP  # a row and a code to how real the pair looks
@@ -18,9 +20,9 @@ class BiGAN(NamedTuple):
         codes = mlp.apply(self.encoder, rows, LEAK)
         return codes, mlp.apply(self.generator, codes, LEAK)
 
-    def feature_gaps(self, rows: Tensor, codes: Tensor, rebuilt: Tensor) -> list[Tensor]:
-        """For each hidden layer of the critic, the L1 distance between rows and their twins."""
-        real, twin = (
+    def critic_distances(self, rows: Tensor, codes: Tensor, rebuilt: Tensor) -> list[Tensor]:
+        """For each hidden layer of the critic, the L1 distance between rows and rebuilt rows."""
+        real, fake = (
             mlp.hidden_layers(self.critic, mlp.join(side, codes), LEAK) for side in (rows, rebuilt)
         )
-        return [mlp.l1_norms(one - other) for one, other in zip(real, twin, strict=True)]
+        return [mlp.l1_norms(left - right) for left, right in zip(real, fake, strict=True)]

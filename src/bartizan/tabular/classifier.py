@@ -11,18 +11,21 @@ import xgboost
 from bartizan.files import models
 from bartizan.native.records import Array
 from bartizan.tabular.encoder import Encoder
+from bartizan.tabular.explanation import Explanation, strongest
 from bartizan.tabular.labels import BENIGN
-from bartizan.tabular.model import CLASSIFIER, Explanation, strongest
 
+KIND = "flow-xgboost"
 _TREES = "trees.ubj"
 
 
-class Card(msgspec.Struct, frozen=True):
+class ClassifierCard(msgspec.Struct, frozen=True):
+    """The settings and test results of a classifier, as its `model.json` stores them."""
+
     encoder: Encoder
     classes: Annotated[list[str], msgspec.Meta(min_length=2)]  # benign first
     threshold: float
     label: str
-    dialect: str | None = None  # the tool that computed the features
+    exporter: str | None = msgspec.field(default=None, name="dialect")  # what measured the flows
     training: dict[str, Any] = {}
     quality: dict[str, Any] = {}
 
@@ -32,25 +35,28 @@ class Card(msgspec.Struct, frozen=True):
 
     @property
     def false_alarm_rate(self) -> None:
-        """It promises no rate, so many alerts are no sign of drift."""
+        """None: a classifier promises no rate, so many alerts are no sign of drift."""
 
 
-def for_trees(encoder: Encoder, matrix: Array) -> Array:
-    """Trees cannot have learned anything of an unknown category, so it counts as missing."""
-    places = [place for place, feature in enumerate(encoder.features) if feature.categories]
-    if (matrix[:, places] < 0).any():
+def _unknown_as_missing(encoder: Encoder, matrix: Array) -> Array:
+    """Mark unknown categories as missing, since the trees have learned nothing about them."""
+    indices = [index for index, feature in enumerate(encoder.features) if feature.categories]
+    if (matrix[:, indices] < 0).any():
         matrix = matrix.copy()
-        matrix[:, places] = np.where(matrix[:, places] < 0, np.nan, matrix[:, places])
+        matrix[:, indices] = np.where(matrix[:, indices] < 0, np.nan, matrix[:, indices])
     return matrix
 
 
-def feature_types(encoder: Encoder) -> list[str]:
-    return ["c" if feature.categories else "q" for feature in encoder.features]
+def matrix_arguments(encoder: Encoder, matrix: Array) -> dict[str, Any]:
+    """What an XGBoost `DMatrix` needs to take encoded rows, with their categories as such."""
+    types = ["c" if feature.categories else "q" for feature in encoder.features]
+    data = _unknown_as_missing(encoder, matrix)
+    return {"data": data, "feature_types": types, "enable_categorical": True}
 
 
 def class_probabilities(trees: xgboost.Booster, encoder: Encoder, matrix: Array) -> Array:
-    """(rows, classes)"""
-    predicted = np.asarray(trees.inplace_predict(for_trees(encoder, matrix)), np.float64)
+    """The probability of each class for encoded rows, with the shape (rows, classes)."""
+    predicted = np.asarray(trees.inplace_predict(_unknown_as_missing(encoder, matrix)), np.float64)
     return np.stack([1 - predicted, predicted], axis=1) if predicted.ndim == 1 else predicted
 
 
@@ -61,12 +67,14 @@ def attack_scores(probabilities: Array) -> Array:
 
 @dataclass(frozen=True)
 class Classifier:
-    card: Card
+    """A trained XGBoost model, which tells benign rows from one or more classes of attack."""
+
+    card: ClassifierCard
     trees: xgboost.Booster
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        card = models.read_card(folder, CLASSIFIER, Card)
+        card = models.read_card(folder, KIND, ClassifierCard)
         try:
             trees = xgboost.Booster(model_file=bytearray(models.read_file(folder, _TREES)))
         except xgboost.core.XGBoostError as error:
@@ -78,7 +86,7 @@ class Classifier:
         return model
 
     def save(self, folder: Path) -> None:
-        models.write_model(folder, CLASSIFIER, self.card, {_TREES: bytes(self.trees.save_raw())})
+        models.write_model(folder, KIND, self.card, {_TREES: bytes(self.trees.save_raw())})
 
     def _predict(self, matrix: Array) -> Array:
         return class_probabilities(self.trees, self.card.encoder, matrix)
@@ -88,14 +96,12 @@ class Classifier:
         return attack_scores(self._predict(matrix))
 
     def explain(self, matrix: Array) -> Explanation:
-        """Exact Shapley values, in log-odds of the likeliest attack against benign."""
-        encoder = self.card.encoder
+        """Name each row's likeliest attack, and the features that point to it.
+
+        Contributions are exact Shapley values, in log-odds of that attack against benign.
+        """
         attacks = 1 + self._predict(matrix)[:, 1:].argmax(axis=1)
-        rows = xgboost.DMatrix(
-            for_trees(encoder, matrix),
-            feature_types=feature_types(encoder),
-            enable_categorical=True,
-        )
+        rows = xgboost.DMatrix(**matrix_arguments(self.card.encoder, matrix))
         shares = self.trees.predict(rows, pred_contribs=True)[..., :-1]  # the last is the bias
         if shares.ndim == 3:
             shares = shares[np.arange(len(shares)), attacks] - shares[:, BENIGN]

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from bartizan.native.records import Array
 
@@ -15,15 +15,17 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Feature(Struct, frozen=True, omit_defaults=True):
+    """What training showed about one column."""
+
     name: str
     categories: tuple[str, ...] | None = None  # None for a number
-    whole: bool = False
-    gaps: bool = False  # some training rows lacked a value
+    whole: bool = False  # every training value was a whole number
+    has_missing: bool = field(default=False, name="gaps")  # some training rows lacked a value
     floor: float | None = None  # smaller values count as this
 
 
 def _numbers(name: str) -> pl.Expr:
-    """An infinite rate comes from dividing by zero, and so counts as missing."""
+    """A column as floats. An infinite rate comes from dividing by zero, so it counts as missing."""
     numbers = pl.col(name).cast(pl.Float64)
     return pl.when(numbers.abs() <= _LARGEST).then(numbers)
 
@@ -38,37 +40,47 @@ def _describe(column: pl.Series, favoured: Array | None, limit: int) -> Feature:
     if column.dtype.is_numeric():
         numbers = column.to_frame().select(_numbers(column.name)).to_series()
         whole = (numbers == numbers.floor()).all()
-        return Feature(column.name, whole=whole, gaps=numbers.has_nulls())
+        return Feature(column.name, whole=whole, has_missing=numbers.has_nulls())
     first = [] if favoured is None else _commonest(column.filter(favoured), limit)
     ranked = tuple(dict.fromkeys([*first, *_commonest(column, MAX_CATEGORIES)]))
-    return Feature(column.name, ranked[: max(len(first), MAX_CATEGORIES)], gaps=column.has_nulls())
+    categories = ranked[: max(len(first), MAX_CATEGORIES)]
+    return Feature(column.name, categories, has_missing=column.has_nulls())
 
 
 class Encoder(Struct, frozen=True):
+    """Turns a table into the matrix that models read, and back."""
+
     features: tuple[Feature, ...]
 
     @classmethod
     def fit(
         cls, rows: pl.DataFrame, favoured: Array | None = None, limit: int = MAX_CATEGORIES
     ) -> Self:
-        """Up to `limit` categories of `favoured` rows, such as a rare class's, are kept first."""
+        """Learn each column's type and its commonest categories.
+
+        Up to `limit` categories of `favoured` rows, such as a rare class's, are kept first.
+        """
         return cls(tuple(_describe(column, favoured, limit) for column in rows))
 
     def with_floors(self, floors: Mapping[str, Any]) -> Self:
-        return type(self)(
-            tuple(structs.replace(one, floor=floors.get(one.name)) for one in self.features)
-        )
+        """A copy that raises the values of the named features to at least their floors."""
+        floored = (structs.replace(old, floor=floors.get(old.name)) for old in self.features)
+        return type(self)(tuple(floored))
 
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
+    @property
+    def numeric_names(self) -> list[str]:
+        return [feature.name for feature in self.features if feature.categories is None]
+
     def encode(self, rows: pl.DataFrame, dtype: type[np.floating[Any]] = np.float32) -> Array:
         """Return (rows, features). Columns are found by name, and others are ignored."""
         matrix = np.empty((rows.height, len(self.features)), dtype, order="F")
         with np.errstate(over="ignore"):
-            for place, feature in enumerate(self.features):
-                values = matrix[:, place]
+            for index, feature in enumerate(self.features):
+                values = matrix[:, index]
                 values[:] = _encode(rows[feature.name], feature).to_numpy()
                 values[np.abs(values) > _LARGEST] = np.nan
         return matrix

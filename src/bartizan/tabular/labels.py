@@ -12,12 +12,15 @@ BENIGN_WORDS = ("benign", "normal", "normal traffic", "benign traffic", "legitim
 BENIGN_LABELS = (*BENIGN_WORDS, "0", "false", "no", "clean", "good", "ok")
 # What CICFlowMeter and Zeek exports hold where nobody has labelled the row.
 _PLACEHOLDERS = ("no label", "needmanuallabel", "unknown", "unlabeled", "background", "-")
-BENIGN = 0  # its place among the classes
+BENIGN = 0  # its index among the classes
 ANY_ATTACK = "attack"
 
 
 def tidy(labels: pl.Series) -> pl.Series:
-    """CICIDS2017's dash survives in four encodings, and KDD-99 ends each label with a dot."""
+    """Give each label one spelling.
+
+    CICIDS2017's dash comes in four encodings, and KDD-99 ends each label with a dot.
+    """
     return (
         labels.str.replace_all(r"\s*(Â?\x96|–|—|ï¿½)\s*|\s+\ufffd+\s+", " - ")
         .str.normalize("NFKC")
@@ -28,16 +31,17 @@ def tidy(labels: pl.Series) -> pl.Series:
 
 
 def is_benign(labels: pl.Series, benign: str | None) -> pl.Series:
-    """Null where there is no label."""
+    """Whether each label is `benign` or, by default, a usual word for it. Null stays null."""
     names = BENIGN_LABELS if benign is None else tidy(pl.Series([benign.lower()])).to_list()
     distinct = labels.unique().drop_nulls()
     return labels.is_in(distinct.filter(tidy(distinct).str.to_lowercase().is_in(names)).implode())
 
 
 def is_attack(labels: pl.Series, benign: str | None) -> pl.Series:
-    """Null where the label is absent, or only a placeholder.
+    """Whether each label names an attack. Null where it is absent, or only a placeholder.
 
-    One usual benign label stands for all, since a model may meet tables from several sources.
+    If `benign` is a usual word for benign, all the usual words count, since a model may meet tables
+    from several sources.
     """
     placeholder = labels.str.to_lowercase().is_in(_PLACEHOLDERS).fill_null(True)
     is_usual = benign is None or benign.lower() in BENIGN_LABELS
@@ -46,11 +50,14 @@ def is_attack(labels: pl.Series, benign: str | None) -> pl.Series:
 
 @dataclass(frozen=True)
 class Classes:
+    """The classes of a labelled table, and each row's class."""
+
     names: list[str]  # benign first
-    of_rows: Array  # places in `names`
+    of_rows: Array  # indices in `names`
 
 
 def read_classes(labels: pl.Series, benign: str | None, binary: bool) -> Classes:
+    """Find the classes in a label column. With `binary`, all attacks make one class."""
     if labels.has_nulls():
         row = labels.is_null().arg_true()[0] + 1
         raise InputError(f"column {labels.name!r} is empty in row {row:,}: label it or remove it")
@@ -64,7 +71,7 @@ def read_classes(labels: pl.Series, benign: str | None, binary: bool) -> Classes
     if classes["benign"].sum() != 1:
         found = "cannot tell which label is benign" if benign is None else f"no label is {benign!r}"
         raise InputError(f"{found}: pass --benign with one of {names[:20]}")
-    places = rows["key"].replace_strict(classes["key"], np.arange(len(names))).to_numpy()
+    indices = rows["key"].replace_strict(classes["key"], np.arange(len(names))).to_numpy()
     if binary and len(names) > 2:
-        return Classes([names[BENIGN], ANY_ATTACK], np.minimum(places, 1))
-    return Classes(names, places)
+        return Classes([names[BENIGN], ANY_ATTACK], np.minimum(indices, 1))
+    return Classes(names, indices)

@@ -1,13 +1,16 @@
 """How well scores separate attacks from benign rows."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from bartizan.native.records import Array
 
 
 class Curve(Struct, frozen=True):
-    """One point for each distinct score, from the highest down."""
+    """The attacks found and the false alarms at every threshold, for PR and ROC curves.
+
+    There is one point for each distinct score, from the highest down.
+    """
 
     thresholds: Array
     found: Array
@@ -39,6 +42,7 @@ class Curve(Struct, frozen=True):
 
 
 def sweep_thresholds(scores: Array, is_attack: Array) -> Curve:
+    """Try each distinct score as the threshold."""
     order = np.argsort(-scores, kind="stable")
     last_of_ties = np.flatnonzero(np.diff(scores[order], append=-np.inf))
     found = np.cumsum(is_attack[order])[last_of_ties]
@@ -50,33 +54,47 @@ def top_share_threshold(scores: Array, share: float) -> float:
     return float(np.nextafter(np.quantile(scores, 1 - share), np.inf)) if share < 1 else 0
 
 
-class Quality(Struct, frozen=True):
+class Confusion(Struct, frozen=True):
+    """The counts of a confusion matrix, and the rates that follow. A share of nothing is 0."""
+
     attacks: int
-    benign: int
+    benign: float  # a fraction only where benign rows are weighted
     found: int
-    false_alarms: int
-    average_precision: float
-    roc_auc: float
+    false_alarms: float
 
     @property
     def precision(self) -> float:
-        return self.found / max(self.found + self.false_alarms, 1)
+        return self.found / (self.found + self.false_alarms or 1)
 
     @property
     def recall(self) -> float:
-        return self.found / max(self.attacks, 1)
+        return self.found / (self.attacks or 1)
 
     @property
     def f1(self) -> float:
-        return 2 * self.found / max(self.found + self.false_alarms + self.attacks, 1)
+        return 2 * self.found / (self.found + self.false_alarms + self.attacks or 1)
 
     @property
     def false_alarm_rate(self) -> float:
-        return self.false_alarms / max(self.benign, 1)
+        return self.false_alarms / (self.benign or 1)
+
+
+class Quality(Confusion, frozen=True):
+    """How a detector does at its threshold, and over all thresholds."""
+
+    average_precision: float
+    roc_auc: float
+
+
+def count_confusion(flagged: Array, is_attack: Array, benign_weight: float = 1) -> Confusion:
+    """Compare flags with labels. Each benign row counts `benign_weight` times."""
+    counts = (is_attack, ~is_attack, flagged & is_attack, flagged & ~is_attack)
+    attacks, benign, found, false_alarms = (int(rows.sum()) for rows in counts)
+    return Confusion(attacks, benign_weight * benign, found, benign_weight * false_alarms)
 
 
 def measure(scores: Array, is_attack: Array, threshold: float) -> Quality:
-    flagged, curve = scores >= threshold, sweep_thresholds(scores, is_attack)
-    counts = (is_attack, ~is_attack, flagged & is_attack, flagged & ~is_attack)
-    attacks, benign, found, false_alarms = (int(rows.sum()) for rows in counts)
-    return Quality(attacks, benign, found, false_alarms, curve.average_precision, curve.roc_auc)
+    """Compare scores with labels."""
+    counts = structs.asdict(count_confusion(scores >= threshold, is_attack))
+    curve = sweep_thresholds(scores, is_attack)
+    return Quality(**counts, average_precision=curve.average_precision, roc_auc=curve.roc_auc)

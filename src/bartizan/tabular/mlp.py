@@ -10,6 +10,8 @@ Tensor: TypeAlias = Any  # an array of either library
 
 
 class Layer(NamedTuple):
+    """The parameters of one fully connected layer."""
+
     weights: Tensor
     bias: Tensor
 
@@ -18,7 +20,7 @@ MLP: TypeAlias = Sequence[Layer]
 
 
 def initialise(sizes: Sequence[int], random: np.random.Generator) -> MLP:
-    """Glorot-uniform weights."""
+    """A new network with these layer sizes, and Glorot-uniform weights."""
     layers = []
     for inputs, outputs in pairwise(sizes):
         weights = random.uniform(-1, 1, (inputs, outputs)) * (6 / (inputs + outputs)) ** 0.5
@@ -51,5 +53,6 @@ def hidden_layers(
 def apply(
     network: MLP, rows: Tensor, leak: float, dropout: Callable[[Tensor], Tensor] | None = None
 ) -> Tensor:
+    """The forward pass. The last layer is linear."""
     weights, bias = network[-1]
     return hidden_layers(network, rows, leak, dropout)[-1] @ weights + bias

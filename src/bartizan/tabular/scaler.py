@@ -1,7 +1,7 @@
-"""An encoded table as the units that a network reads, and back.
+"""Scale an encoded table to the inputs of a network, and back.
 
-A number takes one unit, and a category one for each of its values. A feature that had gaps in
-training takes one more, which is set where it is missing.
+A number takes one input, and a category one for each of its values. A feature that had missing
+values in training takes one more, which is set where the value is missing.
 """
 
 from collections.abc import Iterator
@@ -44,6 +44,8 @@ def _fit_knots(values: Array, scaling: Scaling) -> Array:
 
 @dataclass(frozen=True)
 class Scaler:
+    """Scales numbers to about 0 to 1 and one-hot encodes categories, and undoes both."""
+
     encoder: Encoder
     scaling: Scaling
     knots: Array  # (features, knots): the values that map to evenly spaced points from 0 to 1
@@ -53,41 +55,43 @@ class Scaler:
         return cls(encoder, scaling, np.array([_fit_knots(values, scaling) for values in matrix.T]))
 
     def blocks(self) -> Iterator[tuple[Feature, slice, Array]]:
-        """Each feature with its units and knots. Its unit for gaps follows the slice."""
+        """Yield each feature with its inputs and knots. Its "missing" input follows the slice."""
         start = 0
         for feature, knots in zip(self.encoder.features, self.knots, strict=True):
             end = start + (1 if feature.categories is None else len(feature.categories))
             yield feature, slice(start, end), knots
-            start = end + feature.gaps
+            start = end + feature.has_missing
 
     @property
-    def owners(self) -> Array:
-        """For each unit, the place of its feature."""
-        widths = [units.stop - units.start + feature.gaps for feature, units, _ in self.blocks()]
+    def input_features(self) -> Array:
+        """For each input, the index of its feature."""
+        widths = [
+            inputs.stop - inputs.start + feature.has_missing for feature, inputs, _ in self.blocks()
+        ]
         return np.repeat(np.arange(len(widths)), widths)
 
     def scale(self, matrix: Array) -> Array:
-        scaled = np.zeros((len(matrix), len(self.owners)), np.float32, order="F")
-        for values, (feature, units, knots) in zip(matrix.T, self.blocks(), strict=True):
+        scaled = np.zeros((len(matrix), len(self.input_features)), np.float32, order="F")
+        for values, (feature, inputs, knots) in zip(matrix.T, self.blocks(), strict=True):
             if feature.categories is None:
-                scaled[:, units.start] = np.nan_to_num(self.scale_numbers(values, knots))
+                scaled[:, inputs.start] = np.nan_to_num(self.scale_numbers(values, knots))
             else:
-                scaled[:, units] = values[:, None] == np.arange(len(feature.categories))
-            if feature.gaps:
-                scaled[:, units.stop] = np.isnan(values)
+                scaled[:, inputs] = values[:, None] == np.arange(len(feature.categories))
+            if feature.has_missing:
+                scaled[:, inputs.stop] = np.isnan(values)
         return scaled
 
     def unscale(self, scaled: Array) -> Array:
-        """The nearest valid rows: whole where the feature is whole, and one category each."""
+        """Turn network outputs into valid rows: whole numbers where needed, one category each."""
         matrix = np.full((len(scaled), len(self.knots)), np.nan)
-        for values, (feature, units, knots) in zip(matrix.T, self.blocks(), strict=True):
+        for values, (feature, inputs, knots) in zip(matrix.T, self.blocks(), strict=True):
             if feature.categories is None:
-                numbers = self._unscale_numbers(scaled[:, units.start].astype(np.float64), knots)
+                numbers = self._unscale_numbers(scaled[:, inputs.start].astype(np.float64), knots)
                 values[:] = numbers.round() if feature.whole else numbers
             elif feature.categories:
-                values[:] = scaled[:, units].argmax(axis=1)
-            if feature.gaps:
-                values[scaled[:, units.stop] > 0.5] = np.nan
+                values[:] = scaled[:, inputs].argmax(axis=1)
+            if feature.has_missing:
+                values[scaled[:, inputs.stop] > 0.5] = np.nan
         return matrix
 
     def scale_numbers(self, values: Array, knots: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bartizan.learn.flows import baseline as record
+from bartizan.learn.flows import baseline
 from bartizan.learn.tabular.bigan.baseline import fit_baseline
 from bartizan.learn.tabular.bigan.presets import PRESETS
 from bartizan.learn.tabular.bigan.thresholds import by_known_intrusions, hold_out
@@ -24,7 +24,7 @@ def paper(table):
 
 
 def test_the_paper_preset_scores_as_published_in_either_library(paper, table):
-    network = paper.judge.network
+    network = paper.scorer.network
     assert [[layer.bias.size for layer in part] for part in network] == [
         [64, 32],
         [64, 128, 3],
@@ -34,7 +34,7 @@ def test_the_paper_preset_scores_as_published_in_either_library(paper, table):
     rows = jnp.asarray((matrix - matrix.min(axis=0)) / np.ptp(matrix, axis=0))
     in_jax = jax.tree.map(jnp.asarray, network)
     codes, rebuilt = in_jax.rebuild(rows)
-    first, second = in_jax.feature_gaps(rows, codes, rebuilt)
+    first, second = in_jax.critic_distances(rows, codes, rebuilt)
     scores = paper.score(matrix)
     published = 0.7 * abs(rows - rebuilt).sum(axis=1) + 0.1 * first + 0.2 * second
     np.testing.assert_allclose(scores / (1 - scores) * paper.card.unusual, published, rtol=1e-4)
@@ -52,9 +52,9 @@ def test_the_papers_two_thresholds():
     assert not (np.ones(9) >= top_share_threshold(np.ones(9), 0.2)).any()
 
 
-def test_a_long_recording_is_sampled_evenly(monkeypatch):
-    monkeypatch.setattr(record, "MAX_ROWS", 1000)
+def test_a_long_table_is_sampled_evenly(monkeypatch):
+    monkeypatch.setattr(baseline, "MAX_ROWS", 1000)
     batches = pl.DataFrame({"n": range(50_000)}).iter_slices(700)
-    sample, rows = record.sample_rows(batches, np.random.default_rng(0))
+    sample, rows = baseline.sample_rows(batches, np.random.default_rng(0))
     assert (rows, sample.height, sample["n"].is_sorted()) == (50_000, 1000, True)
     assert np.histogram(sample["n"], 5)[0].min() > 160

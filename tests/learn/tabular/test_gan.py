@@ -7,7 +7,7 @@ import pytest
 
 from bartizan import BartizanError
 from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
-from bartizan.learn.tabular.gan.sampler import Sampler
+from bartizan.learn.tabular.gan.sampler import GANSampler
 from bartizan.learn.tabular.gan.trainer import train_gan
 from bartizan.tabular.encoder import Encoder
 
@@ -50,7 +50,7 @@ def test_the_paper_preset_has_its_layers_and_keeps_to_the_real_bounds():
     ]
     assert [layer.weights.shape[1] for layer in gan.critic] == [512, 256, 128, 1]
     encoder = Encoder.fit(pl.DataFrame(matrix))
-    rows = Sampler(encoder, matrix, labels, [1], VARIANTS["cwgan-gp"], preset, 0).sample(1, 200)
+    rows = GANSampler(encoder, matrix, labels, [1], VARIANTS["cwgan-gp"], preset, 0).sample(1, 200)
     assert len(np.unique(rows, axis=0)) == 200
     assert 40 <= rows.min() <= rows.max() <= 41
 

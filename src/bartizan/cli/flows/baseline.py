@@ -11,16 +11,18 @@ from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
-    from bartizan.learn.flows.baseline import BaselineSample, Calibration
+    from bartizan.learn.flows.baseline import BaselineSample
+    from bartizan.learn.tabular.bigan.thresholds import Calibration
 
 
-def _explain(recording: "BaselineSample", calibration: "Calibration", label: str | None) -> None:
-    if recording.labelled_attacks:
-        attacks = counted(recording.labelled_attacks, "row")
-        out.print(printable(f"Left out {attacks} that {label!r} calls attacks."), soft_wrap=True)
-    which = "at random" if recording.times is None else "as the latest"
-    learned = recording.features.height - calibration.held_out
-    out.print(f"Learned from {learned:,} of {counted(recording.rows, 'ordinary row')}.")
+def _explain(sample: "BaselineSample", calibration: "Calibration") -> None:
+    if sample.labelled_attacks:
+        attacks = counted(sample.labelled_attacks, "row")
+        left_out = f"Left out {attacks} that {sample.label!r} calls attacks."
+        out.print(printable(left_out), soft_wrap=True)
+    which = "at random" if sample.times is None else "as the latest"
+    learned = sample.features.height - calibration.held_out
+    out.print(f"Learned from {learned:,} of {counted(sample.rows, 'ordinary row')}.")
     flagged = f"{calibration.flagged:,} ({calibration.flagged / calibration.held_out:.2%})"
     out.print(f"Of {calibration.held_out:,} kept back {which}, the threshold flags {flagged}.")
     if calibration.intrusions_found is not None:
@@ -32,7 +34,12 @@ def baseline(
     folder: options.OutFolder,
     false_alarms: Annotated[
         float | None,
-        typer.Option(metavar="PERCENT", min=0, max=50, help="Of ordinary rows.  [default: 0.1]"),
+        typer.Option(
+            metavar="PERCENT",
+            min=0,
+            max=50,
+            help="The share of ordinary rows to flag.  [default: 0.1]",
+        ),
     ] = None,
     intrusions: Annotated[
         list[str] | None,
@@ -60,23 +67,20 @@ def baseline(
     opened = open_inputs(tables, dialect)
     label = opened[0].find(label) if label else find_usable_label(opened, benign)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
-    known = (
-        Dataset(open_inputs(intrusions, opened[0].dialect), dataset.roles) if intrusions else None
-    )
+    exporter = opened[0].exporter
+    known = Dataset(open_inputs(intrusions, exporter), dataset.roles) if intrusions else None
     flow_options.say_roles(dataset.roles)
 
     with needing_extra("train"):
-        from bartizan.learn.flows.baseline import learn_baseline, record
+        from bartizan.learn.flows.baseline import learn_baseline, sample_ordinary_rows
         from bartizan.learn.tabular.bigan.thresholds import DEFAULT_FALSE_ALARM_RATE
     rate = DEFAULT_FALSE_ALARM_RATE if false_alarms is None else false_alarms / 100
     with reporting_stages() as report:
-        recording = record(dataset, label, benign, seed, report)
-        model, calibration = learn_baseline(
-            recording, preset, seed, rate, known, (label, benign), report
-        )
+        sample = sample_ordinary_rows(dataset, label, benign, seed, report)
+        model, calibration = learn_baseline(sample, preset, seed, rate, known, report)
     model.save(folder)
     flow_options.say_notes(opened)
-    _explain(recording, calibration, label)
+    _explain(sample, calibration)
     if not known and 0 < rate * calibration.held_out < 1:
         expected = model.card.false_alarm_rate
         warn(f"so few rows cannot show a rate of {rate:.2%}; expect about {expected:.2%}")

@@ -1,66 +1,49 @@
 """What the user sees of `flows detect`: progress, alerts and totals."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from time import perf_counter
 
-import numpy as np
-
+from bartizan.alerts.counts import AlertCounts
 from bartizan.alerts.escape import printable
 from bartizan.cli.alert_views import AlertView, warn_of_time
 from bartizan.cli.console import complain, counted, progress_bar, warn
-from bartizan.errors import InputError
-from bartizan.flows.detection import FlowScan, ScoredBatch
+from bartizan.flows.run import DetectionRun, OnRead
 from bartizan.flows.stats import RunStats
-from bartizan.tabular.metrics import Quality, top_share_threshold
+from bartizan.flows.table import list_names
+from bartizan.tabular.metrics import Quality
 
-_NOTABLE = 10
+_SOURCES_SHOWN = 10
 _GAPS_IN_SUMMARY = 3
 
 
-def _batches(
-    scans: Sequence[FlowScan], threshold: float, wants_bar: bool
-) -> Generator[ScoredBatch, None, None]:
+@contextmanager
+def showing_progress(wants_bar: bool = True) -> Iterator[OnRead]:
     bar = progress_bar()
     bar.disable |= not wants_bar
     with bar:
-        task = bar.add_task("", total=len(scans))
-        for done, scan in enumerate(scans):
-            bar.update(task, description=printable(scan.table.name))
-            for batch in scan.batches(threshold):
-                yield batch
-                bar.update(task, completed=done + scan.table.file.progress)
+        task = bar.add_task("", total=1)
+        yield lambda name, share: bar.update(task, description=printable(name), completed=share)
 
 
-def find_top(scans: Sequence[FlowScan], share: float) -> float:
-    """Read the tables once, only to learn where their highest scores begin."""
-    scores = np.concatenate(
-        [np.zeros(0), *(batch.scores for batch in _batches(scans, np.inf, True))]
-    )
-    return top_share_threshold(scores, share) if len(scores) else np.inf
-
-
-def describe_quality(quality: Quality | None) -> str:
+def _describe_quality(quality: Quality | None) -> str:
     if quality is None:
         return ""
+    alarms = counted(round(quality.false_alarms), "false alarm")
+    overall = f"precision {quality.precision:.3f}, F1 {quality.f1:.3f}"
     parts = []
     if quality.attacks:
-        parts.append(
-            f"{quality.found:,} of {quality.attacks:,} attacks found ({quality.recall:.1%})"
-        )
+        found = f"{quality.found:,} of {quality.attacks:,} attacks found"
+        parts.append(f"{found} ({quality.recall:.1%})")
     if quality.benign:
-        parts.append(
-            f"{counted(quality.false_alarms, 'false alarm')} ({quality.false_alarm_rate:.2%})"
-        )
+        parts.append(f"{alarms} ({quality.false_alarm_rate:.2%})")
     if quality.attacks and quality.benign:
-        parts.append(
-            f"precision {quality.precision:.3f}, F1 {quality.f1:.3f}, ROC AUC {quality.roc_auc:.3f}"
-        )
+        parts.append(f"{overall}, ROC AUC {quality.roc_auc:.3f}")
     return f"Against the labels: {'; '.join(parts)}."
 
 
-def describe_drift(stats: RunStats) -> str:
+def _describe_drift(stats: RunStats) -> str:
     if not stats.alerts_far_too_often():
         return ""
     return (
@@ -70,57 +53,48 @@ def describe_drift(stats: RunStats) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Detection:
-    """One run. A fault in one input does not stop the others."""
+def _describe_totals(run: DetectionRun, detail: str) -> str:
+    """The numbers of alerts and rows, and the first few gaps in what was read."""
+    gaps = [f"{name} was not read" for name in run.unreadable]
+    for scan in run.scans:
+        gaps += scan.table.gaps
+        if scan.failure:
+            gaps.append(f"{scan.table.name} was not read past {counted(scan.rows, 'row')}")
+    if more := gaps[_GAPS_IN_SUMMARY:]:
+        gaps[_GAPS_IN_SUMMARY:] = [f"and {counted(len(more), 'more gap')}"]
+    totals = f"{counted(run.stats.alerts, 'alert')} in {counted(run.stats.rows, 'row')}{detail}"
+    return "; ".join([totals, *gaps]) + "."
 
-    scans: Sequence[FlowScan]
-    stats: RunStats
-    unreadable: dict[str, InputError]  # the inputs that could not even be opened
 
-    def run(self, view: AlertView) -> None:
-        """Ctrl-C still shows what was found."""
-        stats, started, ending = self.stats, perf_counter(), " Stopped early."
-        try:
-            with closing(_batches(self.scans, stats.threshold, view.wants_bar)) as batches:
-                for batch in batches:
-                    view.add(stats.follow(batch))
-            ending = ""
-        except KeyboardInterrupt:
-            if not view.follows:  # to which it is the usual end
-                raise
-            ending = ""
-        finally:
-            view.summary = self.describe(f" ({perf_counter() - started:.1f} s)") + ending
-            view.show_list(actor.strongest for actor in stats.actors.strongest(_NOTABLE))
-        if quality := describe_quality(stats.quality()):
-            view.console.print(quality, soft_wrap=True)
-        for warning in filter(None, [*self.notes(), describe_drift(stats)]):
-            warn(warning)
-        for file, time_error in stats.time_errors.items():
-            warn_of_time(file, time_error)
-        for failure in self.failures():
-            complain(failure)
+def show_run(run: DetectionRun, view: AlertView) -> None:
+    """Show alerts as they come, then totals and warnings. Ctrl-C still shows what was found."""
+    stats, started, ending = run.stats, perf_counter(), " Stopped early."
+    try:
+        with showing_progress(view.wants_bar) as on_read:
+            for alerts in run.alerts(on_read):
+                view.add(alerts)
+        ending = ""
+    except KeyboardInterrupt:
+        if not view.follows:  # Ctrl-C is the usual way to end --follow
+            raise
+        ending = ""
+    finally:
+        view.summary = _describe_totals(run, f" ({perf_counter() - started:.1f} s)") + ending
+        view.show_list(source.strongest for source in stats.sources.strongest(_SOURCES_SHOWN))
+    if quality := _describe_quality(stats.quality()):
+        view.console.print(quality, soft_wrap=True)
+    for warning in filter(None, [*run.notes(), _describe_drift(stats)]):
+        warn(warning)
+    for file, time_error in stats.time_errors.items():
+        warn_of_time(file, time_error)
+    for failure in run.failures():
+        complain(failure)
 
-    def notes(self) -> list[str]:
-        return [note for scan in self.scans for note in (*scan.table.notes, *scan.notes)]
 
-    def failures(self) -> list[InputError]:
-        return [*self.unreadable.values(), *(scan.failure for scan in self.scans if scan.failure)]
+def save_report(run: DetectionRun, counts: AlertCounts, path: Path) -> None:
+    """Write the HTML report, with the summary that the terminal shows."""
+    from bartizan.flows.report import write_flow_report  # Jinja is slow to import
 
-    def gaps(self) -> list[str]:
-        """What was not read, each in a few words."""
-        gaps = [f"{name} was not read" for name in self.unreadable]
-        for scan in self.scans:
-            gaps += scan.table.gaps
-            if scan.failure:
-                gaps.append(f"{scan.table.name} was not read past {counted(scan.rows, 'row')}")
-        return gaps
-
-    def describe(self, detail: str) -> str:
-        """The totals, and what they leave out."""
-        gaps, stats = self.gaps(), self.stats
-        if more := gaps[_GAPS_IN_SUMMARY:]:
-            gaps[_GAPS_IN_SUMMARY:] = [f"and {counted(len(more), 'more gap')}"]
-        totals = f"{counted(stats.alerts, 'alert')} in {counted(stats.rows, 'row')}{detail}"
-        return "; ".join([totals, *gaps]) + "."
+    names = list_names([*(scan.table.name for scan in run.scans), *run.unreadable])
+    summary = f"{_describe_totals(run, f' of {names}')} {_describe_drift(run.stats)}"
+    write_flow_report(path, run, counts, summary, _describe_quality(run.stats.quality()))

@@ -14,7 +14,9 @@ from bartizan.errors import InputError
 def extract(
     captures: Annotated[
         list[str],
-        typer.Argument(metavar="CAPTURE...", help="pcap or pcapng, packed or not; folders; or -."),
+        typer.Argument(
+            metavar="CAPTURE...", help="pcap or pcapng, compressed or not; folders; or -."
+        ),
     ],
     output: Annotated[
         Path,

@@ -11,14 +11,14 @@ from bartizan.alerts.escape import printable
 from bartizan.cli.console import out, warn
 
 if TYPE_CHECKING:
-    from bartizan.flows.roles import Roles
+    from bartizan.flows.roles import ColumnRoles
     from bartizan.flows.table import FlowTable
 
 Tables = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT...",
-        help="Tables, captures, conn.log or EVE files, packed or not; folders; or -.",
+        help="Tables, captures, conn.log or EVE files, compressed or not; folders; or -.",
     ),
 ]
 Dialect = Annotated[
@@ -36,10 +36,10 @@ Label = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The label column, if its name is unusual.")
 ]
 Benign = Annotated[
-    str | None, typer.Option(metavar="LABEL", help="The benign label, if it is not a usual one.")
+    str | None, typer.Option(metavar="LABEL", help="The benign label, if it is not a usual word.")
 ]
 Preset = Annotated[
-    Literal["default", "paper"], typer.Option(help="paper is the method as published.")
+    Literal["default", "paper"], typer.Option(help="`paper` uses the settings as published.")
 ]
 
 
@@ -48,12 +48,13 @@ def say_notes(tables: "Sequence[FlowTable]") -> None:
         warn(note)
 
 
-def say_roles(roles: "Roles", console: Console = out) -> None:
+def say_roles(roles: "ColumnRoles", console: Console = out) -> None:
+    """Print which columns were left out, and which were read as categories."""
     by_reason = defaultdict(list)
     for column, reason in roles.left_out.items():
         by_reason[reason].append(column)
     if parts := [f"{', '.join(columns)} ({reason})" for reason, columns in by_reason.items()]:
         left_out = f"Left out, unless you --keep them: {'; '.join(parts)}."
         console.print(printable(left_out), soft_wrap=True)
-    if categories := [name for name in roles.features if name not in roles.numeric]:
+    if categories := roles.categorical:
         console.print(printable(f"Read as categories: {', '.join(categories)}."), soft_wrap=True)

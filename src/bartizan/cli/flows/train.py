@@ -21,7 +21,7 @@ def train(
     dialect: flow_options.Dialect = None,
     preset: flow_options.Preset = "default",
     gan: Annotated[
-        Literal["cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"], typer.Option(help="Which GAN.")
+        Literal["cwgan-gp", "wgan-gp", "wgan", "cgan", "gan"], typer.Option(help="The kind of GAN.")
     ] = "cwgan-gp",
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
@@ -31,23 +31,18 @@ def train(
 
     Example: bartizan flows train flows.csv --label Label --out model --html report.html
     """
-    import polars as pl
     from msgspec import structs
 
     from bartizan.files import models
     from bartizan.flows.dataset import Dataset, find_label
     from bartizan.flows.inputs import open_inputs
-    from bartizan.tabular.labels import is_attack, read_classes
 
     models.check_writable(folder)
     opened = open_inputs(tables, dialect)
     label = find_label(opened[0], label)
     dataset = Dataset.open(opened, label, keep or (), drop or ())
     with reporting_stages() as report:
-        rows = pl.concat(dataset.batches([label], report))
-    if opened[0].dialect == "zeek":  # its sets mark what is neither class
-        rows = rows.filter(is_attack(rows[label], benign).is_not_null())
-    classes = read_classes(rows.drop_in_place(label), benign, binary)
+        rows, classes = dataset.read_classified(label, benign, binary, report)
     flow_options.say_roles(dataset.roles, err if as_json else out)
 
     with needing_extra("train"):
@@ -55,15 +50,15 @@ def train(
         from bartizan.learn.tabular.classifier import split_rows, train_on_folds
     with reporting_stages() as report:
         folds = split_rows(rows, classes, seed)
-        outcome = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)
-    model = outcome.chosen.model
-    replace(model, card=structs.replace(model.card, dialect=opened[0].dialect)).save(folder)
+        selection = train_on_folds(rows, classes, folds, label, preset, gan, seed, report)
+    model = selection.chosen.model
+    replace(model, card=structs.replace(model.card, exporter=opened[0].exporter)).save(folder)
     flow_options.say_notes(opened)
     if as_json:
-        training_view.print_json(outcome)
+        training_view.print_json(selection)
     else:
-        training_view.show(outcome)
+        training_view.show(selection)
         out.print(f"Wrote the model to {folder}", soft_wrap=True)
     if html:
-        training_view.write_page(outcome, html)
+        training_view.save_report(selection, html)
     say_written(html)

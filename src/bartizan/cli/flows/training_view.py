@@ -11,8 +11,7 @@ from bartizan.alerts.html import Section, write_report
 from bartizan.alerts.html.plots import line_plot
 from bartizan.alerts.text_table import TextTable
 from bartizan.cli.console import out
-from bartizan.learn.tabular.balancing import TrainingSet
-from bartizan.learn.tabular.classifier import Outcome, Trial
+from bartizan.learn.tabular.classifier import Candidate, Selection
 from bartizan.learn.tabular.gan.plots import plot_likeness, plot_losses
 from bartizan.native.records import Array
 
@@ -21,15 +20,15 @@ _FEATURES_SHOWN = 6
 _GENERATED_ROWS = 2000
 
 
-def _name(trial: Trial) -> str:
-    variant = trial.model.card.training["variant"].upper().replace("CW", "C-W")
-    return _NAMES.get(trial.remedy.method, variant)
+def _name(candidate: Candidate) -> str:
+    variant = candidate.model.card.training["variant"].upper().replace("CW", "C-W")
+    return _NAMES.get(candidate.remedy.method, variant)
 
 
-def _figures(trial: Trial) -> dict[str, float]:
-    quality = trial.quality
+def _figures(candidate: Candidate) -> dict[str, float]:
+    quality = candidate.quality
     return {
-        "Validation": trial.merit,
+        "Validation": candidate.score,
         "Precision": quality.precision,
         "Recall": quality.recall,
         "F1": quality.f1,
@@ -37,46 +36,49 @@ def _figures(trial: Trial) -> dict[str, float]:
     }
 
 
-def _row(trial: Trial) -> list[str]:
-    alarms = f"{trial.quality.false_alarms:,} ({trial.quality.false_alarm_rate:.2%})"
-    shares = (f"{share:.3f}" for share in _figures(trial).values())
-    return [_name(trial), f"{trial.added:,}", *shares, alarms]
+def _row(candidate: Candidate) -> list[str]:
+    alarms = f"{candidate.quality.false_alarms:,} ({candidate.quality.false_alarm_rate:.2%})"
+    shares = (f"{share:.3f}" for share in _figures(candidate).values())
+    return [_name(candidate), f"{candidate.added:,}", *shares, alarms]
 
 
-def _curve(trial: Trial) -> tuple[Array, Array]:
+def _curve(candidate: Candidate) -> tuple[Array, Array]:
     """Recall and precision, where recall rises."""
-    rises = np.diff(trial.curve.found, prepend=0) > 0
-    return np.append(0, trial.curve.recall[rises]), np.append(1, trial.curve.precision[rises])
+    rises = np.diff(candidate.curve.found, prepend=0) > 0
+    return np.append(0, candidate.curve.recall[rises]), np.append(
+        1, candidate.curve.precision[rises]
+    )
 
 
-def _grids(outcome: Outcome) -> list[TextTable]:
-    header = ("Remedy", "Added", *_figures(outcome.chosen), "False alarms")
-    chosen = next(place for place, trial in enumerate(outcome.trials) if trial is outcome.chosen)
-    grids = [TextTable(header, list(map(_row, outcome.trials)), chosen)]
-    if len(outcome.chosen.named) > 1:
-        rows = [
-            [name, *(f"{n:,}" for n in counts)] for name, counts in outcome.chosen.named.items()
-        ]
-        grids.append(TextTable(("Class", "Test rows", "Flagged", "Named rightly"), rows))
-    return grids
+def _tables(selection: Selection) -> list[TextTable]:
+    header = ("Remedy", "Added", *_figures(selection.chosen), "False alarms")
+    chosen = next(
+        index
+        for index, candidate in enumerate(selection.candidates)
+        if candidate is selection.chosen
+    )
+    tables = [TextTable(header, list(map(_row, selection.candidates)), chosen)]
+    if len(by_class := selection.chosen.by_class) > 1:
+        rows = [[name, *map("{:,}".format, counts)] for name, counts in by_class.items()]
+        tables.append(TextTable(("Class", "Test rows", "Flagged", "Named rightly"), rows))
+    return tables
 
 
-def _setting(outcome: Outcome) -> str:
-    quality, benign = outcome.chosen.quality, outcome.chosen.model.card.classes[0]
+def _describe_test(selection: Selection) -> str:
+    quality, benign = selection.chosen.quality, selection.chosen.model.card.classes[0]
     return (
         f"On untouched test rows ({quality.attacks:,} attacks, {quality.benign:,} of {benign!r}), "
         "where AP is average precision. The choice goes by the validation score alone:"
     )
 
 
-def _decision(outcome: Outcome) -> str:
-    chosen, last = outcome.chosen, outcome.trials[-1]
+def _describe_choice(selection: Selection) -> str:
+    chosen, last = selection.chosen, selection.candidates[-1]
     if chosen.remedy.method == "gan":
         reason = f"Validation favours {chosen.added:,} rows from the GAN sampler"
     elif last.remedy.method == "gan":
-        reason = (
-            f"The GAN did not help on validation rows ({last.merit:.4f} against {chosen.merit:.4f})"
-        )
+        scores = f"{last.score:.4f} against {chosen.score:.4f}"
+        reason = f"The GAN did not help on validation rows ({scores})"
     else:
         reason = "No class is rare, so the GAN was not tried"
     card = chosen.model.card
@@ -84,32 +86,35 @@ def _decision(outcome: Outcome) -> str:
     return f"{reason}. Kept: {_name(chosen)}, with threshold {card.threshold:.3g} ({settings})."
 
 
-def show(outcome: Outcome) -> None:
-    out.print(printable(_setting(outcome)), end="\n\n", soft_wrap=True)
-    for grid in _grids(outcome):
-        out.print(grid, "", crop=False)
-    out.print(_decision(outcome), soft_wrap=True)
+def show(selection: Selection) -> None:
+    out.print(printable(_describe_test(selection)), end="\n\n", soft_wrap=True)
+    for table in _tables(selection):
+        out.print(table, "", crop=False)
+    out.print(_describe_choice(selection), soft_wrap=True)
 
 
-def print_json(outcome: Outcome) -> None:
-    for trial in outcome.trials:
-        card, (recall, precision) = trial.model.card, _curve(trial)
-        document = card.training | {"kept": trial is outcome.chosen, "threshold": card.threshold}
-        document |= {name.lower(): figure for name, figure in _figures(trial).items()}
+def print_json(selection: Selection) -> None:
+    for candidate in selection.candidates:
+        card, (recall, precision) = candidate.model.card, _curve(candidate)
+        document = card.training | {
+            "kept": candidate is selection.chosen,
+            "threshold": card.threshold,
+        }
+        document |= {name.lower(): figure for name, figure in _figures(candidate).items()}
         curve = {"recall": recall.tolist(), "precision": precision.tolist()}
         print(to_line(document | card.quality | {"curve": curve}), end="")
 
 
-def _gan_sections(outcome: Outcome, training_set: TrainingSet) -> Iterator[Section]:
+def _gan_sections(selection: Selection) -> Iterator[Section]:
+    training_set = selection.training_set
     features = training_set.encoder.features
-    gains = outcome.chosen.model.trees.get_score(importance_type="total_gain")
-    useful = sorted(range(len(features)), key=lambda place: gains.get(f"f{place}", 0), reverse=True)
+    gains = selection.chosen.model.trees.get_score(importance_type="total_gain")
+    useful = sorted(range(len(features)), key=lambda index: gains.get(f"f{index}", 0), reverse=True)
     for label in training_set.shortfall(1):
         real = training_set.matrix[training_set.labels == label]
         generated = training_set.sampler.generate(label, _GENERATED_ROWS)
-        plots = [
-            plot_losses("Loss of the GAN that generates it", training_set.sampler.losses(label))
-        ]
+        losses = training_set.sampler.losses(label)
+        plots = [plot_losses("Loss of the GAN that generates it", losses)]
         plots += [
             plot_likeness(features[at].name, real[:, at], generated[:, at], features[at].categories)
             for at in useful[: _FEATURES_SHOWN - 1]
@@ -117,16 +122,13 @@ def _gan_sections(outcome: Outcome, training_set: TrainingSet) -> Iterator[Secti
         text = f"Its {len(real):,} training rows beside generated ones, in the most used features."
         if training_set.preset.blur:
             text += " This preset learns from blurred rows, so many lie at the class's edges."
-        yield Section(f"Class {outcome.chosen.model.card.classes[label]}", text, plots=plots)
+        yield Section(f"Class {selection.chosen.model.card.classes[label]}", text, plots=plots)
 
 
-def write_page(outcome: Outcome, path: Path) -> None:
-    curves = {_name(trial): _curve(trial) for trial in outcome.trials}
+def save_report(selection: Selection, path: Path) -> None:
+    curves = {_name(candidate): _curve(candidate) for candidate in selection.candidates}
     plot = line_plot("Precision against recall", ("recall", "precision"), curves)
-    results = Section("Results", _setting(outcome), _grids(outcome), [plot])
+    results = Section("Results", _describe_test(selection), _tables(selection), [plot])
     write_report(
-        path,
-        "Flow detector",
-        _decision(outcome),
-        [results, *_gan_sections(outcome, outcome.training_set)],
+        path, "Flow detector", _describe_choice(selection), [results, *_gan_sections(selection)]
     )

@@ -9,7 +9,10 @@ _Piece = TypeVar("_Piece", bound=Sized)
 
 
 def gather(pieces: Iterable[_Piece], least: int) -> Iterator[list[_Piece]]:
-    """Yield at least one group. In all but the last, the lengths add up to `least` or more."""
+    """Group pieces so that each group but the last has a total length of `least` or more.
+
+    There is always at least one group.
+    """
     group: list[_Piece] = []
     size = 0
     try:

@@ -21,7 +21,10 @@ def is_http(url: str) -> bool:
 
 @contextmanager
 def explaining_remote(url: str) -> Iterator[None]:
-    """Each store's client has errors of its own, and they share no base class."""
+    """Turn any failure into an `InputError` that names the URL.
+
+    Each store's client has errors of its own, and they share no base class.
+    """
     try:
         yield
     except Exception as error:
@@ -73,7 +76,10 @@ class RemoteFile(io.RawIOBase):
 
 
 def _in_one_request() -> dict[str, Any]:
-    """Not every server answers range requests. The one request may take as long as the scan."""
+    """fsspec's options for fetching a whole file in one request.
+
+    Not every server answers range requests. The one request may take as long as the scan.
+    """
     from aiohttp import ClientTimeout
 
     timeout = ClientTimeout(total=None, connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)

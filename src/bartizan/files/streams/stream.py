@@ -34,11 +34,13 @@ class TruncatedError(InputError):
 
 
 def find_codec(start: bytes) -> str | None:
+    """fsspec's name for the compression that a file's first bytes show, if any."""
     return next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), None)
 
 
 @contextmanager
 def explaining(name: str) -> Iterator[None]:
+    """Turn a failure to read or decompress into an `InputError` that names the file."""
     try:
         yield
     except EOFError as error:
@@ -53,12 +55,12 @@ def explaining(name: str) -> Iterator[None]:
 
 @dataclass
 class Stream:
-    """One input.
+    """A file, URL or pipe to read bytes from, which is decompressed if need be.
 
     Attributes:
-        size: As it is stored, or None for a pipe.
+        size: In bytes as stored, or None for a pipe.
         position: How much of that has been read.
-        is_packed: Known once reading has begun.
+        is_packed: Whether it is compressed. This is known once reading has begun.
     """
 
     name: str
@@ -75,6 +77,7 @@ class Stream:
         return cls(name, status.st_size if is_file else None)
 
     def can_grow(self) -> bool:
+        """Whether it can be followed: a pipe, or a local file that is not compressed."""
         if self.size is None or is_remote(self.name):
             return not is_remote(self.name)
         with explaining(self.name), self.open() as file:
@@ -117,4 +120,5 @@ def files_in(name: str) -> list[str]:
 
 
 def in_blocks(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """Join small pieces into blocks of `BLOCK_SIZE` or more."""
     return (b"".join(group) for group in gather(pieces, BLOCK_SIZE))

@@ -24,6 +24,8 @@ _DECIMALS = {
 
 @dataclass(frozen=True)
 class CsvFormat:
+    """The layout of one CSV file, as its first lines show it."""
+
     separator: str
     line_end: str
     title_lines: int
@@ -34,7 +36,7 @@ class CsvFormat:
     @property
     def names(self) -> list[str]:
         """The first row, less the empty cells that a separator at the end of each line makes."""
-        last = max(place for place, name in enumerate(self.first_row) if name)
+        last = max(index for index, name in enumerate(self.first_row) if name)
         return self.first_row[: last + 1]
 
 
@@ -58,24 +60,24 @@ def _agreement(head: str, separator: str) -> tuple[int, int]:
 
 
 def _decimal_marks(rows: list[list[str]], width: int, separator: str) -> list[str | None]:
-    """A column that does not show its mark follows the others, unless those may be no numbers at
-    all, as a lone column of versions or of port lists would be."""
+    """Find the decimal mark of each column.
+
+    A column that does not show its mark takes that of the columns that do. A lone column with an
+    unusual mark is not followed, since it may hold versions or lists of ports.
+    """
     own = [
         next((mark for mark, shape in _DECIMALS.items() if any(map(shape.fullmatch, column))), None)
         for column in islice(zip_longest(*rows, fillvalue=""), width)
     ]
     shown = Counter(filter(None, own))
-    likely = (
-        mark
-        for mark, columns in shown.items()
-        if columns > 1 or mark == _USUAL_MARKS.get(separator)
-    )
+    usual = _USUAL_MARKS.get(separator)
+    likely = (mark for mark, columns in shown.items() if columns > 1 or mark == usual)
     shared = next(likely, None) if len(shown) == 1 else None
     return [mark or shared for mark in own]
 
 
 def find_csv_format(head: str) -> CsvFormat:
-    """`head` is the first `HEAD` bytes of the file."""
+    """Work out a file's layout from `head`, its first `HEAD` bytes."""
     if "\0" in head[:16]:
         raise InputError("it is neither UTF-8 text nor Parquet: save it as one of them")
     line_end = "\r" if "\r" in head.partition("\n")[0].rstrip("\r") else "\n"
@@ -86,14 +88,12 @@ def find_csv_format(head: str) -> CsvFormat:
     filled = [sum(map(bool, cells)) for cells, _, _ in rows]
     width = _agreement(head, separator)[1]
     ends_in_separator = not any(cells[-1] for cells, _, _ in rows if len(cells) == width)
-    cells, start, end = next(
-        (
-            row
-            for row, count in zip(rows[:_MAX_TITLE_ROWS], filled, strict=False)
-            if len(row[0]) >= width - ends_in_separator and count >= _FILLED_SHARE * max(filled)
-        ),
-        rows[0],
+    headers = (
+        row
+        for row, count in zip(rows[:_MAX_TITLE_ROWS], filled, strict=False)
+        if len(row[0]) >= width - ends_in_separator and count >= _FILLED_SHARE * max(filled)
     )
+    cells, start, end = next(headers, rows[0])
     if any("\ufffd" in cell for cell in cells):
         raise InputError("its first row is not UTF-8: save it as CSV UTF-8")
     cells += [""] * (width - len(cells))

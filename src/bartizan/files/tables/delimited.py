@@ -39,13 +39,16 @@ def _last_row_end(block: bytes, line_end: bytes) -> int:
 
 
 def _blocks(pieces: Iterable[bytes], line_end: bytes, skipped_lines: int) -> Iterator[bytes]:
-    """Whole rows, never cut at a line break inside quotes. Those before a fault come before it."""
+    """Yield blocks of whole rows, never cut at a line break inside quotes.
+
+    If reading fails, the rows before the fault are yielded first.
+    """
     rest, block = b"", b""
     try:
-        for place, group in enumerate(gather(pieces, _BLOCK + HEAD)):
+        for index, group in enumerate(gather(pieces, _BLOCK + HEAD)):
             yield block
             block = b"".join([rest, *group])
-            if not place:
+            if not index:
                 lines = block.removeprefix(codecs.BOM_UTF8).split(line_end, skipped_lines)
                 block = b"".join(lines[skipped_lines:])
             end = _last_row_end(block, line_end)
@@ -59,14 +62,14 @@ def _blocks(pieces: Iterable[bytes], line_end: bytes, skipped_lines: int) -> Ite
 
 
 def _parse(block: bytes, csv_format: CsvFormat, floats: Collection[int]) -> pl.DataFrame:
-    places = range(len(csv_format.first_row))
+    indices = range(len(csv_format.first_row))
     return pl.read_csv(
         # Polars takes the number of columns from the first line, which may be blank.
         block.lstrip(b"\r\n"),
         has_header=False,
         separator=csv_format.separator,
         eol_char=csv_format.line_end,
-        schema={str(place): pl.Float64 if place in floats else pl.String for place in places},
+        schema={str(index): pl.Float64 if index in floats else pl.String for index in indices},
         encoding="utf8-lossy",
     )
 
@@ -81,7 +84,10 @@ def _parse_as_text(block: bytes, csv_format: CsvFormat) -> pl.DataFrame:
 
 
 def _require_even_rows(block: bytes, csv_format: CsvFormat, rows_before: int) -> None:
-    """Polars pads a short row with gaps, which would score a cut-off flow as if it were whole."""
+    """Raise an error that names the first row with too few or too many cells.
+
+    Polars pads a short row with nulls, so a cut-off flow would be scored as if it were whole.
+    """
     text = io.StringIO(str(block, "utf-8", "replace"), newline="")
     reader, number, lines_before = csv.reader(text, delimiter=csv_format.separator), rows_before, 0
     try:
@@ -92,17 +98,17 @@ def _require_even_rows(block: bytes, csv_format: CsvFormat, rows_before: int) ->
                     fault = f"row {number:,} has {len(cells)} cells, not {len(csv_format.names)}"
                     raise _UnevenRowError(fault, lines_before)
             lines_before = reader.line_num
-    except csv.Error:  # a cell too long for this module; Polars' word stands
+    except csv.Error:  # a cell too long for this module; Polars' result is then trusted
         pass
 
 
-def _cell(place: int) -> pl.Expr:
-    return pl.nth(place).cast(pl.String).str.strip_chars(_PADDING).fill_null("")
+def _cell(index: int) -> pl.Expr:
+    return pl.nth(index).cast(pl.String).str.strip_chars(_PADDING).fill_null("")
 
 
 def _is_total(width: int) -> pl.Expr:
     """A spreadsheet's row of sums: a word that says so, and otherwise only numbers and gaps."""
-    cells = [_cell(place) for place in range(width)]
+    cells = [_cell(index) for index in range(width)]
     words = ((cell != "") & ~cell.str.to_lowercase().str.contains(NUMBER_LIKE) for cell in cells)
     says_total = pl.any_horizontal(cell.is_in(_TOTALS) for cell in cells)
     return says_total & (pl.sum_horizontal(words) == 1)
@@ -116,12 +122,12 @@ def _without_filler(batch: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     is_last = pl.row_index() == batch.height - 1
     suspect = (pl.first().is_null() if is_number else is_odd) | is_last
     suspects = batch.select(suspect).to_series().arg_true()
-    filler = pl.all_horizontal(_cell(place) == "" for place in range(batch.width))
+    filler = pl.all_horizontal(_cell(index) == "" for index in range(batch.width))
     # Where it is the only text in the table, the word may be a category.
-    has_gap = pl.any_horizontal(_cell(place) == "" for place in range(len(header) or batch.width))
+    has_gap = pl.any_horizontal(_cell(index) == "" for index in range(len(header) or batch.width))
     filler |= _is_total(batch.width) & (has_gap | (pl.lit(suspects) == batch.height - 1))
     if header:
-        filler |= pl.all_horizontal(_cell(place) == name for place, name in enumerate(header))
+        filler |= pl.all_horizontal(_cell(index) == name for index, name in enumerate(header))
     dropped = suspects.filter(batch[suspects].select(filler).to_series())
     return batch.filter(~pl.row_index().is_in(dropped.implode())) if len(dropped) else batch
 
@@ -133,7 +139,7 @@ def _read_block(
     floats: Collection[int],
     rows_before: int,
 ) -> Iterator[pl.DataFrame]:
-    """Yield its rows. If one is uneven, yield those before it, and then raise."""
+    """Yield a block's rows. If a row is uneven, yield the rows before it, and then raise."""
     if not block or block.isspace():
         return
     try:
@@ -146,8 +152,8 @@ def _read_block(
         if not is_checked and batch[:, len(csv_format.names) - 1].has_nulls():
             _require_even_rows(block, csv_format, rows_before)
     except _UnevenRowError as error:
-        sound = b"".join(block.splitlines(keepends=True)[: error.lines_before])
-        yield from _read_block(sound, csv_format, header, floats, rows_before)
+        valid_rows = b"".join(block.splitlines(keepends=True)[: error.lines_before])
+        yield from _read_block(valid_rows, csv_format, header, floats, rows_before)
         raise
     yield batch
 

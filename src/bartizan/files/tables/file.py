@@ -1,4 +1,4 @@
-"""One table file: CSV and its kin, JSON Lines or Parquet, compressed or not."""
+"""Read one table file: CSV with any usual separator, JSON Lines or Parquet, compressed or not."""
 
 import codecs
 import io
@@ -23,7 +23,7 @@ _FAULTS = (InputError, EOFError, pl.exceptions.PolarsError, *UNPACKING_ERRORS)
 
 
 class TableFile:
-    """Columns are known by their places, since names may be absent or repeated.
+    """Reads a table file in batches. Columns go by index, since names may be absent or repeated.
 
     Attributes:
         header: The names, trimmed; or the first row, if the caller then clears `has_header`.
@@ -53,28 +53,28 @@ class TableFile:
     def batches(
         self, columns: Mapping[int, str], numeric: Collection[str] = (), keep_nested: bool = False
     ) -> Iterator[pl.DataFrame]:
-        """Yield the columns at the given places, under the given names.
+        """Yield the columns at the given indices, under the given names.
 
         Those in `numeric` are floats, and the others text. Empty rows and repeated headers are
         left out, and are not counted in row numbers.
         """
         marks = self._csv_format.decimal_marks if self._csv_format else [None] * len(self.header)
-        numbers = {place: marks[place] for place, name in columns.items() if name in numeric}
-        floats, rows = {place for place, mark in numbers.items() if mark != ","}, 0
+        numbers = {index: marks[index] for index, name in columns.items() if name in numeric}
+        floats, rows = {index for index, mark in numbers.items() if mark != ","}, 0
         with self._explaining():
             for batch in self._raw_batches(columns, floats):
                 yield pl.DataFrame(
-                    to_numbers(cells, numbers[place], rows)
-                    if place in numbers
+                    to_numbers(cells, numbers[index], rows)
+                    if index in numbers
                     else _to_text(cells, keep_nested)
-                    for place, cells in zip(columns, batch, strict=True)
+                    for index, cells in zip(columns, batch, strict=True)
                 )
                 rows += batch.height
 
     def _raw_batches(
         self, columns: Mapping[int, str], floats: Collection[int]
     ) -> Iterator[pl.DataFrame]:
-        chosen = [pl.nth(place).alias(name) for place, name in columns.items()]
+        chosen = [pl.nth(index).alias(name) for index, name in columns.items()]
         if self._csv_format:
             size = len(self._held) if self._held else Path(self.name).stat().st_size
             with self._open() as (stream, stored):
@@ -115,13 +115,12 @@ class TableFile:
             content = stream.read()
         if self._is_parquet:
             return pl.scan_parquet(content)
-        return pl.read_ndjson(
-            content.removeprefix(codecs.BOM_UTF8), infer_schema_length=None
-        ).lazy()
+        lines = content.removeprefix(codecs.BOM_UTF8)
+        return pl.read_ndjson(lines, infer_schema_length=None).lazy()
 
 
 def _pieces(stream: Any, size: int) -> Iterator[bytes]:
-    """Unlike `read`, `read1` hands over everything before a cut or other damage."""
+    """Yield all the bytes before a cut or other damage, which `read1` gives and `read` loses."""
     try:
         while piece := stream.read1(size):
             yield piece
@@ -132,10 +131,8 @@ def _pieces(stream: Any, size: int) -> Iterator[bytes]:
 
 
 def _to_text(cells: pl.Series, keep_nested: bool) -> pl.Series:
-    if cells.dtype.is_nested() and keep_nested:
+    if not cells.dtype.is_nested():
+        return cells.cast(pl.String)
+    if keep_nested:
         return cells
-    if cells.dtype.is_nested():
-        raise InputError(
-            f"column {cells.name!r} is nested: flatten it, or leave it out of the file"
-        )
-    return cells.cast(pl.String)
+    raise InputError(f"column {cells.name!r} is nested: flatten it, or leave it out of the file")

@@ -4,7 +4,7 @@ import polars as pl
 
 from bartizan.errors import InputError
 
-GAPS = ("", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#num!", "\\n")
+_MISSING = ("", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#num!", "\\n")
 NUMBER_LIKE = (
     r"^[-+−$€£(]?\d+([.,'\s]\d{3})*([.,]\d*)?(e[-+]?\d+)?[%)]?$|^[-+]?(\.\d+|inf|infinity|∞)$"
 )
@@ -12,7 +12,7 @@ NUMBER_LIKE = (
 
 def _tidy(cells: pl.Series) -> pl.Series:
     tidy = cells.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    return tidy.set(tidy.is_in(GAPS).fill_null(False), None)
+    return tidy.set(tidy.is_in(_MISSING).fill_null(False), None)
 
 
 def _ungroup(cells: pl.Series, decimal_mark: str | None) -> pl.Series:
@@ -33,6 +33,7 @@ def looks_numeric(cells: pl.Series) -> bool:
 
 
 def to_numbers(cells: pl.Series, decimal_mark: str | None, rows_before: int) -> pl.Series:
+    """Parse cells as floats, or raise an error that names the first row that holds other text."""
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         return cells.cast(pl.Float64)
     tidy = _tidy(cells).str.replace("−", "-", literal=True).str.replace("∞", "inf", literal=True)

@@ -15,7 +15,10 @@ _TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
 
 @contextmanager
 def writing_table(path: Path) -> Iterator[Callable[[pl.DataFrame], None]]:
-    """The file appears only if the block ends without an error, and after at least one frame."""
+    """Give a function that appends a frame to the table at `path`.
+
+    The file appears only if the block ends without an error, after at least one frame.
+    """
     is_csv, numbers = path.suffix.lower() == ".csv", count()
 
     def write(frame: pl.DataFrame) -> None:
@@ -33,7 +36,6 @@ def writing_table(path: Path) -> Iterator[Callable[[pl.DataFrame], None]]:
         yield write
         with atomic.explaining_writes(path):
             if not is_csv:
-                pl.scan_ipc(sorted(Path(parts).iterdir()), glob=False).sink_parquet(
-                    file, row_group_size=65_536
-                )
+                joined = pl.scan_ipc(sorted(Path(parts).iterdir()), glob=False)
+                joined.sink_parquet(file, row_group_size=65_536)
             stack.close()

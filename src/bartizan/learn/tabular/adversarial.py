@@ -1,4 +1,4 @@
-"""What every adversarial network here shares: the losses, and how a player takes a step."""
+"""What the adversarial networks share: their losses, and a step of gradient descent."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
@@ -15,22 +15,28 @@ ROUNDS_PER_CALL = 50  # compiled as one scan, so that Python's share of the time
 
 
 class TrainState(NamedTuple):
+    """A network's weights and its optimiser's state, during training."""
+
     weights: Any
     optimiser_state: optax.OptState
 
     @classmethod
     def start(cls, weights: Any, optimiser: optax.GradientTransformation) -> Self:
-        """Adam starts from zeros. Asking JAX for them would compile a program for each shape."""
+        """The state before the first step.
+
+        Adam starts from zeros. NumPy makes them, since JAX would compile a program for each shape.
+        """
         shapes = jax.eval_shape(optimiser.init, weights)
-        return cls(weights, jax.tree.map(lambda one: np.zeros(one.shape, one.dtype), shapes))
+        return cls(weights, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
 def descend(
-    player: TrainState, loss: Callable[[Any], jax.Array], optimiser: optax.GradientTransformation
+    network: TrainState, loss: Callable[[Any], jax.Array], optimiser: optax.GradientTransformation
 ) -> tuple[TrainState, jax.Array]:
-    value, gradients = jax.value_and_grad(loss)(player.weights)
-    updates, state = optimiser.update(gradients, player.optimiser_state, player.weights)
-    return TrainState(optax.apply_updates(player.weights, updates), state), value
+    """Take one step of gradient descent. Return the new state, and the loss before the step."""
+    value, gradients = jax.value_and_grad(loss)(network.weights)
+    updates, state = optimiser.update(gradients, network.optimiser_state, network.weights)
+    return TrainState(optax.apply_updates(network.weights, updates), state), value
 
 
 def _gradient_penalty(
@@ -44,18 +50,19 @@ def _gradient_penalty(
 
 
 def critic_loss(
-    judge: Callable[[jax.Array], jax.Array],
+    critic: Callable[[jax.Array], jax.Array],
     real: jax.Array,
     fake: jax.Array,
     loss: Loss,
     key: jax.Array,
 ) -> jax.Array:
+    """A loss that is low when the critic scores real rows above generated rows."""
     if loss == "minimax":
-        return jnp.mean(jax.nn.softplus(-judge(real)) + jax.nn.softplus(judge(fake)))
-    penalty = _gradient_penalty(judge, real, fake, key) if loss == "penalised" else 0
-    return jnp.mean(judge(fake) - judge(real)) + penalty
+        return jnp.mean(jax.nn.softplus(-critic(real)) + jax.nn.softplus(critic(fake)))
+    penalty = _gradient_penalty(critic, real, fake, key) if loss == "penalised" else 0
+    return jnp.mean(critic(fake) - critic(real)) + penalty
 
 
-def passing_loss(scores: jax.Array, loss: Loss) -> jax.Array:
-    """Low when the critic takes the scored rows for real."""
+def generator_loss(scores: jax.Array, loss: Loss) -> jax.Array:
+    """A loss that is low when the critic takes the scored rows for real."""
     return jnp.mean(jax.nn.softplus(-scores) if loss == "minimax" else -scores)

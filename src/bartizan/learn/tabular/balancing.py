@@ -1,4 +1,4 @@
-"""Ways to make up for rare classes, each ending in the same XGBoost."""
+"""Remedies for rare classes: class weights, SMOTE or a GAN, each followed by the same XGBoost."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,9 @@ import xgboost
 from imblearn.over_sampling import SMOTE
 
 from bartizan.learn.tabular.gan.presets import Preset, Variant
-from bartizan.learn.tabular.gan.sampler import Sampler
+from bartizan.learn.tabular.gan.sampler import GANSampler
 from bartizan.native.records import Array
-from bartizan.tabular.classifier import feature_types, for_trees
+from bartizan.tabular.classifier import matrix_arguments
 from bartizan.tabular.encoder import Encoder
 from bartizan.tabular.labels import BENIGN
 from bartizan.tabular.scaler import Scaler
@@ -23,7 +23,9 @@ _MAX_CLASS_ROWS = 50_000  # no class is filled beyond this
 
 
 @dataclass(frozen=True)
-class Balancing:
+class Remedy:
+    """A way to make up for the rarity of attacks in the training rows."""
+
     method: Literal["none", "weights", "smote", "gan"]
     fill: float = 0  # each attack class is filled to this share of the benign rows
 
@@ -31,23 +33,18 @@ class Balancing:
 def boost(
     encoder: Encoder, matrix: Array, labels: Array, weights: Array | None = None
 ) -> xgboost.Booster:
+    """Train XGBoost on encoded rows, with the paper's settings."""
     classes = int(labels.max()) + 1
-    objective = {"objective": "multi:softprob", "num_class": classes}
-    rows = xgboost.QuantileDMatrix(
-        for_trees(encoder, matrix),
-        labels,
-        weight=weights,
-        feature_types=feature_types(encoder),
-        enable_categorical=True,
-    )
-    return xgboost.train(
-        _BOOSTING | (objective if classes > 2 else {"objective": "binary:logistic"}), rows, _ROUNDS
-    )
+    multiclass = {"objective": "multi:softprob", "num_class": classes}
+    objective = multiclass if classes > 2 else {"objective": "binary:logistic"}
+    features = matrix_arguments(encoder, matrix)
+    rows = xgboost.QuantileDMatrix(**features, label=labels, weight=weights)
+    return xgboost.train(_BOOSTING | objective, rows, _ROUNDS)
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """One set of training rows. Its GAN is trained once, however many rows are then drawn."""
+    """Encoded rows to train XGBoost on, with any remedy. Its GAN is trained only once."""
 
     encoder: Encoder
     matrix: Array
@@ -57,21 +54,16 @@ class TrainingSet:
     seed: int
 
     def shortfall(self, fill: float) -> dict[int, int]:
-        """How many rows each class lacks."""
+        """How many rows each class lacks to reach `fill` times the number of benign rows."""
         sizes = np.bincount(self.labels).tolist()
         target = min(round(fill * sizes[BENIGN]), _MAX_CLASS_ROWS)
         return {label: target - size for label, size in enumerate(sizes) if size < target}
 
     @cached_property
-    def sampler(self) -> Sampler:
-        return Sampler(
-            self.encoder,
-            self.matrix,
-            self.labels,
-            self.shortfall(1),
-            self.variant,
-            self.preset,
-            self.seed,
+    def sampler(self) -> GANSampler:
+        rare = self.shortfall(1)
+        return GANSampler(
+            self.encoder, self.matrix, self.labels, rare, self.variant, self.preset, self.seed
         )
 
     def _smote(self, label: int, count: int) -> Array:
@@ -85,18 +77,14 @@ class TrainingSet:
         )
         return scaler.unscale(smote.fit_resample(scaled, [1] * len(real) + [0])[0][-count:])
 
-    def train(self, remedy: Balancing) -> xgboost.Booster:
+    def train(self, remedy: Remedy) -> xgboost.Booster:
         if remedy.method == "weights":
             sizes = np.bincount(self.labels)
-            return boost(
-                self.encoder, self.matrix, self.labels, (sizes[BENIGN] / sizes)[self.labels]
-            )
+            weights = (sizes[BENIGN] / sizes)[self.labels]
+            return boost(self.encoder, self.matrix, self.labels, weights)
         shortfall = self.shortfall(remedy.fill)
         draw = self.sampler.sample if remedy.method == "gan" and shortfall else self._smote
-        matrix = np.concatenate(
-            [self.matrix, *map(draw, shortfall, shortfall.values())], dtype=np.float32
-        )
-        labels = np.append(
-            self.labels, np.repeat(list(shortfall), list(shortfall.values()))
-        ).astype(int)
-        return boost(self.encoder, matrix, labels)
+        new_rows = map(draw, shortfall, shortfall.values())
+        new_labels = np.repeat(list(shortfall), list(shortfall.values())).astype(int)
+        matrix = np.concatenate([self.matrix, *new_rows], dtype=np.float32)
+        return boost(self.encoder, matrix, np.append(self.labels, new_labels))

@@ -10,39 +10,48 @@ import polars as pl
 
 from bartizan import __version__
 from bartizan.errors import InputError
-from bartizan.learn.loop import Report
-from bartizan.learn.tabular.balancing import Balancing, TrainingSet
+from bartizan.learn.loop import OnProgress
+from bartizan.learn.tabular.balancing import Remedy, TrainingSet
 from bartizan.learn.tabular.folds import assign_folds, group_copies, group_labels
 from bartizan.learn.tabular.gan.presets import PRESETS, VARIANTS
 from bartizan.native.records import Array
-from bartizan.tabular.classifier import Card, Classifier, attack_scores, class_probabilities
+from bartizan.tabular.classifier import (
+    Classifier,
+    ClassifierCard,
+    attack_scores,
+    class_probabilities,
+)
 from bartizan.tabular.encoder import Encoder
 from bartizan.tabular.labels import BENIGN, Classes
 from bartizan.tabular.metrics import Curve, Quality, measure, sweep_thresholds
 
 MIN_CLASS_ROWS = 8
-BASELINES = (Balancing("none"), Balancing("weights"), Balancing("smote", 1))
-_GAN_FILLS = (0.05, 0.25, 1)
+_SIMPLE_REMEDIES = (Remedy("none"), Remedy("weights"), Remedy("smote", 1))
+_GAN_REMEDIES = (Remedy("gan", 0.05), Remedy("gan", 0.25), Remedy("gan", 1))
 _FOLDS, TEST_FOLD = 4, 0
 _CROSS_VALIDATED_ROWS = 100_000  # with more, one fold is validation enough
 _F1_SLACK = 0.02
 
 
 @dataclass(frozen=True)
-class Trial:
-    remedy: Balancing
-    added: int
-    merit: float  # on validation rows
+class Candidate:
+    """The classifier that one remedy gave, with its validation score and test results."""
+
+    remedy: Remedy
+    added: int  # rows that the remedy added
+    score: float  # the validation score
     model: Classifier
-    quality: Quality  # on test rows, like the rest
+    quality: Quality  # on the test rows, as are `curve` and `by_class`
     curve: Curve
-    named: dict[str, tuple[int, int, int]]  # by attack class: rows, flagged, and named rightly
+    by_class: dict[str, list[int]]  # for each attack: test rows, flagged, and named rightly
 
 
 @dataclass(frozen=True)
-class Outcome:
-    trials: list[Trial]  # the baselines, then the GAN with its best number of rows
-    chosen: Trial
+class Selection:
+    """The result of training: every candidate, and the candidate that validation chose."""
+
+    candidates: list[Candidate]  # the simple remedies, then the GAN with its best number of rows
+    chosen: Candidate
     training_set: TrainingSet  # of the final training rows
 
 
@@ -58,8 +67,11 @@ def _require_enough(classes: Classes, groups: Array) -> None:
 
 
 def choose_threshold(curve: Curve) -> float:
-    """Even odds if their F1 is about the best, or else the middle, in log-odds, of the thresholds
-    whose F1 is. With few attacks, the very best is an accident of one row."""
+    """Choose a threshold whose F1 is near the best: 0.5 if that will do.
+
+    Otherwise take the middle, in log-odds, of the thresholds that are near the best. With few
+    attacks, the very best is an accident of one row.
+    """
     near_best = np.flatnonzero(curve.f1 >= curve.f1.max() - _F1_SLACK)
     ends = np.append(curve.thresholds, 0)[[near_best[0], near_best[-1] + 1]].clip(1e-9, 1 - 1e-9)
     if ends[1] < 0.5 <= ends[0]:
@@ -67,57 +79,52 @@ def choose_threshold(curve: Curve) -> float:
     return float(1 / (1 + np.exp(-np.log(ends / (1 - ends)).mean())))
 
 
-def _judge(probabilities: Array, labels: Array) -> tuple[float, float]:
-    """Return a remedy's merit and its threshold. Telling the classes apart counts too."""
+def _score_predictions(probabilities: Array, labels: Array) -> tuple[float, float]:
+    """A remedy's validation score and threshold. Telling the attack classes apart counts too."""
     curve = sweep_thresholds(attack_scores(probabilities), labels != BENIGN)
     by_class = [
         sweep_thresholds(probabilities[:, label], labels == label).average_precision
         for label in range(BENIGN + 1, probabilities.shape[1])
     ]
-    merit = fmean([curve.average_precision, fmean(by_class), curve.f1.max()])
-    return round(merit, 4), choose_threshold(curve)
+    score = fmean([curve.average_precision, fmean(by_class), curve.f1.max()])
+    return round(score, 4), choose_threshold(curve)
 
 
 def _validate(
-    whole: TrainingSet, folds: Array, remedies: list[Balancing], report: Report
-) -> dict[Balancing, tuple[float, float]]:
+    whole: TrainingSet, folds: Array, remedies: list[Remedy], report: OnProgress
+) -> dict[Remedy, tuple[float, float]]:
+    """Cross-validate each remedy, and return its score and threshold."""
     held_out = np.unique(folds)[: 1 if len(folds) > _CROSS_VALIDATED_ROWS else None]
-    predictions: dict[Balancing, list[Array]] = {remedy: [] for remedy in remedies}
+    predictions: dict[Remedy, list[Array]] = {remedy: [] for remedy in remedies}
     done = count(1)
     report("Validating", 0, 1)
     for fold in held_out:
-        part = replace(
-            whole, matrix=whole.matrix[folds != fold], labels=whole.labels[folds != fold]
-        )
+        others, rows = folds != fold, whole.matrix[folds == fold]
+        part = replace(whole, matrix=whole.matrix[others], labels=whole.labels[others])
         for remedy in remedies:
-            rows = whole.matrix[folds == fold]
             predictions[remedy].append(class_probabilities(part.train(remedy), whole.encoder, rows))
             report("Validating", next(done), len(held_out) * len(remedies))
     labels = np.concatenate([whole.labels[folds == fold] for fold in held_out])
-    return {remedy: _judge(np.concatenate(parts), labels) for remedy, parts in predictions.items()}
+    return {
+        remedy: _score_predictions(np.concatenate(parts), labels)
+        for remedy, parts in predictions.items()
+    }
 
 
 def _test(
     model: Classifier, matrix: Array, labels: Array
-) -> tuple[Quality, Curve, dict[str, tuple[int, int, int]]]:
+) -> tuple[Quality, Curve, dict[str, list[int]]]:
     probabilities = class_probabilities(model.trees, model.card.encoder, matrix)
-    scores, named = attack_scores(probabilities), 1 + probabilities[:, 1:].argmax(axis=1)
+    scores, likeliest = attack_scores(probabilities), 1 + probabilities[:, 1:].argmax(axis=1)
     flagged = scores >= model.card.threshold
+    counted = np.ones_like(flagged), flagged, flagged & (likeliest == labels)
     by_class = {
-        name: (
-            int(rows.sum()),
-            int(flagged[rows].sum()),
-            int((flagged & (named == label))[rows].sum()),
-        )
+        name: [int(among[rows].sum()) for among in counted]
         for label, name in enumerate(model.card.classes)
         if label != BENIGN and (rows := labels == label).any()
     }
-    is_attack = labels != BENIGN
-    return (
-        measure(scores, is_attack, model.card.threshold),
-        sweep_thresholds(scores, is_attack),
-        by_class,
-    )
+    quality = measure(scores, labels != BENIGN, model.card.threshold)
+    return quality, sweep_thresholds(scores, labels != BENIGN), by_class
 
 
 def split_rows(features: pl.DataFrame, classes: Classes, seed: int) -> Array:
@@ -135,8 +142,9 @@ def train_on_folds(
     preset: str = "default",
     variant: str = "cwgan-gp",
     seed: int = 0,
-    report: Report = lambda *_: None,
-) -> Outcome:
+    report: OnProgress = lambda *_: None,
+) -> Selection:
+    """Train a classifier with each remedy, and choose among them by validation alone."""
     is_test = folds == TEST_FOLD
     encoder = Encoder.fit(features.filter(~is_test), favoured=classes.of_rows[~is_test] != BENIGN)
     matrix, labels = encoder.encode(features), classes.of_rows
@@ -144,23 +152,27 @@ def train_on_folds(
         encoder, matrix[~is_test], labels[~is_test], VARIANTS[variant], PRESETS[preset], seed
     )
 
-    by_rows_added = {
-        sum(whole.shortfall(fill).values()): Balancing("gan", fill) for fill in _GAN_FILLS
-    }
+    by_rows_added = {sum(whole.shortfall(gan.fill).values()): gan for gan in _GAN_REMEDIES}
     gans = [remedy for added, remedy in by_rows_added.items() if added]
-    judged = _validate(whole, folds[~is_test], [*BASELINES, *gans], report)
-    finalists = [*BASELINES, *sorted(gans, key=lambda remedy: -judged[remedy][0])[:1]]
-    trials: list[Trial] = []
+    validated = _validate(whole, folds[~is_test], [*_SIMPLE_REMEDIES, *gans], report)
+    finalists = [*_SIMPLE_REMEDIES, *sorted(gans, key=lambda remedy: -validated[remedy][0])[:1]]
+    candidates: list[Candidate] = []
     for remedy in finalists:
-        report("Training", len(trials), len(finalists))
-        merit, threshold = judged[remedy]
+        report("Training", len(candidates), len(finalists))
+        score, threshold = validated[remedy]
         added = sum(whole.shortfall(remedy.fill).values())
-        model = Classifier(Card(encoder, classes.names, threshold, label), whole.train(remedy))
-        quality, curve, named = _test(model, matrix[is_test], labels[is_test])
+        model = Classifier(
+            ClassifierCard(encoder, classes.names, threshold, label), whole.train(remedy)
+        )
+        quality, curve, by_class = _test(model, matrix[is_test], labels[is_test])
         training = {"bartizan": __version__, "preset": preset, "variant": variant, "seed": seed}
         training |= {"remedy": remedy.method, "rows": len(whole.labels), "added": added}
         record = {"test": msgspec.to_builtins(quality)}
         card = msgspec.structs.replace(model.card, training=training, quality=record)
-        trials.append(Trial(remedy, added, merit, replace(model, card=card), quality, curve, named))
+        model = replace(model, card=card)
+        candidates.append(Candidate(remedy, added, score, model, quality, curve, by_class))
     report("Training", 1, 1)
-    return Outcome(trials, max(trials, key=lambda trial: trial.merit), whole)  # ties: the simplest
+    chosen = max(
+        candidates, key=lambda candidate: candidate.score
+    )  # in a tie, the first and simplest
+    return Selection(candidates, chosen, whole)

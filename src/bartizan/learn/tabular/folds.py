@@ -7,15 +7,17 @@ from bartizan.native.records import Array
 
 
 def group_copies(features: pl.DataFrame) -> Array:
-    """Number the rows so that those with equal features, at the precision that models read them
-    in, get equal numbers. A model could otherwise be tested on rows that it has memorised."""
+    """Give the same number to rows whose features are equal at the precision that models read.
+
+    Otherwise a model could be tested on rows that it has memorised.
+    """
     read = features.with_columns(pl.col(pl.Float64).cast(pl.Float32))
     read = read.with_columns(pl.when(pl.col(pl.Float32).is_finite()).then(pl.col(pl.Float32)))
     return read.select(pl.struct(pl.all()).rank("dense") - 1).to_series().to_numpy()
 
 
 def group_labels(groups: Array, labels: Array) -> Array:
-    """Where copies disagree, the group goes with the rarest class, which needs the care."""
+    """The class of each group. Where its rows disagree, that is the rarest of their classes."""
     order = np.argsort(-np.bincount(labels)[labels], kind="stable")
     of_group = np.full(groups.max() + 1, -1)
     of_group[groups[order]] = labels[order]

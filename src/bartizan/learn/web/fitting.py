@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from bartizan.learn.loop import Report, fit
+from bartizan.learn.loop import OnProgress, fit
 from bartizan.learn.web import objective
 from bartizan.learn.web.batches import Packer
 from bartizan.learn.web.gcn import GCN
@@ -88,7 +88,7 @@ def _thin(sentences: Sentences, ids: Array, random: np.random.Generator) -> tupl
 
 
 def fit_epochs(
-    samples: Sequence[Sample], preset: Preset, seed: int, steps: int | None, report: Report
+    samples: Sequence[Sample], preset: Preset, seed: int, steps: int | None, report: OnProgress
 ) -> Iterator[Checkpoint]:
     """Yield the network before any training, and after each epoch."""
     random, architecture = np.random.default_rng(seed), preset.architecture

@@ -6,7 +6,7 @@ import msgspec
 import polars as pl
 
 from bartizan import __version__
-from bartizan.learn.loop import Report
+from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.calibration import Calibration
 from bartizan.learn.web.crossval import cross_validate
 from bartizan.learn.web.evaluate import Evaluation, check_rows, mark_counted, summarise
@@ -51,7 +51,7 @@ def train(
     preset_name: str = "default",
     seed: int = 0,
     steps: int | None = None,
-    report: Report = lambda *_: None,
+    report: OnProgress = lambda *_: None,
     folds: int | None = None,
 ) -> tuple[Model, Evaluation]:
     """Calibrate and measure by cross-validation, or without `folds` on rows kept back."""

@@ -8,7 +8,7 @@ from typing import Self
 import polars as pl
 
 from bartizan.errors import InputError
-from bartizan.learn.loop import Report
+from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.augment import crop_long_benign, variants
 from bartizan.learn.web.fitting import fit_epochs
 from bartizan.learn.web.generate import generate_rows
@@ -32,7 +32,7 @@ class Trainer:
     preset: Preset
     seed: int = 0
     steps: int | None = None  # by default, as many as the data's size asks for
-    report: Report = lambda *_: None
+    report: OnProgress = lambda *_: None
 
     def within(self, stage: str) -> Self:
         """The same, reporting its stages as parts of a larger one."""

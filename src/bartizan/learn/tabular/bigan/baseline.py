@@ -11,12 +11,12 @@ from bartizan.learn.tabular.bigan.presets import Preset
 from bartizan.learn.tabular.bigan.trainer import train_bigan
 from bartizan.native.records import Array
 from bartizan.tabular.anomaly import AnomalyScorer, Standardiser, Terms
-from bartizan.tabular.baseline import Baseline, Card
+from bartizan.tabular.baseline import Baseline, BaselineCard
 from bartizan.tabular.bigan import BiGAN
 from bartizan.tabular.encoder import OTHER, Encoder
 from bartizan.tabular.scaler import Scaler
 
-_MIN_SPREAD = 0.01  # of a unit's range; a nearly constant unit would otherwise be all that counts
+_MIN_SPREAD = 0.01  # of an input's range, or a nearly constant input would be all that counts
 _SUMMARISED_ROWS = 30_000
 _PROTOTYPES = 256
 _LLOYD_ROUNDS = 10
@@ -36,7 +36,10 @@ def fit_standardiser(encoder: Encoder, matrix: Array, preset: Preset) -> Standar
 
 
 def _find_prototypes(codes: Array, random: np.random.Generator) -> Array:
-    """k-means, seeded by k-means++. scikit-learn's sums depend on how its threads interleave."""
+    """Cluster the codes by k-means, seeded by k-means++.
+
+    scikit-learn's k-means is not repeatable: its sums depend on how its threads interleave.
+    """
     chosen: list[int] = []
     distances, chances = np.full(len(codes), np.inf), None
     while len(chosen) < _PROTOTYPES and distances.any():
@@ -52,9 +55,8 @@ def _summarise_codes(network: BiGAN, rows: Array, random: np.random.Generator) -
     codes = network.rebuild(rows)[0]
     variances, axes = np.linalg.eigh(np.cov(codes.T))
     whitening = axes / np.sqrt(variances.clip(0) + _RIDGE * variances.mean() + _TINY)
-    return AnomalyScorer(
-        network, _find_prototypes(codes, random), codes.mean(axis=0), whitening.astype(np.float32)
-    )
+    prototypes = _find_prototypes(codes, random)
+    return AnomalyScorer(network, prototypes, codes.mean(axis=0), whitening.astype(np.float32))
 
 
 def fit_baseline(
@@ -72,20 +74,24 @@ def fit_baseline(
     counts = set(one_sided).intersection(features.columns)
     encoder = encoder.with_floors({name: features[name].median() for name in counts})
     matrix = encoder.encode(features)
-    units = fit_standardiser(encoder, matrix, preset)
-    rows = np.ascontiguousarray(units.standardise(matrix))
-    network = train_bigan(rows, units.scaler.owners, preset, random, advance)
+    standardiser = fit_standardiser(encoder, matrix, preset)
+    rows = np.ascontiguousarray(standardiser.standardise(matrix))
+    network = train_bigan(rows, standardiser.scaler.input_features, preset, random, advance)
     rows = rows[random.permutation(len(rows))[:_SUMMARISED_ROWS]]
-    judge = _summarise_codes(network, rows, random)
-    terms = judge.terms(rows)
+    scorer = _summarise_codes(network, rows, random)
+    terms = scorer.terms(rows)
     weights = preset.terms / (_typical(terms) if preset.relative_terms else np.ones(1))
     unusual = max(float(np.quantile(terms @ weights, _UNUSUAL_QUANTILE)), _TINY)
-    return Baseline(Card(encoder, preset.scaling, Terms(*weights.tolist()), unusual), units, judge)
+    card = BaselineCard(encoder, preset.scaling, Terms(*weights.tolist()), unusual)
+    return Baseline(card, standardiser, scorer)
 
 
 def _typical(terms: Array) -> Array:
-    """Each term's mean. With no more distinct rows than prototypes, the distance to one is 0, which
-    says nothing of its usual size; so no mean counts as far smaller than the largest."""
+    """The usual size of each term: its mean, but no less than a small share of the largest mean.
+
+    With no more distinct rows than prototypes, the distance to a prototype is always 0, which says
+    nothing of its usual size.
+    """
     means = terms.mean(axis=0)
     typical: Array = np.maximum(means, _LEAST_SHARE * means.max() + _TINY)
     return typical

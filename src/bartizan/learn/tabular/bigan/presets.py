@@ -1,4 +1,4 @@
-"""The two ways to size, train and read the BiGAN."""
+"""The settings of the BiGAN: our defaults, and those of the paper."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,8 @@ from bartizan.tabular.anomaly import Terms
 
 @dataclass(frozen=True)
 class Preset:
+    """A BiGAN's layer sizes, how it is trained, and how its score is weighted."""
+
     scaling: Literal["range", "log"]  # `log` is also standardised, and its tails are softened
     latent: int
     encoder: tuple[int, ...]

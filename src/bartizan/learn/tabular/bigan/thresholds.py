@@ -1,17 +1,21 @@
-"""Ways to draw the line, and the rows that are kept back to draw it on."""
+"""Set a baseline's threshold, on rows that were kept out of its training."""
 
+from dataclasses import dataclass, replace
+
+import msgspec
 import numpy as np
 import polars as pl
 
 from bartizan.native.records import Array
-from bartizan.tabular.metrics import sweep_thresholds
+from bartizan.tabular.baseline import Baseline
+from bartizan.tabular.metrics import sweep_thresholds, top_share_threshold
 
 DEFAULT_FALSE_ALARM_RATE = 0.001
 _HELD_OUT = 0.2
 
 
 def hold_out(count: int, seed: int, times: pl.Series | None = None) -> Array:
-    """Which rows to keep out of training: the latest, since traffic drifts, or else any."""
+    """Mark the rows to keep out of training: the latest, since traffic drifts, or else any."""
     order = np.random.default_rng(seed).permutation(count)
     if times is not None:
         order = order[np.argsort(times.dt.epoch().fill_null(0).to_numpy()[order], kind="stable")]
@@ -19,8 +23,38 @@ def hold_out(count: int, seed: int, times: pl.Series | None = None) -> Array:
 
 
 def by_known_intrusions(normal: Array, intrusions: Array) -> float:
-    """Where the share of intrusions found most exceeds the share of normal rows flagged."""
+    """The threshold at which recall of the intrusions most exceeds the false-alarm rate."""
     is_intrusion = np.arange(len(normal) + len(intrusions)) >= len(normal)
     curve = sweep_thresholds(np.append(normal, intrusions), is_intrusion)
     best = int((curve.recall - curve.false_alarms / len(normal)).argmax())
     return float(curve.thresholds[best : best + 2].mean())
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What a baseline's threshold does to the rows that it was set on."""
+
+    held_out: int  # the number of ordinary rows
+    flagged: int  # of those
+    intrusions_found: float | None  # the share of the known intrusions that is flagged
+
+
+def calibrate(
+    model: Baseline, ordinary: pl.DataFrame, rate: float, intrusions: Array | None = None
+) -> tuple[Baseline, Calibration]:
+    """Set the threshold that flags `rate` of the ordinary rows or, given the scores of known
+    intrusions, the threshold that best separates those from the ordinary rows.
+
+    The card records the false-alarm rate to expect of new rows, as measured. That is well above
+    `rate` where the rows are too few to show so small a share.
+    """
+    normal, found = model.score_table(ordinary), None
+    if intrusions is None:
+        threshold = top_share_threshold(normal, rate)
+    else:
+        threshold = by_known_intrusions(normal, intrusions)
+        found = float((intrusions >= threshold).mean())
+    flagged = int((normal >= threshold).sum())
+    expected = (flagged + 1) / (len(normal) + 1)
+    card = msgspec.structs.replace(model.card, threshold=threshold, false_alarm_rate=expected)
+    return replace(model, card=card), Calibration(len(normal), flagged, found)

@@ -16,7 +16,7 @@ from bartizan.learn.tabular.adversarial import (
     TrainState,
     critic_loss,
     descend,
-    passing_loss,
+    generator_loss,
 )
 from bartizan.learn.tabular.bigan.presets import Preset
 from bartizan.native.records import Array
@@ -28,34 +28,34 @@ _BETAS = 0.5, 0.99
 
 
 class _State(NamedTuple):
-    coder: TrainState  # the encoder and the generator
+    autoencoder: TrainState  # the encoder and the generator
     critic: TrainState
     average: BiGAN
 
     @property
     def latest(self) -> BiGAN:
-        encoder, generator = self.coder.weights
+        encoder, generator = self.autoencoder.weights
         return BiGAN(encoder, generator, self.critic.weights)
 
 
 class _Rounds(NamedTuple):
-    real: Tensor  # (rounds, critic steps, batch, units)
-    noisy: Tensor  # (rounds, batch, units): the first batch of each round, with features swapped
+    real: Tensor  # (rounds, critic steps, batch, inputs)
+    noisy: Tensor  # (rounds, batch, inputs): the first batch of each round, with features swapped
     seeds: Tensor
 
 
 def _dropout(rate: float, key: jax.Array) -> Callable[[Tensor], Tensor]:
     calls = count()
 
-    def drop(units: Tensor) -> Tensor:
-        kept = jax.random.bernoulli(jax.random.fold_in(key, next(calls)), 1 - rate, units.shape)
-        return units * kept / (1 - rate)
+    def drop(outputs: Tensor) -> Tensor:
+        kept = jax.random.bernoulli(jax.random.fold_in(key, next(calls)), 1 - rate, outputs.shape)
+        return outputs * kept / (1 - rate)
 
     return drop
 
 
 def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[Tensor, Tensor]:
-    """(x, E(x)) and (G(z), z)"""
+    """The pairs that the critic must tell apart: (x, E(x)) and (G(z), z)."""
     code_key, dropout_key = jax.random.split(key)
     codes = jax.random.normal(code_key, (len(real), preset.latent))
     dropout = _dropout(preset.dropout, dropout_key)
@@ -63,19 +63,23 @@ def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[
     return encoded, mlp.join(mlp.apply(model.generator, codes, LEAK, dropout), codes)
 
 
-def _judge(critic: MLP, preset: Preset, key: jax.Array) -> Callable[[Tensor], Tensor]:
+def _critic_function(critic: MLP, preset: Preset, key: jax.Array) -> Callable[[Tensor], Tensor]:
     return partial(mlp.apply, critic, leak=LEAK, dropout=_dropout(preset.dropout, key))
 
 
 def _rebuilding_loss(model: BiGAN, real: Tensor, noisy: Tensor, trim: float) -> jax.Array:
-    """The worst rows are left out, so that attacks hidden in the baseline are not learned."""
+    """The L1 error of rebuilding real rows from noisy copies.
+
+    The worst rows are left out, so that attacks hidden in the baseline are not learned.
+    """
     errors = mlp.l1_norms(model.rebuild(noisy)[1] - real)
     ranks = (errors[:, None] > errors).mean(axis=1)
     return jnp.mean(errors * (ranks < 1 - trim))
 
 
 @partial(jax.jit, static_argnums=0)
-def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.Array]:
+def _train_rounds(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.Array]:
+    """Return the state after some rounds of training, and the losses in each."""
     optimiser = optax.adam(preset.learning_rate, *_BETAS)
     pace = min(max(1 - preset.averaging, 10 / preset.steps), 1)  # a short run must forget its start
 
@@ -86,12 +90,12 @@ def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.A
         encoded, generated = _pairs(model, batch[0], preset, keys[0])
 
         def objective(weights: MLP) -> jax.Array:
-            judge = _judge(weights, preset, keys[1])
-            return critic_loss(judge, encoded, generated, preset.loss, keys[2])
+            criticise = _critic_function(weights, preset, keys[1])
+            return critic_loss(criticise, encoded, generated, preset.loss, keys[2])
 
         return descend(critic, objective, optimiser)
 
-    def play_round(state: _State, batch: _Rounds) -> tuple[_State, jax.Array]:
+    def train_round(state: _State, batch: _Rounds) -> tuple[_State, jax.Array]:
         keys = jax.random.split(jax.random.key(batch.seeds), preset.critic_steps + 2)
         model = state.latest
         critic, losses = jax.lax.scan(
@@ -100,35 +104,32 @@ def _play(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.A
 
         def objective(weights: tuple[MLP, MLP]) -> jax.Array:
             model = BiGAN(weights[0], weights[1], critic.weights)
-            judge = _judge(critic.weights, preset, keys[0])
+            criticise = _critic_function(critic.weights, preset, keys[0])
             encoded, generated = _pairs(model, batch.real[0], preset, keys[1])
-            loss = passing_loss(-judge(encoded), preset.loss)
-            loss += passing_loss(judge(generated), preset.loss)
+            loss = generator_loss(-criticise(encoded), preset.loss)
+            loss += generator_loss(criticise(generated), preset.loss)
             if preset.rebuilding:
                 loss += preset.rebuilding * _rebuilding_loss(
                     model, batch.real[0], batch.noisy, preset.trimmed
                 )
             return loss
 
-        coder, loss = descend(state.coder, objective, optimiser)
-        state = _State(coder, critic, state.average)
+        autoencoder, loss = descend(state.autoencoder, objective, optimiser)
+        state = _State(autoencoder, critic, state.average)
         average = optax.incremental_update(state.latest, state.average, pace)
         return state._replace(average=average), jnp.stack([loss, losses[-1]])
 
-    return jax.lax.scan(play_round, state, rounds)
+    return jax.lax.scan(train_round, state, rounds)
 
 
-def _draw(
+def _draw_batches(
     rows: Array, features: Array, preset: Preset, random: np.random.Generator
 ) -> Iterator[_Rounds]:
+    shape = ROUNDS_PER_CALL, preset.critic_steps, preset.batch
     for _ in range(0, preset.steps, ROUNDS_PER_CALL):
-        real = rows[
-            random.integers(len(rows), size=(ROUNDS_PER_CALL, preset.critic_steps, preset.batch))
-        ]
-        swapped = (
-            random.random((ROUNDS_PER_CALL, preset.batch, features.max() + 1), np.float32)
-            < preset.swapped
-        )
+        real = rows[random.integers(len(rows), size=shape)]
+        chances = random.random((ROUNDS_PER_CALL, preset.batch, features.max() + 1), np.float32)
+        swapped = chances < preset.swapped
         noisy = np.where(swapped[..., features], np.roll(real[:, 0], 1, axis=1), real[:, 0])
         yield _Rounds(real, noisy, random.integers(2**31, size=ROUNDS_PER_CALL))
 
@@ -140,19 +141,18 @@ def train_bigan(
     random: np.random.Generator,
     advance: Callable[[], None] = lambda: None,
 ) -> BiGAN:
-    """Fit scaled rows. `features` gives, for each unit, the feature that it belongs to."""
-    units, optimiser = rows.shape[1], optax.adam(preset.learning_rate, *_BETAS)
+    """Fit scaled rows. `features` gives, for each input, the feature that it belongs to."""
+    width, optimiser = rows.shape[1], optax.adam(preset.learning_rate, *_BETAS)
     model = BiGAN(
-        mlp.initialise([units, *preset.encoder, preset.latent], random),
-        mlp.initialise([preset.latent, *preset.generator, units], random),
-        mlp.initialise([units + preset.latent, *preset.critic, 1], random),
+        mlp.initialise([width, *preset.encoder, preset.latent], random),
+        mlp.initialise([preset.latent, *preset.generator, width], random),
+        mlp.initialise([width + preset.latent, *preset.critic, 1], random),
     )
-    coder, critic = (TrainState.start(weights, optimiser) for weights in (model[:2], model.critic))
-    state, _ = fit(
-        _State(coder, critic, model),
-        partial(_play, preset),
-        _draw(rows, features, preset, random),
-        advance,
+    autoencoder, critic = (
+        TrainState.start(weights, optimiser) for weights in (model[:2], model.critic)
     )
+    batches = _draw_batches(rows, features, preset, random)
+    start = _State(autoencoder, critic, model)
+    state, _ = fit(start, partial(_train_rounds, preset), batches, advance)
     trained: BiGAN = jax.tree.map(np.asarray, state.average)
     return trained

@@ -1,4 +1,4 @@
-"""How a GAN's training went, and how like the real rows its own are."""
+"""Plots of a GAN's losses, and of its rows beside real rows."""
 
 from collections.abc import Sequence
 
@@ -31,13 +31,14 @@ def _shares(real: Array, generated: Array, edges: Array) -> dict[str, Array]:
 def plot_likeness(
     name: str, real: Array, generated: Array, categories: Sequence[str] | None = None
 ) -> Plot:
+    """A histogram of one feature, in real and in generated rows."""
     both = [own[~np.isnan(own)].astype(np.float32).astype(float) for own in (real, generated)]
     if categories:
         edges, names = np.arange(len(categories) + 1) - 0.5, dict(enumerate(categories))
         axes = "category, commonest first", "share of rows"
 
-        def spell(place: float) -> str:
-            return shorten(names.get(int(place), ""), _MAX_LABEL) if place % 1 == 0 else ""
+        def spell(index: float) -> str:
+            return shorten(names.get(int(index), ""), _MAX_LABEL) if index % 1 == 0 else ""
 
         return histogram(name, axes, edges, _shares(both[0], both[1], edges), spell)
     logs = [signed_log(own) for own in both]

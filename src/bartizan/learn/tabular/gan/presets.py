@@ -1,4 +1,4 @@
-"""The members of the family, and the two ways to size and train one."""
+"""The kinds of GAN, and their settings: our defaults, and those of the paper."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Variant:
+    """A kind of GAN: its loss, and whether it is conditioned on the class."""
+
     loss: Literal["minimax", "clipped", "penalised"]
     conditional: bool  # one model serves all classes; otherwise each class has its own
 
@@ -21,6 +23,8 @@ VARIANTS = {
 
 @dataclass(frozen=True)
 class Preset:
+    """A GAN's layer sizes, how it is trained, and which of its rows are kept."""
+
     scaling: Literal["range", "rank"]  # a range is the whole table's; ranks are each class's own
     hidden: tuple[int, ...]  # of the generator; the critic's run the other way
     leak: float

@@ -17,7 +17,7 @@ from bartizan.learn.tabular.adversarial import (
     TrainState,
     critic_loss,
     descend,
-    passing_loss,
+    generator_loss,
 )
 from bartizan.learn.tabular.gan.presets import Preset, Variant
 from bartizan.native.records import Array
@@ -28,7 +28,7 @@ _WEIGHT_CLIP = 0.01
 
 
 class Condition(NamedTuple):
-    """For each row: its class as the networks see it, and the bounds of that class."""
+    """What a conditional GAN is told of each row's class: a one-hot label, and its bounds."""
 
     label: Tensor
     low: Tensor
@@ -39,7 +39,7 @@ class Condition(NamedTuple):
 
 
 class _Rounds(NamedTuple):
-    real: Tensor  # (rounds, critic steps, batch, units)
+    real: Tensor  # (rounds, critic steps, batch, inputs)
     classes: Tensor  # (rounds, critic steps, batch)
     seeds: Tensor  # (rounds,)
 
@@ -70,11 +70,11 @@ def _optimiser(preset: Preset) -> optax.GradientTransformation:
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _play(
+def _train_rounds(
     preset: Preset,
     loss: Loss,
     by_class: Condition,
-    players: tuple[TrainState, TrainState],
+    networks: tuple[TrainState, TrainState],
     rounds: _Rounds,
 ) -> tuple[tuple[TrainState, TrainState], jax.Array]:
     """Return the generator and critic after some rounds, and their losses in each."""
@@ -88,8 +88,8 @@ def _play(
         fake = _generate(generator, jax.random.normal(noise_key, real.shape), condition, leak)
 
         def objective(weights: MLP) -> jax.Array:
-            judge = partial(_criticise, weights, condition=condition, leak=leak)
-            return critic_loss(judge, real, fake, loss, penalty_key)
+            criticise = partial(_criticise, weights, condition=condition, leak=leak)
+            return critic_loss(criticise, real, fake, loss, penalty_key)
 
         critic, value = descend(critic, objective, optimiser)
         if loss == "clipped":
@@ -97,10 +97,10 @@ def _play(
             critic = critic._replace(weights=clipped)
         return critic, value
 
-    def play_round(
-        players: tuple[TrainState, TrainState], batch: _Rounds
+    def train_round(
+        networks: tuple[TrainState, TrainState], batch: _Rounds
     ) -> tuple[tuple[TrainState, TrainState], jax.Array]:
-        generator, critic = players
+        generator, critic = networks
         keys = jax.random.split(jax.random.key(batch.seeds), preset.critic_steps + 1)
         critic, critic_losses = jax.lax.scan(
             partial(train_critic, generator.weights), critic, (batch.real, batch.classes, keys[1:])
@@ -110,52 +110,54 @@ def _play(
 
         def objective(weights: MLP) -> jax.Array:
             fake = _generate(weights, noise, condition, leak)
-            return passing_loss(_criticise(critic.weights, fake, condition, leak), loss)
+            return generator_loss(_criticise(critic.weights, fake, condition, leak), loss)
 
-        generator, generator_loss = descend(generator, objective, optimiser)
-        return (generator, critic), jnp.stack([generator_loss, critic_losses[-1]])
+        generator, last_loss = descend(generator, objective, optimiser)
+        return (generator, critic), jnp.stack([last_loss, critic_losses[-1]])
 
-    return jax.lax.scan(play_round, players, rounds)
+    return jax.lax.scan(train_round, networks, rounds)
 
 
 @dataclass(frozen=True)
 class GAN:
+    """A trained generator and critic, for one class or several."""
+
     generator: MLP
     critic: MLP
     by_class: Condition
     leak: float
     losses: Array  # (steps, 2): the generator's and the critic's
 
-    def generate(self, place: int, count: int, random: np.random.Generator) -> Array:
-        """Rows of the class that had this place in training."""
+    def generate(self, index: int, count: int, random: np.random.Generator) -> Array:
+        """Generate scaled rows of the class that had this index in training."""
         noise = random.standard_normal((count, self.by_class.low.shape[1]), np.float32)
-        rows: Array = self.render(place, noise)
+        rows: Array = self.render(index, noise)
         return rows
 
-    def render(self, place: int, noise: Tensor) -> Tensor:
-        return _generate(self.generator, noise, self._condition(place, len(noise)), self.leak)
+    def render(self, index: int, noise: Tensor) -> Tensor:
+        """The rows that the generator makes from the given noise."""
+        return _generate(self.generator, noise, self._condition(index, len(noise)), self.leak)
 
-    def criticise(self, place: int, rows: Array) -> Array:
-        scores: Array = _criticise(self.critic, rows, self._condition(place, len(rows)), self.leak)
+    def criticise(self, index: int, rows: Array) -> Array:
+        scores: Array = _criticise(self.critic, rows, self._condition(index, len(rows)), self.leak)
         return scores
 
-    def _condition(self, place: int, count: int) -> Condition:
-        return self.by_class.take(np.full(count, place))
+    def _condition(self, index: int, count: int) -> Condition:
+        return self.by_class.take(np.full(count, index))
 
 
-def _draw(
+def _draw_batches(
     classes: Sequence[Array], preset: Preset, random: np.random.Generator
 ) -> Iterator[_Rounds]:
-    """Every class is drawn equally often, however few its rows."""
+    """Yield training batches. Every class is drawn equally often, however few its rows."""
     rows, sizes = np.concatenate(classes), np.array([len(members) for members in classes])
+    shape = ROUNDS_PER_CALL, preset.critic_steps, preset.batch
     for _ in range(0, preset.steps, ROUNDS_PER_CALL):
-        places = random.integers(
-            len(sizes), size=(ROUNDS_PER_CALL, preset.critic_steps, preset.batch)
-        )
-        real = rows[(sizes.cumsum() - sizes)[places] + random.integers(sizes[places])]
+        indices = random.integers(len(sizes), size=shape)
+        real = rows[(sizes.cumsum() - sizes)[indices] + random.integers(sizes[indices])]
         if preset.blur:
             real += preset.blur * random.standard_normal(real.shape, np.float32)
-        yield _Rounds(real, places, random.integers(2**31, size=ROUNDS_PER_CALL))
+        yield _Rounds(real, indices, random.integers(2**31, size=ROUNDS_PER_CALL))
 
 
 def train_gan(
@@ -164,14 +166,14 @@ def train_gan(
     """Fit one model to the scaled rows of each class."""
     labels = np.eye(len(classes), len(classes) * variant.conditional, dtype=np.float32)
     low, high = (np.array([bound(rows, axis=0) for rows in classes]) for bound in (np.min, np.max))
-    by_class, units = Condition(labels, low, high), low.shape[1]
+    by_class, width = Condition(labels, low, high), low.shape[1]
     inputs = _conditioned(low, by_class).shape[1]
     generator, critic = (
         TrainState.start(weights, _optimiser(preset))
-        for sizes in ([inputs, *preset.hidden, units], [inputs, *reversed(preset.hidden), 1])
+        for sizes in ([inputs, *preset.hidden, width], [inputs, *reversed(preset.hidden), 1])
         for weights in [mlp.initialise(sizes, random)]
     )
-    step = partial(_play, preset, variant.loss, by_class)
-    players, losses = fit((generator, critic), step, _draw(classes, preset, random))
-    weights = jax.tree.map(np.asarray, [player.weights for player in players])
+    step = partial(_train_rounds, preset, variant.loss, by_class)
+    networks, losses = fit((generator, critic), step, _draw_batches(classes, preset, random))
+    weights = jax.tree.map(np.asarray, [network.weights for network in networks])
     return GAN(weights[0], weights[1], by_class, preset.leak, losses.reshape(-1, 2))

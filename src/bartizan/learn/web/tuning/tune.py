@@ -12,7 +12,7 @@ import msgspec
 import polars as pl
 
 from bartizan.errors import BartizanError, InputError
-from bartizan.learn.loop import Report
+from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.evaluate import check_rows
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.rows import BENIGN
@@ -78,7 +78,7 @@ def _suggest(habitual: Sequence[FlaggedField]) -> Iterator[Exclusion]:
                 yield Exclusion(field=repeated, classes=classes)
 
 
-def tune(detector: Detector, survey: Survey, seed: int, report: Report) -> Tuned:
+def tune(detector: Detector, survey: Survey, seed: int, report: OnProgress) -> Tuned:
     """Raises `BartizanError` rather than return a model that passes more attacks."""
     if detector.model.card.settings.reading != "fields":
         raise InputError("only a model of the default preset can be tuned")
