@@ -33,8 +33,9 @@ class Guard(Middleware):
     def configured(
         config: str | PathLike[str] | None = None, **settings: Any
     ) -> Callable[[App], Middleware]:
-        """Open the policy and model now, for `add_middleware`, so that a fault stops the start.
+        """Load the policy and model now, and return a factory for `add_middleware`.
 
-        FastAPI and Starlette make their middleware only once they serve.
+        FastAPI and Starlette create middleware only once they are serving, which is too late for a
+        faulty policy to stop the start.
         """
         return partial(Middleware, firewall=Firewall(Policy.read(config, **settings)))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def _headers(environ: WSGIEnvironment) -> Iterator[tuple[bytes, bytes]]:
     for key, value in environ.items():
-        if key.startswith("HTTP_CONTENT_") and key[5:] in environ:  # some servers give it twice
+        if key.startswith("HTTP_CONTENT_") and key[5:] in environ:  # also given without HTTP_
             continue
         if value and (key.startswith("HTTP_") or key in ("CONTENT_TYPE", "CONTENT_LENGTH")):
             yield key.removeprefix("HTTP_").replace("_", "-").encode(), _as_sent(value)
@@ -31,7 +31,7 @@ def _as_sent(text: str) -> bytes:
 
 
 def _describe(environ: WSGIEnvironment) -> Request:
-    """The path is the one that the application will route by, since the raw one is optional."""
+    """The `Request` for an environ. It has the path that routing uses; a raw one is optional."""
     path = _as_sent(environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", ""))
     target = quote(path or b"/", safe="/:@!$&'()*+,;=").encode()
     if query := environ.get("QUERY_STRING"):
@@ -41,7 +41,7 @@ def _describe(environ: WSGIEnvironment) -> Request:
 
 
 def _length(environ: WSGIEnvironment) -> float:
-    """How much may be read. Reading further can block for ever."""
+    """How many bytes may be read from `wsgi.input`. Reading more can block for ever."""
     try:
         declared = max(int(environ.get("CONTENT_LENGTH", "")), 0)
     except ValueError:
@@ -49,17 +49,20 @@ def _length(environ: WSGIEnvironment) -> float:
     return math.inf if environ.get("wsgi.input_terminated") else declared
 
 
-class _Input(io.RawIOBase):
-    """What was held back, and then the rest of the client's body."""
+class _ReplayedInput(io.RawIOBase):
+    """The application's `wsgi.input`: the buffered body, and then the rest from the client."""
 
     def __init__(self, body: Body, environ: WSGIEnvironment) -> None:
         self._body, self._position = body, 0
         self._stream, self._left = environ["wsgi.input"], _length(environ)
 
-    def hold(self) -> None:
-        """Raises `ClientLeftError`, or `OSError` if the body cannot be spooled."""
+    def buffer_body(self) -> None:
+        """Read as much of the body as the decision needs.
+
+        Raises `ClientLeftError`, or `OSError` if the body cannot be spooled.
+        """
         body = self._body
-        while not body.is_cut and not body.fault:
+        while not body.is_truncated and not body.fault:
             try:
                 piece = self._take(BLOCK_SIZE)
             except OSError as error:
@@ -67,8 +70,8 @@ class _Input(io.RawIOBase):
             if not piece:
                 return
             body.add(piece)
-            if body.overdraft():
-                body.give_up(is_too_slow=False)
+            if body.spool_excess():
+                body.reject_for_full_spool()
 
     def _take(self, most: int) -> bytes:
         piece: bytes = self._stream.read(int(min(most, self._left))) if self._left else b""
@@ -121,9 +124,9 @@ class Guard:
 
     def _decide(self, request: Request, environ: WSGIEnvironment) -> Decision:
         body = Body(request, self.firewall.policy)
-        stream = _Input(body, environ)
+        stream = _ReplayedInput(body, environ)
         try:
-            stream.hold()
+            stream.buffer_body()
         except OSError as error:
             return self.firewall.fail(request, error, is_lost=True)
         decision = self.firewall.decide(request, body)

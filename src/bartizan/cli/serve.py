@@ -24,17 +24,15 @@ def _require_origin(url: str | None) -> str | None:
 def serve(
     upstream: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL", callback=_require_origin, help="Stand in front of this server."
-        ),
+        typer.Option(metavar="URL", callback=_require_origin, help="Proxy to this server."),
     ] = None,
     proxy: Annotated[
         Literal["nginx", "traefik", "caddy"] | None,
-        typer.Option(help="Or answer this proxy's questions."),
+        typer.Option(help="Or answer this proxy's forward-auth requests."),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8410,
-    admin_host: Annotated[str, typer.Option(help="For /healthz and /metrics.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8410,
+    admin_host: Annotated[str, typer.Option(help="Where /healthz and /metrics are.")] = "127.0.0.1",
     admin_port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="[default: the port after --port]")
     ] = None,
@@ -43,9 +41,9 @@ def serve(
     ] = None,
     config: options.Config = None,
 ) -> None:
-    """Guard any application, as a reverse proxy or beside one. Alerts go to standard output.
+    """Guard any application, as a reverse proxy or as a proxy's forward-auth service.
 
-    SIGHUP reloads the policy and the model.
+    Alerts go to standard output. SIGHUP reloads the policy and the model.
 
     Example: bartizan serve --upstream http://127.0.0.1:8000 --config policy.toml
     """
@@ -57,13 +55,11 @@ def serve(
     with needing_extra("serve"):
         from bartizan.web.serve import server
         from bartizan.web.serve.shared_folder import shared_folder
-        from bartizan.web.serve.worker import Settings
-
-    def open_firewall() -> Firewall:
-        return Firewall(Policy.read(config))
+        from bartizan.web.serve.worker import ServerSettings
 
     outlive_readers()
-    firewall = open_firewall()  # a bad model fails here, and the workers find the kernels compiled
+    # Fail early on a bad policy or model, and compile the kernels once for all workers.
+    firewall = Firewall(Policy.read(config))
     if admin_port is None:
         admin_port = (port + 1) % 65536 if port else 0
     with (
@@ -76,8 +72,8 @@ def serve(
             raise InputError("--admin-port must differ from --port")
         workers = workers or min(options.count_cores(), 4)
         folder.publish(firewall)
-        settings = Settings(upstream, proxy, admin_port, folder)
-        supervisor = server.Supervisor(settings, open_firewall, [main, admin], workers)
+        settings = ServerSettings(upstream, proxy, admin_port, workers, config, folder)
+        supervisor = server.Supervisor(settings, [main, admin])
         err.print(
             f"Listening on {host}:{port} with {counted(workers, 'worker')}, "
             f"in {firewall.policy.mode} mode. /healthz and /metrics are on "

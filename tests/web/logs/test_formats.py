@@ -199,8 +199,12 @@ def test_the_parts_of_a_cut_line_wait_for_each_other():
     assert [chunk.unwrap(chunk.data) for chunk in chunks] == [b"/a\n", b"/bc\n\n"]
 
 
-def test_a_request_may_follow_a_body_directly(scan):
-    raw = f"POST /a HTTP/1.1\r\nContent-Length: 3\r\n\r\na=bGET /b?q={XSS} HTTP/1.1\r\n\r\n"
+@pytest.mark.parametrize(
+    "odd", ["", "no colon\r\n", "A: \0\r\n", "Transfer-Encoding: x\r\n", "Content-Length: x\r\n"]
+)
+def test_a_request_may_follow_a_body_directly_even_after_a_malformed_head(scan, odd):
+    head = f"POST /a b HTTP/1.1\r\n{odd}Content-Length: 3\r\n\r\n"
+    raw = f"{head}a=bGET /b?q={XSS} HTTP/1.1\r\n\r\n"
     assert [(one.line, one.path) for one in scan(raw).alerts] == [(2, "/b")]
 
 

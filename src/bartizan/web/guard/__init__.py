@@ -1,1 +1,1 @@
-"""The decision on a live request, which the middlewares and `serve` share."""
+"""Decide whether to block a live request. The middlewares and `serve` share this."""

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
-from bartizan.web.guard.asgi_body import Message, Receive, hold, replaying
+from bartizan.web.guard.asgi_body import Message, Receive, buffer_body, replay_body
 from bartizan.web.guard.body import Body, ClientLeftError
 from bartizan.web.guard.firewall import EXCLUDED, Decision, Firewall
 from bartizan.web.guard.request import Request
@@ -17,15 +17,17 @@ Scope: TypeAlias = MutableMapping[str, Any]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
 App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-_POLICY_VIOLATION = 1008
-_QUICK = 8 << 10  # a body that takes less time to inspect than to hand to a thread
-# Threads for larger bodies, which bound the memory that inspection takes. Large and compressed
-# bodies have their own, so that no other body waits behind them.
+EMPTY = [("content-length", "0")]  # the headers of a response with no body
+_POLICY_VIOLATION = 1008  # WebSocket's close code
+_MAX_INLINE = 8 << 10  # up to this size, inspecting a body is quicker than handing it to a thread
+# Larger bodies are inspected on a few threads, whose number bounds the memory in use. Very large
+# and compressed bodies ("heavy" ones) get threads of their own, so that they delay no others.
 _THREADS = 2
 _LIMITERS = {is_heavy: RunVar[CapacityLimiter](f"heavy={is_heavy}") for is_heavy in (False, True)}
 
 
 def describe(scope: Scope) -> Request:
+    """The `Request` for an ASGI scope."""
     target = scope.get("raw_path") or quote(scope["path"], errors="surrogatepass").encode()
     if query := scope.get("query_string"):
         target = b"%b?%b" % (target, query)
@@ -72,27 +74,24 @@ def _limiter(is_heavy: bool) -> CapacityLimiter:
 
 
 async def decide(
-    firewall: Firewall,
-    request: Request,
-    body: Body,
-    scope: Scope,
-    receive: Receive,
-    takes_body: bool,
+    firewall: Firewall, request: Request, body: Body, scope: Scope, receive: Receive, has_body: bool
 ) -> tuple[Decision, Receive]:
-    """Return the decision, and the `receive` from which the application gets the whole body."""
+    """Buffer the body, unless `has_body` is false, and ask the firewall about the request.
+
+    Return the decision, and a `receive` from which the application gets the whole body.
+    """
     if firewall.skips(request):
         return EXCLUDED, receive
-    if takes_body:
-        # Since HTTP/2, a body needs no header.
+    if has_body:
+        # From HTTP/2 on, a request may have a body that no header announces.
         is_announced = request.announces_body or scope.get("http_version", "1") >= "2"
         try:
-            has_more = await hold(body, receive, firewall.policy.body_timeout, is_announced)
+            has_more = await buffer_body(body, receive, firewall.policy.body_timeout, is_announced)
         except OSError as error:
             return firewall.fail(request, error, is_lost=True), receive
-        receive = replaying(body, has_more, receive)
+        receive = replay_body(body, has_more, receive)
     is_heavy = bool(body.size and (body.is_large or request.codings()))
-    if body.fault or not (is_heavy or body.size > _QUICK):
+    if body.fault or not (is_heavy or body.size > _MAX_INLINE):
         return firewall.decide(request, body), receive
-    return await to_thread.run_sync(
-        firewall.decide, request, body, limiter=_limiter(is_heavy)
-    ), receive
+    limiter = _limiter(is_heavy)
+    return await to_thread.run_sync(firewall.decide, request, body, limiter=limiter), receive

@@ -1,4 +1,4 @@
-"""Take a body from an ASGI server within a deadline, and give it to the application later."""
+"""Buffer a body from an ASGI server within a deadline, and replay it to the application."""
 
 import time
 from collections.abc import Awaitable, Callable, MutableMapping
@@ -9,18 +9,19 @@ import anyio
 from anyio.lowlevel import RunVar, checkpoint_if_cancelled
 
 from bartizan.web.guard.body import BLOCK_SIZE, Body, ClientLeftError
+from bartizan.web.guard.request import UninspectableError
 
 Message: TypeAlias = MutableMapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Message]]
 
-_MIN_RATE = 32  # bytes a second, below which a body uses up its time
-# A body that takes longer for so many bytes must make way when the spool is full.
+_MIN_RATE = 32  # each so many bytes received extend the deadline by a second
+# An upload slower than this counts as stalled, and is dropped when the spool is full.
 _STRIDE, _STRIDE_SECONDS = 8 << 10, 1
 
 
 @dataclass(eq=False)
 class _Upload:
-    """A body that is on its way. Cancelling `wait` gives up on it."""
+    """A body that is still arriving. Cancelling `wait` abandons it."""
 
     body: Body
     wait: anyio.CancelScope
@@ -39,7 +40,7 @@ _UPLOADS = RunVar[set[_Upload]]("uploads")  # of one event loop
 
 
 def _make_room(uploads: set[_Upload], needed: int) -> bool:
-    """Give up on the uploads that have stalled longest, and return whether that frees enough."""
+    """Abandon the uploads that have stalled longest; return whether that frees `needed` bytes."""
     stalled_since = time.monotonic() - _STRIDE_SECONDS
     stalled = [one for one in uploads if one.stride_start < stalled_since and one.body.is_on_disk]
     for upload in sorted(stalled, key=lambda one: one.stride_start):
@@ -56,10 +57,10 @@ async def _next_piece(receive: Receive) -> tuple[bytes, bool]:
     return message.get("body", b""), message.get("more_body", False)
 
 
-async def hold(body: Body, receive: Receive, timeout: float, is_announced: bool) -> bool:
-    """Take as much as the decision needs, and return whether the client has more.
+async def buffer_body(body: Body, receive: Receive, timeout: float, is_announced: bool) -> bool:
+    """Receive as much of a body as the decision needs, and return whether the client has more.
 
-    The server answers at once for a body that no header announced, so that needs no deadline.
+    If no header announced a body, the server answers at once, so the first read has no deadline.
     """
     if not is_announced:
         piece, has_more = await _next_piece(receive)
@@ -75,19 +76,19 @@ async def hold(body: Body, receive: Receive, timeout: float, is_announced: bool)
             while True:
                 piece, has_more = await _next_piece(receive)
                 upload.add(piece, timeout)
-                if body.is_cut or not has_more:
+                if body.is_truncated or not has_more:
                     return has_more
-                if (needed := body.overdraft()) and not _make_room(uploads, needed):
-                    body.give_up(is_too_slow=False)
+                if (needed := body.spool_excess()) and not _make_room(uploads, needed):
+                    body.reject_for_full_spool()
                     return True
         finally:
             uploads.remove(upload)
-    body.give_up(is_too_slow=True)
+    body.fault = UninspectableError(408, "the body came too slowly")
     return True
 
 
-def replaying(body: Body, has_more: bool, receive: Receive) -> Receive:
-    """Give what was held back once, and then whatever the server has."""
+def replay_body(body: Body, has_more: bool, receive: Receive) -> Receive:
+    """Return a `receive` that gives the buffered body, and then the server's further messages."""
     starts = iter(range(0, body.size or 1, BLOCK_SIZE))
 
     async def replay() -> Message:

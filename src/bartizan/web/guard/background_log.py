@@ -33,10 +33,12 @@ class BackgroundHandler(logging.Handler):
         self._process = 0
 
     def _start(self) -> None:
-        """Once in each process, since a fork takes no thread along."""
+        """Start the writing thread. Each process needs its own, since threads do not survive a
+        fork.
+        """
         self._lines, self._size, self._changed = deque[bytes](), 0, Condition()
         self._process = os.getpid()
-        Thread(target=self._write_for_ever, name="bartizan-log", daemon=True).start()
+        Thread(target=self._write_forever, name="bartizan-log", daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         if self._process != os.getpid():
@@ -56,7 +58,7 @@ class BackgroundHandler(logging.Handler):
                 while self._size and self._changed.wait(_FLUSH_SECONDS):
                     pass
 
-    def _write_for_ever(self) -> None:
+    def _write_forever(self) -> None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._lines)

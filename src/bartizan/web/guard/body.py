@@ -1,4 +1,4 @@
-"""A request's body, held back until the decision, within a budget that all requests share."""
+"""Buffer a request's body until the decision, within a budget that all requests share."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -10,7 +10,7 @@ from bartizan.web.guard.request import Request, UninspectableError
 from bartizan.web.policy.policy import Policy
 
 BLOCK_SIZE = 1 << 18
-_ALWAYS_IN_MEMORY = 16 << 10  # so that no crowd of uploads can shut out a login
+_ALWAYS_IN_MEMORY = 16 << 10  # so that many uploads cannot crowd out a small form
 _IN_MEMORY, _ALL_IN_MEMORY = 1 << 20, 32 << 20  # past either, a body waits in a temporary file
 
 
@@ -19,7 +19,7 @@ class ClientLeftError(Exception):
 
 
 class _Usage:
-    """The bytes that this process holds in one place."""
+    """A count of the body bytes that this process holds, in memory or on disk."""
 
     def __init__(self) -> None:
         self.size, self._lock = 0, RLock()  # the garbage collector may close a body at any time
@@ -33,10 +33,12 @@ _MEMORY, _DISK = _Usage(), _Usage()
 
 
 class Body:
-    """As much of a body as must be held back until the decision: one byte past its limit.
+    """A request's body, buffered in memory or in a temporary file (the spool) until the decision.
+
+    Callers stop adding to it once it `is_truncated`, which is one byte past `limit`.
 
     Attributes:
-        fault: Why it was not waited for to its end, if it was not.
+        fault: Why the guard stopped waiting for the body, if it did.
     """
 
     def __init__(self, request: Request, policy: Policy) -> None:
@@ -47,11 +49,11 @@ class Body:
         if request.is_multipart:
             declared = request.header(b"content-length")
             is_oversized = declared.isdigit() and float(declared) > policy.max_upload
-            # One that is sure to be refused is not worth spooling.
+            # An upload that is sure to be refused is not worth spooling.
             self.limit = min(policy.max_upload, self.limit) if is_oversized else policy.max_upload
 
     @property
-    def is_cut(self) -> bool:
+    def is_truncated(self) -> bool:
         return self.size > self.limit
 
     @property
@@ -62,16 +64,12 @@ class Body:
     def is_on_disk(self) -> bool:
         return self._usage is _DISK
 
-    def overdraft(self) -> int:
-        """By how many bytes the temporary files exceed their budget, if this body is one."""
+    def spool_excess(self) -> int:
+        """The bytes by which all spooled bodies exceed their budget; 0 if this one is in memory."""
         return max(_DISK.size - self._policy.spool_budget, 0) if self.is_on_disk else 0
 
-    def give_up(self, is_too_slow: bool) -> None:
-        self.fault = (
-            UninspectableError(408, "the body came too slowly")
-            if is_too_slow
-            else UninspectableError(503, "other bodies have filled max_spool")
-        )
+    def reject_for_full_spool(self) -> None:
+        self.fault = UninspectableError(503, "other bodies have filled max_spool")
 
     def add(self, piece: bytes) -> None:
         size = self.size + len(piece)

@@ -26,11 +26,11 @@ _EXTENDED_PARAMETER = re.compile(
 _ENCODED_WORDS = re.compile(rb"(?i)(?:=\?[\w.:-]+\?[bq]\?[!->@-~]*\?=\s*)+")
 # ASCII, with the ways in which UTF-7, ISO 2022, HZ and Python's escapes hide other text in it.
 _PROBE = bytes(range(0x20, 0x7F)) + b"+ADw-\x1b(B~~\\u003c"
-_QUADRATIC = ("punycode", "idna")
+_SLOW_CODECS = ("punycode", "idna")  # they take quadratic time
 
 
 def wide_charset(content: bytes) -> str | None:
-    """JSON and XML parsers recognise UTF-16 and UTF-32 with no declaration."""
+    """Detect UTF-16 or UTF-32, which JSON and XML parsers accept with no declaration."""
     charset = json.detect_encoding(content)
     if charset.startswith("utf-8"):
         return None
@@ -39,32 +39,28 @@ def wide_charset(content: bytes) -> str | None:
 
 @cache
 def _codecs() -> dict[str, str]:
-    """By name. Python would remember for ever each unknown name that it was asked for."""
+    """Python's codecs by name. `codecs.lookup` would cache every unknown name that is sent."""
     modules = {module.name: module.name for module in pkgutil.iter_modules(encodings.__path__)}
     return modules | encodings.aliases.aliases
 
 
 @cache
-def _hides_ascii(codec: str) -> bool:
+def _changes_ascii(codec: str) -> bool:
     try:
         return _PROBE.decode(codec, "replace") != _PROBE.decode("ascii")
     except (LookupError, ValueError):  # no text encoding, so a framework has nothing to decode by
         return False
 
 
-def hiding_charsets(declarations: bytes) -> set[str]:
-    """The declared charsets in which the bytes of ASCII do not simply mean ASCII."""
-    names = {
-        found[1] if found[2] is None else found[2] for found in _CHARSET.finditer(declarations)
-    }
+def non_ascii_charsets(declarations: bytes) -> set[str]:
+    """The declared charsets, such as UTF-7, in which ASCII bytes can spell other text."""
+    names = {found[2] or found[1] for found in _CHARSET.finditer(declarations)}
     if None not in names and len(names) <= _MAX_CHARSETS:
-        spellings = (encodings.normalize_encoding(name.lower()) for name in names)
-        codecs = {
-            _codecs().get(one) or _codecs().get(one.replace(".", "_"), "ascii") for one in spellings
-        }
-        if codecs.isdisjoint(_QUADRATIC):
-            return set(filter(_hides_ascii, codecs))
-    raise UninspectableError(415, "the request declares a charset that is not read")
+        known, spellings = _codecs(), (encodings.normalize_encoding(name.lower()) for name in names)
+        codecs = {known.get(one) or known.get(one.replace(".", "_"), "ascii") for one in spellings}
+        if codecs.isdisjoint(_SLOW_CODECS):
+            return set(filter(_changes_ascii, codecs))
+    raise UninspectableError(415, "the request declares a charset that is not supported")
 
 
 def transcode(content: bytes, charset: str) -> bytes:

@@ -1,7 +1,7 @@
-"""A spooled multipart body: where its parts lie, and whether every parser would agree on that.
+"""Find the parts of a multipart body, and tell whether every parser would find the same.
 
-Parsers differ on odd input. One splits at a boundary in the middle of a line, and another takes
-the last of two names. So only a body in the form that browsers send gets to skip anything.
+Parsers differ on odd input: some split at a boundary in the middle of a line, and some take the
+last of two names. So files are treated as files only in a body written as browsers write it.
 """
 
 import re
@@ -21,7 +21,7 @@ _BOUNDARY = re.compile(
 )
 _TOKEN = re.compile(rb"[\w'*+.-]+")
 _DISPOSITIONS = re.compile(rb"content-disposition", re.IGNORECASE)
-_USUAL_HEADERS = re.compile(
+_STANDARD_HEADERS = re.compile(
     rb"(?:\r\n(?:content-transfer-encoding: ?(?:binary|[78]bit|(?P<coding>base64|quoted-printable))"
     rb'|content-disposition: ?form-data; ?name=(?:"[^"\\;\r\n]*"|[\w.-]+)'
     rb'(?:; ?filename=(?:""|(?P<file>"[^"\r\n]*[^"\\\r\n]"|[\w.-]+)))?'
@@ -37,16 +37,18 @@ _MAX_HEADERS, _MAX_CONTENT_TYPE = 8192, 1024
 
 @dataclass(frozen=True, slots=True)
 class BodyPart:
+    """One part of a multipart body: its headers, and where its content lies."""
+
     headers: bytes
     start: int  # of its content
     end: int
-    is_usual: bool
-    is_file: bool
+    is_standard: bool = True  # it is written as browsers write it, so all parsers agree on it
+    is_file: bool = False
     is_encoded: bool = False  # in base64 or quoted-printable
 
 
 def _find_all(body: Body, pattern: bytes) -> Iterator[int]:
-    """Where each match starts. None may be longer than the pattern."""
+    """Yield where each match in the body starts. A match must be no longer than the pattern."""
     for start in range(0, body.size, BLOCK_SIZE):
         block = body.read(start, start + BLOCK_SIZE + len(pattern))
         places = (found.start() for found in re.finditer(pattern, block))
@@ -54,40 +56,42 @@ def _find_all(body: Body, pattern: bytes) -> Iterator[int]:
 
 
 def _read_part(body: Body, start: int, delimiter: int) -> BodyPart:
-    """From just after one delimiter to the start of the next."""
-    headers, blank, _ = body.read(start, min(start + _MAX_HEADERS, delimiter)).partition(
-        b"\r\n\r\n"
-    )
+    """Parse the part between the end of one delimiter and the start of the next."""
+    head = body.read(start, min(start + _MAX_HEADERS, delimiter))
+    headers, blank, _ = head.partition(b"\r\n\r\n")
     if not blank:
         headers, blank, _ = headers.partition(b"\n\n")
-    content, usual = start + len(headers) + len(blank), _USUAL_HEADERS.fullmatch(headers)
+    content, standard = start + len(headers) + len(blank), _STANDARD_HEADERS.fullmatch(headers)
     is_closed = content <= delimiter - 2 and body.read(delimiter - 2, delimiter) == b"\r\n"
-    if usual and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) <= 1:
-        is_file, is_encoded = bool(usual["file"]), bool(usual["coding"])
-        return BodyPart(
-            headers, content, delimiter - 2, is_usual=True, is_file=is_file, is_encoded=is_encoded
-        )
-    return BodyPart(headers, content, delimiter - 2 * is_closed, is_usual=False, is_file=False)
+    end = delimiter - 2 * is_closed
+    if standard and is_closed and len(blank) == 4 and len(_DISPOSITIONS.findall(headers)) <= 1:
+        is_file, is_encoded = bool(standard["file"]), bool(standard["coding"])
+        return BodyPart(headers, content, end, is_file=is_file, is_encoded=is_encoded)
+    return BodyPart(headers, content, end, is_standard=False)
 
 
 def _refuse_hidden_parts(body: Body, parts: list[BodyPart], short_boundary: bytes) -> None:
-    """Java's clients leave a boundary such as `----=_Part_1` unquoted. Werkzeug ends it at the `=`,
-    and so would find a form's field inside what other parsers take for a file."""
+    """Refuse a body that has more parts under a shortened boundary.
+
+    Java's clients leave a boundary such as `----=_Part_1` unquoted. Werkzeug ends it at the `=`,
+    and so would find a form's field inside what other parsers take for a file.
+    """
     if next(_find_all(body, rb"--%b\s" % re.escape(short_boundary)), None) is None:
         return
-    declared = sum(part.is_usual and bool(_DISPOSITIONS.search(part.headers)) for part in parts)
+    declared = sum(part.is_standard and bool(_DISPOSITIONS.search(part.headers)) for part in parts)
     found = _find_all(body, rb"(?i)[\r\n]content-disposition")
     if next(islice(found, declared, None), None) is not None:
-        raise UninspectableError(400, "parsers would cut the multipart body in different ways")
+        raise UninspectableError(400, "parsers would split the multipart body in different ways")
 
 
-def find_parts(body: Body, content_type: bytes, most: int) -> list[BodyPart]:
+def find_parts(body: Body, content_type: bytes, max_parts: int) -> list[BodyPart]:
+    """Split a body at its boundary, or raise `UninspectableError` if that is ambiguous."""
     boundary = len(content_type) <= _MAX_CONTENT_TYPE and _BOUNDARY.fullmatch(content_type)
     if not boundary or len(_BOUNDARIES.findall(content_type)) != 1:
         raise UninspectableError(400, "the multipart body has no single, plain boundary")
-    delimiter, most = b"--" + (boundary[1] or boundary[2]), min(most, MAX_PARTS)
-    places = list(islice(_find_all(body, re.escape(delimiter)), most + 2))
-    if len(places) > most + 1:
+    delimiter, max_parts = b"--" + (boundary[1] or boundary[2]), min(max_parts, MAX_PARTS)
+    places = list(islice(_find_all(body, re.escape(delimiter)), max_parts + 2))
+    if len(places) > max_parts + 1:
         raise UninspectableError(413, "the body has too many fields")
     starts = [0, *(place + len(delimiter) for place in places)]
     preamble, *spans = zip(starts, [*places, body.size], strict=True)

@@ -1,16 +1,20 @@
-"""A live request, as every front end describes it."""
+"""A live request, in the form that ASGI, WSGI and forward auth all convert to."""
 
 from collections.abc import Iterable
 
 from bartizan.alerts.request import path_of
 
-# The server has undone the one, and the guard undoes the other, so the kernel must not.
+# The server removed Transfer-Encoding and the guard removes Content-Encoding, so the kernel must
+# decode neither.
 _CODINGS = (b"transfer-encoding", b"content-encoding")
 _METHOD_OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
 
 
 class UninspectableError(Exception):
-    """The request cannot be inspected in full. The message must not quote it."""
+    """A request cannot be inspected in full, and is refused with the HTTP `status`.
+
+    The message goes into the alert unmasked, so it must not quote the request.
+    """
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
@@ -18,7 +22,7 @@ class UninspectableError(Exception):
 
 
 class Request:
-    """All but the body. `target` is still encoded."""
+    """A request's method, target (still percent-encoded), headers and peer, without its body."""
 
     __slots__ = ("_by_name", "fault", "headers", "method", "peer", "target")
 
@@ -28,10 +32,10 @@ class Request:
         self.method, self.target, self.peer = method, target, peer
         self.headers = [(name.lower(), value) for name, value in headers]
         self._by_name = dict(self.headers)
-        self.fault: UninspectableError | None = None  # one that only the front end can know of
+        self.fault: UninspectableError | None = None  # set by a front end that got only part of it
 
     def header(self, name: bytes) -> bytes:
-        """All of its values, joined as WSGI servers join them."""
+        """All values of a header, joined with commas as WSGI servers join them."""
         if name not in self._by_name:
             return b""
         return b",".join([value for other, value in self.headers if other == name])
@@ -46,7 +50,7 @@ class Request:
 
     @property
     def sure_method(self) -> str:
-        """Empty if the application may take the request for one of another method."""
+        """The method, or an empty string if a header may override it in the application."""
         return "" if any(map(self.header, _METHOD_OVERRIDES)) else self.method
 
     @property
@@ -64,11 +68,11 @@ class Request:
         return [coding for coding in listed[::-1] if coding not in (b"chunked", b"identity")]
 
     def with_body(self, body: bytes) -> bytes:
-        """As raw HTTP/1.1."""
+        """Write the request, with the given body, as raw HTTP/1.1 for the kernel."""
         headers = self.headers
         if not self._by_name.keys().isdisjoint(_CODINGS):
             headers = [(b"undone-" * (name in _CODINGS) + name, value) for name, value in headers]
-        method = b"PUT" if self.method == "PUT" else b"GET"  # no other one changes the reading
+        method = b"PUT" if self.method == "PUT" else b"GET"  # the kernel treats only PUT apart
         lines = [b"%b %b HTTP/1.1" % (method, self.target), *map(b": ".join, headers)]
         head = b"\n".join(lines)
         if head.count(b"\n") >= len(lines):  # a line break in a value must not end the headers

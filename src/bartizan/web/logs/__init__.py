@@ -1,1 +1,1 @@
-"""Files and streams -> batches of requests."""
+"""Find logs, recognise their formats, and parse them into batches of requests."""

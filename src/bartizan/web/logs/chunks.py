@@ -18,11 +18,15 @@ _MAX_WAITING_LINES = 256  # for the last part of a line that a container runtime
 
 
 class Chunk(Protocol):
+    """A piece of a log that can be parsed without the rest, on any thread or machine."""
+
     def batches(self) -> Iterator[Batch]: ...
 
 
 @dataclass(frozen=True)
 class Lines:
+    """A chunk of whole log lines, with their layout and any container runtime's wrapping."""
+
     data: bytes
     layout: Layout
     wrapping: Wrapping
@@ -46,7 +50,7 @@ def stated_layout(format: str | None) -> Layout | None:
     return from_template(TEMPLATES.get(format.lower(), format))
 
 
-def _fits(layout: Layout, sample: bytes, needs_time: bool) -> bool:
+def _fits(layout: Layout, sample: bytes, needs_time: bool = False) -> bool:
     """Whether the layout's own columns find a status, and perhaps a time, in some line."""
     for batch in parse(sample, layout):
         statuses = batch.lines["spans"][:, Role.STATUS, 1]  # the combined parser keeps no such span
@@ -63,10 +67,13 @@ def _recognise(sample: bytes) -> Layout:
 
 
 class LineChunker:
-    """Its memory is flat, whatever the stream holds.
+    """Split a byte stream into chunks of whole lines, and detect their format.
+
+    Memory use is constant.
 
     Attributes:
-        blank: A chunk with no lines that knows the format, once the first line has been seen.
+        blank: An empty chunk that holds the detected format, or None before the first line.
+            Another chunker can be given it, to start in the middle of the same file.
     """
 
     def __init__(self, layout: Layout | None, blank: Lines | None = None) -> None:
@@ -84,14 +91,14 @@ class LineChunker:
         self._rest += block[whole:]
 
     def finish(self) -> Iterator[Lines]:
-        """The last line, if it has no line break."""
+        """Yield what is left at the end of the stream, such as a line with no line break."""
         rest, self._rest = self._rest, b""
         if rest:
             yield from self._chunks(rest)
 
     def _end_of_whole_records(self, lines: bytes) -> int:
-        """The parts of a line that a container runtime cut wait for the last one."""
-        wrapping = (self.blank or self._describe(lines)).wrapping
+        """Where the chunk may end without separating the parts of a line that a runtime split."""
+        wrapping = (self.blank or self._detect_format(lines)).wrapping
         if wrapping == BARE:
             return len(lines)
         start = len(lines)
@@ -110,7 +117,7 @@ class LineChunker:
         return end
 
     def _chunks(self, lines: bytes) -> Iterator[Lines]:
-        blank, start = self.blank or self._describe(lines), 0
+        blank, start = self.blank or self._detect_format(lines), 0
         # A header holds for the lines below it, and may come again with other columns.
         for header in HEADER.finditer(lines) if self._stated is None else ():
             if lines[header.start() - 1 : header.start()] in (b"", b"\n"):
@@ -119,14 +126,11 @@ class LineChunker:
         self.blank = blank if self.blank or lines.strip() else None
         yield replace(blank, data=lines[start:])
 
-    def _describe(self, lines: bytes) -> Lines:
+    def _detect_format(self, lines: bytes) -> Lines:
         first = lines.lstrip().split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
         wrapping, sample = find_wrapping(first), b"\n".join(first)
+        unwrapped = wrapping.unwrap(sample)
         # The stated format's own first field may look like a container's prefix.
-        if (
-            self._stated
-            and not _fits(self._stated, wrapping.unwrap(sample), False)
-            and _fits(self._stated, sample, False)
-        ):
+        if self._stated and not _fits(self._stated, unwrapped) and _fits(self._stated, sample):
             wrapping = BARE
-        return Lines(b"", self._stated or _recognise(wrapping.unwrap(sample)), wrapping)
+        return Lines(b"", self._stated or _recognise(unwrapped), wrapping)

@@ -11,11 +11,11 @@ from typing import Protocol, TypeAlias
 
 import msgspec
 
-_STAMP = rb"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
+_TIMESTAMP = rb"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) "
 # `docker compose logs`, `kubectl logs --prefix`, `--timestamps`, and CRI's files on a node.
 _TOOL = rb"[\w.-]+ +\| |\[pod/[\w./-]+\] "
-_PREFIX = re.compile(rb"\n(%b)?(?:%b(?:(stdout|stderr) (?:F |(P) ))?)?" % (_TOOL, _STAMP))
-_SURE = re.compile(rb"%b|%b(?:std(?:out|err) [FP] |[{\d])" % (_TOOL, _STAMP))
+_PREFIX = re.compile(rb"\n(%b)?(?:%b(?:(stdout|stderr) (?:F |(P) ))?)?" % (_TOOL, _TIMESTAMP))
+_CERTAIN_PREFIX = re.compile(rb"%b|%b(?:std(?:out|err) [FP] |[{\d])" % (_TOOL, _TIMESTAMP))
 _DOCKER_PART = 16 << 10
 
 # A line's text, the stream that it belongs to, and whether more of it is to come.
@@ -23,15 +23,17 @@ Part: TypeAlias = tuple[bytes, Hashable, object]
 
 
 class Wrapping(Protocol):
+    """What a container runtime or log shipper put around each line of a log."""
+
     def parts(self, chunk: bytes) -> Iterable[Part]:
-        """One for each line."""
+        """Take each line of the chunk apart, without joining split lines."""
 
     def unwrap(self, chunk: bytes) -> bytes:
         """The lines as the server wrote them."""
 
 
 def _rejoin(parts: Iterable[Part]) -> bytes:
-    """A cut line stands where its first part did. Blank lines take the places of the others."""
+    """Join the parts of split lines. Blank lines replace the later parts, to keep line numbers."""
     lines: list[bytes] = []
     unfinished: dict[Hashable, int] = {}
     for text, stream, is_partial in parts:
@@ -78,7 +80,7 @@ class _Container(msgspec.Struct, frozen=True):
 
 
 class _Record(msgspec.Struct):
-    """Docker's own, or that of a shipper such as Fluent Bit, which passes on CRI's P or F."""
+    """A JSON line from Docker, or from a shipper such as Fluent Bit, with CRI's P or F tag."""
 
     log: str
     stream: str
@@ -118,8 +120,8 @@ class _InJson:
 
 
 def find_wrapping(lines: list[bytes]) -> Wrapping:
-    """Judge by a file's first lines."""
+    """Recognise the wrapping from a file's first lines."""
     if texts := [record.log.encode() for record in map(_record, lines) if record]:
         are_all_parts = min(map(len, texts)) >= _DOCKER_PART
         return _InJson(are_all_parts or any(text.endswith(b"\n") for text in texts))
-    return _Prefixed() if any(map(_SURE.match, lines)) else BARE
+    return _Prefixed() if any(map(_CERTAIN_PREFIX.match, lines)) else BARE

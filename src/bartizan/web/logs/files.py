@@ -1,4 +1,4 @@
-"""One log, wherever it is kept and however it is packed, as chunks."""
+"""Read one log, local or remote and compressed or not, as chunks."""
 
 import codecs
 import io
@@ -12,14 +12,14 @@ from pathlib import PurePosixPath
 from bartizan.errors import InputError
 from bartizan.files.streams.remote import is_remote
 from bartizan.files.streams.stream import ZIP, Stream, in_blocks
-from bartizan.web.logs import request_files
 from bartizan.web.logs.batches import parse
 from bartizan.web.logs.chunks import Chunk, LineChunker, stated_layout
 from bartizan.web.logs.formats import BY_FILE, role_of
 from bartizan.web.logs.layouts import TARGET_ROLES
 from bartizan.web.logs.parse.line import Outcome
+from bartizan.web.logs.request_files import REQUEST_LINE, in_chunks, read_har, read_http, read_table
 
-_MAX_WHOLE = 2 << 30  # a HAR file, or a table that is packed or piped, is read at once
+_MAX_WHOLE = 2 << 30  # a HAR file, or a table that is compressed or piped, is read at once
 
 _HAR = re.compile(
     rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|browser|pages|entries|comment|_\w*)"'
@@ -31,7 +31,7 @@ _MAX_QUOTES_IN_A_LINE = 256
 
 
 def _count_quotes(text: bytes) -> int:
-    """Only the server's own: it escapes those that a client sends."""
+    """Count the unescaped quotes. These are the server's, since it escapes a client's."""
     return _ESCAPE.sub(b"", text).count(b'"')
 
 
@@ -51,34 +51,36 @@ def _ends_lines_with_cr(head: bytes) -> bool:
 
 
 def _kind_of(name: str, head: bytes) -> str:
-    """`har`, `http` or `table`, or else `lines`."""
+    """Recognise a file by its name and start, as `har`, `http`, `table` or `lines`."""
     first = head.lstrip().partition(b"\n")[0].strip()
     if _HAR.match(head):
         return "har"
-    if request_files.REQUEST_LINE.match(first):
+    if REQUEST_LINE.match(first):
         return "http"
     row = first[:4096].decode("utf-8", "replace")
     names = re.split("[,;\t]", row.replace('"', "")) if _HEADER_ROW.fullmatch(row) else []
-    is_named = bool(_TABLE_SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes))
-    is_table = TARGET_ROLES.intersection(map(role_of, names)) or (
-        is_named and first[:1] not in b"/{#"
-    )
+    has_table_suffix = _TABLE_SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes)
+    has_url_column = TARGET_ROLES.intersection(map(role_of, names))
+    is_table = has_url_column or (has_table_suffix and first[:1] not in b"/{#")
     return "table" if head.startswith(b"PAR1") or is_table else "lines"
 
 
 @dataclass
 class LogFile(Stream):
+    """One log to scan. `format` is the value of `--format`, or None to recognise it."""
+
     format: str | None = None
-    is_optional: bool = False  # it was found in a folder, and may well be no log
+    is_optional: bool = False  # it was found in a folder, so it is skipped if it is not a log
 
     def kind(self, head: bytes) -> str:
+        """`har`, `http`, `table` or `lines`: as `format` states, or else as recognised."""
         stated = (self.format or "").lower()
         return stated if stated in BY_FILE else "lines" if stated else _kind_of(self.name, head)
 
     def can_grow(self) -> bool:
-        """No server ends its lines with CR, so such a log is a finished copy."""
+        """Whether `--follow` should watch it. A log with CR line ends is a copy, so it cannot."""
         if self.size and not is_remote(self.name):
-            with suppress(InputError), closing(self.blocks()) as blocks:  # the scan will say so
+            with suppress(InputError), closing(self.blocks()) as blocks:  # the scan reports it
                 next(blocks)
         return not self.is_packed and super().can_grow()
 
@@ -88,18 +90,17 @@ class LogFile(Stream):
         blocks: Iterator[bytes] = chain([head := next(later)], later)
         kind = self.kind(head)
         if kind == "har":
-            yield from request_files.in_chunks(
-                request_files.read_har(self.name, self._whole(blocks))
-            )
-            return
-        if kind == "http":
-            yield from request_files.in_chunks(request_files.read_http(blocks))
-            return
-        if kind == "table":
-            is_at_hand = not self.is_packed and self.size and not is_remote(self.name)
-            blocks = request_files.read_table(
-                self.name, None if is_at_hand else self._whole(blocks)
-            )
+            yield from in_chunks(read_har(self.name, self._whole(blocks)))
+        elif kind == "http":
+            yield from in_chunks(read_http(blocks))
+        elif kind == "table":
+            is_plain_file = not self.is_packed and self.size and not is_remote(self.name)
+            rows = read_table(self.name, None if is_plain_file else self._whole(blocks))
+            yield from self._line_chunks(rows)
+        else:
+            yield from self._line_chunks(blocks)
+
+    def _line_chunks(self, blocks: Iterator[bytes]) -> Iterator[Chunk]:
         chunker = LineChunker(stated_layout(self.format))
         try:
             for block in blocks:
@@ -118,7 +119,7 @@ class LogFile(Stream):
         return content.getvalue()
 
     def blocks(self) -> Generator[bytes, None, None]:
-        """Without a byte-order mark, and with no lone CR for a line's end."""
+        """Yield the log's bytes, without a byte-order mark, and with LF where lines end in CR."""
         blocks = in_blocks(self.pieces())
         head = next(blocks).removeprefix(codecs.BOM_UTF8)
         if head.startswith(ZIP):

@@ -21,7 +21,7 @@ _STRING = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 
 @dataclass(frozen=True)
 class Layout:
-    """With no columns, lines are recognised by their shape alone."""
+    """The order of a log line's parts. With no columns, each line is recognised by its shape."""
 
     columns: tuple[tuple[Role, bytes], ...] = ()  # each with the text that ends it
     escapes: int = STRING_ESCAPES
@@ -48,7 +48,7 @@ def _record(layout: Layout) -> Array:
 
 
 def from_header(line: bytes) -> Layout:
-    """W3C's `#Fields: ...` or Zeek's `#fields ...`. A table of something else gets no columns."""
+    """The layout that W3C's `#Fields:` or Zeek's `#fields` line states, if it lists requests."""
     names, is_zeek = line.decode("latin-1").split()[1:], line.startswith(b"#fields\t")
     roles = [role_of(name) for name in names]
     if not TARGET_ROLES.intersection(roles) or len(roles) > MAX_COLUMNS:
@@ -90,7 +90,7 @@ def _as_nginx(directive: re.Match[str]) -> str:
 
 
 def from_template(line: str) -> Layout:
-    """nginx's `log_format` or Apache's `LogFormat`: the statement, or only its string."""
+    """The layout of nginx's `log_format` or Apache's `LogFormat`, or of its string alone."""
     template = _unwrap(line)
     if not _VARIABLE.search(template):
         template = _DIRECTIVE.sub(_as_nginx, template)

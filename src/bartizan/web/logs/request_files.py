@@ -1,10 +1,11 @@
-"""Files that are not a request a line: HAR, raw HTTP, and tables with a URL column."""
+"""Read files that do not have one request a line: HAR, raw HTTP, and tables with a URL column."""
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -22,18 +23,21 @@ from bartizan.web.payload.inputs import pack
 if TYPE_CHECKING:
     import polars as pl
 
+# No HTTP parser accepts the targets that attacks have, or finds its place again after a fault.
 REQUEST_LINE = re.compile(rb"^([A-Z-]{3,20}) ([^\r\n]*) HTTP/\d(?:\.\d)?\r?$", re.MULTILINE)
 _JOINED = re.compile(REQUEST_LINE.pattern.removeprefix(b"^"), re.MULTILINE)
-_LENGTH = re.compile(rb"(?im)^content-length: *(\d{1,9})")
 _HEAD_END = re.compile(rb"\n\r?\n")
-_AT_ONCE = 1024
+_SHOWN_HEADERS = {Role.REFERER: b"referer", Role.AGENT: b"user-agent"}
+_CHUNK_SIZE = 1024
 
 
 class NotALogError(InputError):
-    """A sound file of some other kind."""
+    """The file is readable, but holds no requests."""
 
 
 class RawRequest(NamedTuple):
+    """One request as raw HTTP, with its time and response status if the file has them."""
+
     raw: bytes
     time: str = ""
     status: int = 0
@@ -58,10 +62,7 @@ class Requests:
         lines["start"], lines["outcome"] = inputs["start"], Outcome.REQUEST
         for line, one, time in zip(lines, self.requests, spans[1::2], strict=True):
             head = _HEAD_END.split(one.raw, maxsplit=1)[0]
-            parts = {
-                Role.REFERER: _header(head, b"referer"),
-                Role.AGENT: _header(head, b"user-agent"),
-            }
+            parts = {role: _header(head, name) for role, name in _SHOWN_HEADERS.items()}
             if first := REQUEST_LINE.search(head):
                 parts |= {Role.METHOD: first.span(1), Role.TARGET: first.span(2)}
             line["spans"][list(parts)] = np.add(list(parts.values()), line["start"])
@@ -71,27 +72,44 @@ class Requests:
 
 def in_chunks(requests: Iterable[RawRequest]) -> Iterator[Requests]:
     remaining = iter(requests)
-    while some := list(islice(remaining, _AT_ONCE)):
+    while some := list(islice(remaining, _CHUNK_SIZE)):
         yield Requests(some)
 
 
+def _content_length(head: bytes) -> int:
+    """The length of the body that a request's head declares, or 0 if it declares no valid one."""
+    import h11  # other logs do not need it, and it takes a while to import
+
+    # h11 refuses a whole head for one hostile line, which would hide a request that follows the
+    # body. So it gets a stand-in request line, and only the header that decides the framing.
+    for line in head.lower().split(b"\n"):
+        if line.startswith(b"content-length:"):
+            connection = h11.Connection(h11.SERVER)
+            connection.receive_data(b"POST / HTTP/1.0\n%b\n\n" % line)
+            with suppress(h11.RemoteProtocolError):
+                return int(cast(h11.Request, connection.next_event()).headers[0][1])
+    return 0
+
+
 def _starts(text: bytes) -> Iterator[int]:
-    """Where each request starts: on a line of its own, or right after the body before it."""
+    """Where each request starts: right after the body before it, or else on a line of its own."""
     end = text.rfind(b"\n")
     line = REQUEST_LINE.search(text, 0, end)
     while line:
         yield line.start()
         following = REQUEST_LINE.search(text, line.end(), end)
-        head = _HEAD_END.search(text, line.end(), following.start() if following else end)
-        length = head and _LENGTH.search(text, line.end(), head.end())
-        line = (
-            head and length and _JOINED.match(text, head.end() + int(length[1]), end)
-        ) or following
+        blank = _HEAD_END.search(text, line.end(), following.start() if following else end)
+        if blank and (length := _content_length(text[line.end() : blank.start()])):
+            following = _JOINED.match(text, min(blank.end() + length, end), end) or following
+        line = following
 
 
 def read_http(blocks: Iterable[bytes]) -> Iterator[RawRequest]:
-    """A request line inside a body is taken for a request too, which is how a server that disagrees
-    about the length would take it."""
+    """Split a stream of raw HTTP/1.1 requests, which may be malformed.
+
+    A request line inside a body starts a new request, as it would for a server that disagrees about
+    the body's length, unless Content-Length leads exactly to the next request.
+    """
     rest = b""
     for block in blocks:
         text = rest[:MAX_LINE] + block
@@ -106,8 +124,11 @@ class _Pair(msgspec.Struct):
     name: str = ""
     value: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.name}={self.value or ''}"
 
-class _Posted(msgspec.Struct, rename="camel"):
+
+class _PostData(msgspec.Struct, rename="camel"):
     mime_type: str | None = None
     text: str | None = None
     params: list[_Pair] | None = None
@@ -118,7 +139,7 @@ class _Request(msgspec.Struct, rename="camel"):
     method: str = "GET"
     headers: list[_Pair] = []
     cookies: list[_Pair] = []
-    post_data: _Posted | None = None
+    post_data: _PostData | None = None
 
 
 class _Response(msgspec.Struct):
@@ -140,22 +161,16 @@ class _Archive(msgspec.Struct):
 
 
 def _as_http(request: _Request) -> bytes:
-    """The archive has undone the body's codings, and may keep cookies and forms apart."""
-    posted = request.post_data or _Posted()
-    headers = {"content-type": posted.mime_type or ""} if posted.mime_type else {}
-    cookies = "; ".join(f"{pair.name}={pair.value or ''}" for pair in request.cookies)
-    pairs = [
-        *headers.items(),
-        *((one.name.lstrip(":"), one.value or "") for one in request.headers),
-    ]
-    if cookies and all(name.lower() != "cookie" for name, _ in pairs):
-        pairs.append(("cookie", cookies))
+    """Write a HAR request as raw HTTP. HAR stores the body decoded, and cookies and forms apart."""
+    posted = request.post_data or _PostData()
+    pairs = [("content-type", posted.mime_type)] if posted.mime_type else []
+    pairs += [(header.name.lstrip(":"), header.value or "") for header in request.headers]
+    if request.cookies and all(name.lower() != "cookie" for name, _ in pairs):
+        pairs.append(("cookie", "; ".join(map(str, request.cookies))))
     undone = ("content-encoding", "transfer-encoding", "path")
     lines = [f"{request.method} {request.url} HTTP/1.1"]
     lines += [f"{name}: {value}" for name, value in pairs if name.lower() not in undone]
-    body = posted.text or "&".join(
-        f"{pair.name}={pair.value or ''}" for pair in posted.params or ()
-    )
+    body = posted.text or "&".join(map(str, posted.params or ()))
     return "\n".join([*(line.replace("\n", " ") for line in lines), "", body]).encode()
 
 
@@ -173,22 +188,20 @@ def _as_log_times(cells: "pl.Series") -> "pl.Series":
     """Settle the order of day and month, which one row alone may not show."""
     from bartizan.files.tables.times import find_day_order
 
-    written = [] if cells.dtype.is_nested() else cells.drop_nulls().unique().to_list()
+    written = cells.drop_nulls().unique().to_list()
     if (order := find_day_order(written)) is None:
         return cells
     return cells.replace({c: time.isoformat() for c in written if (time := parse_time(c, order))})
 
 
 def _as_statuses(cells: "pl.Series") -> "pl.Series":
-    """A spreadsheet may spell 200 as 200.0, 2.00E+02 or 2,00E+02."""
-    if cells.dtype.is_nested():
-        return cells
+    """Rewrite statuses as integers: a spreadsheet may spell 200 as 200.0 or 2,00E+02."""
     numbers = cells.str.replace(",", ".", literal=True).cast(float, strict=False)
     return numbers.cast(int, strict=False).cast(str).fill_null(cells)
 
 
 def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
-    """A table's rows as JSON lines, whose keys are known as its columns are."""
+    """Convert a table's rows to JSON lines, whose parser knows the columns by the same names."""
     import polars as pl  # it takes a while to import
 
     from bartizan.files.tables import TableFile
@@ -196,15 +209,10 @@ def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
     file = TableFile(name, content)
     if not TARGET_ROLES.intersection(map(role_of, file.header)):
         raise NotALogError(f"{name} has no column named url, uri, path or request")
-    columns = {
-        place: column
-        for place, column in enumerate(file.header)
-        if place == file.header.index(column)
-    }
+    columns = {file.header.index(column): column for column in file.header}  # the first of a name
     respell = {Role.TIME: _as_log_times, Role.STATUS: _as_statuses}
     for batch in file.batches(columns, keep_nested=True):
         rows = batch.with_columns(pl.col(pl.String).str.strip_chars(" "))
-        respelled = (
-            respell[role](cells) for cells in rows if (role := role_of(cells.name)) in respell
-        )
+        flat = (cells for cells in rows if not cells.dtype.is_nested())
+        respelled = (respell[role](one) for one in flat if (role := role_of(one.name)) in respell)
         yield rows.with_columns(respelled).write_ndjson().encode()

@@ -1,4 +1,4 @@
-"""From the names that a user gives to the logs that they stand for."""
+"""Expand the files, folders, patterns and URLs that a user gives into a list of logs."""
 
 import glob
 import os
@@ -19,7 +19,7 @@ _ROTATED = re.compile(
 
 
 def _age_order(name: str) -> tuple[str, float, bool, str]:
-    """Within a rotated set the oldest comes first: `a.10.gz`, `a.2`, `a-20250302`, and then `a`."""
+    """A sort key that puts rotated logs oldest first: `a.10.gz`, `a.2`, `a-20250302`, `a`."""
     stem, number, date = _ROTATED.fullmatch(name).groups()  # type: ignore[union-attr]
     return stem, -int(number or -1), not date, date or ""
 
@@ -58,7 +58,7 @@ def _expand(name: str) -> Iterator[LogFile]:
 
 
 def find_logs(names: Iterable[str], format: str | None = None) -> list[LogFile]:
-    """Each file once. A misspelt name fails here, before any work."""
+    """List the logs that the names stand for, each once. A wrong name fails before any work."""
     stated_layout(format)
     logs: dict[str, LogFile] = {}
     for name in names:
@@ -72,16 +72,15 @@ def find_logs(names: Iterable[str], format: str | None = None) -> list[LogFile]:
         for log in found:
             log.format = format
             logs.setdefault(log.name if is_remote(log.name) else os.path.realpath(log.name), log)
-    # A shell's `access.log*` puts the newest first. Sets stay in the order given.
-    sets = {_age_order(log.name)[0]: None for log in logs.values()}
-    places = {stem: place for place, stem in enumerate(sets)}
-    return sorted(
-        logs.values(), key=lambda log: (places[(order := _age_order(log.name))[0]], order)
-    )
+    # A shell's `access.log*` puts the newest first, so sort each rotated set, but not the sets.
+    sets: dict[str, list[LogFile]] = {_age_order(log.name)[0]: [] for log in logs.values()}
+    for log in sorted(logs.values(), key=lambda log: _age_order(log.name)):
+        sets[_age_order(log.name)[0]].append(log)
+    return [log for rotated in sets.values() for log in rotated]
 
 
 def still_written(logs: Sequence[LogFile]) -> list[LogFile]:
-    """Not the rotated copies of another log, whose new lines have all been read before."""
+    """The logs that `--follow` watches. Rotated copies are left out, as they get no new lines."""
     names = {log.name for log in logs}
     rotated = {name for name in names if (base := _age_order(name)[0]) != name and base in names}
     return [log for log in logs if log.name not in rotated and log.can_grow()]

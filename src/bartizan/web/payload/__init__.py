@@ -1,1 +1,1 @@
-"""Request bytes -> fields -> decoded words -> graph -> verdict. No I/O."""
+"""Inspect a request: split it into fields, decode them, and score their words. No I/O."""

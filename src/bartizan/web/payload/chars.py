@@ -1,4 +1,4 @@
-"""Bytes by name, their traits, and searches over a span of them."""
+"""Named bytes, their character classes ("traits"), and searches over a span of text."""
 
 import string
 from typing import TypeAlias
@@ -26,7 +26,7 @@ NUL_PADDING = 1 << 5
 LETTER = 1 << 6
 DIGIT = 1 << 7
 JOINER = 1 << 8  # joins the parts of a name, number, host or list
-FOREIGN = 1 << 9
+FOREIGN = 1 << 9  # not ASCII
 BLANK = 1 << 10
 CONTROL = 1 << 11
 SLASHED = 1 << 12
@@ -216,7 +216,10 @@ def is_line_break(byte: int) -> bool:
 
 @kernel
 def opens_with_dots(text: Bytes, at: int, end: int) -> bool:
-    """Plain text may still climb a path, where a server reads something else as a slash."""
+    """Whether the span starts with `..`.
+
+    Such text may climb a path even without a slash, where a server reads another byte as one.
+    """
     return peek(text, at, end) == DOT and peek(text, at + 1, end) == DOT
 
 

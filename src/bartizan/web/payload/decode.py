@@ -1,8 +1,8 @@
 """Undo escapes, one layer a pass.
 
-Each reader takes the position of an escape's first byte and returns the character and the
-position after the escape, or `_NO_ESCAPE`. No escape is shorter than the UTF-8 it stands for, so a
-pass can write over its own input.
+Each `_read_` function takes the position of an escape's first byte, and returns the character and
+the position after the escape, or `_NO_ESCAPE`. No escape is shorter than the UTF-8 it stands for,
+so a pass can write over its own input.
 """
 
 import unicodedata
@@ -79,7 +79,7 @@ def _read_percent(text: Bytes, at: int, end: int) -> tuple[int, int]:
 
 @kernel
 def _read_backslash(text: Bytes, at: int, end: int, quoted: bool) -> tuple[int, int]:
-    r"""\x3c, \u003c, \u{3c}, and either \74 or, in a quoted string, \n and its kin"""
+    r"""\x3c, \u003c, \u{3c}, and either \74 or, in a quoted string, \n, \t and so on"""
     letter = peek(text, at + 1, end)
     if letter == chars.LETTER_U and peek(text, at + 2, end) == chars.OPEN_BRACE:
         value, after = read_number(text, at + 3, end, 16)
@@ -227,5 +227,6 @@ def _unescape_in_place(text: Bytes, escapes: int) -> int:
 
 
 def unescaped(text: bytes, escapes: int) -> bytes:
+    """Return a copy of `text` with one layer of the given escapes undone."""
     copy = np.frombuffer(bytearray(text), np.uint8)
     return copy[: _unescape_in_place(copy, escapes)].tobytes()

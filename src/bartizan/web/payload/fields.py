@@ -26,8 +26,11 @@ NO_NAME = (0, 0)
 
 
 class Kind(IntEnum):
-    """How a field is read. The kinds before GROUP are scored; those after it are split.
-    Those from WIDE_TEXT on may be in UTF-16, and those from FILE on are files."""
+    """How a field is parsed.
+
+    The order matters: kinds before GROUP are scored, and kinds after it are split. Kinds from
+    WIDE_TEXT on may be in UTF-16, and kinds from FILE on are files.
+    """
 
     TEXT = 0  # decoded and scored as it is
     VALUE = 1  # text, unless it turns out to hold a URL or JSON
@@ -48,7 +51,7 @@ class Kind(IntEnum):
 
 
 class RequestPart(IntEnum):
-    """The part of a request that a field opens, for naming it."""
+    """The part of a request that a field is the root of. It starts the field's name."""
 
     NONE = 0
     PATH = 1
@@ -59,13 +62,15 @@ class RequestPart(IntEnum):
 
 
 class Field:
+    """One piece of an input, such as a parameter's value: its span, name, kind and score."""
+
     start: Int
     end: Int
     name_start: Int
     name_end: Int
     parent: Int
     depth: Int
-    layers: Int
+    layers: Int  # how many nested URLs, JSON documents or rewritten copies enclose it
     kind: Int
     part: Int
     escapes: Int  # what the enclosing syntax escaped, to be undone first
@@ -74,8 +79,8 @@ class Field:
     scored: Bool
     covered: Bool  # it lies within text that is also scored uncut
     repeats: Bool  # part of a header, and so likely to be seen again
-    moved_by: Int  # if it is scored in an altered copy, how far before that its real text lies
-    # Set by the network, for scored fields:
+    moved_by: Int  # the offset of the altered copy that is scored from the original text, or 0
+    # Set by the model, for scored fields:
     logit: Float
     attack: Int
     evidence_start: Int  # counted from `start`
@@ -83,11 +88,13 @@ class Field:
 
 
 class Tree:
+    """All the fields of one input, and the text that they point into."""
+
     text: Annotated[Bytes, np.uint8, MAX_TEXT + 64]  # kernels may look a little past a span
     fields: Annotated[Array, layout(Field), MAX_FIELDS + 1]  # the last row absorbs overflow
     text_size: Long
     size: Long
-    values: Long  # how many were met, plain ones too
+    values: Long  # how many the input has, counting the plain ones that get no row
     depth: Long  # of the deepest field
     complete: Bool
     has_binary_body: Bool
@@ -164,7 +171,7 @@ def add_uncut(tree: Tree, parent: int, name: Span, span: Span, escapes: int, pie
 
 @kernel
 def add_rewritten(tree: Tree, parent: int, span: Span, kind: int) -> None:
-    """Append a field whose text was just written after `reserve_text`. The rest is given back."""
+    """Append a field whose text was written after `reserve_text`, and free the unused room."""
     tree.text_size = span[1]
     field: Field = tree.fields[add_field(tree, parent, span, kind, 0)]
     field.layers += 1

@@ -66,16 +66,16 @@ def _key(text: Bytes, at: int, end: int) -> int:
 
 
 @kernel
-def read_paper_words(text: Bytes, at: int, end: int, found: Words) -> int:
+def read_paper_words(text: Bytes, at: int, end: int, batch: Words) -> int:
     """Read a batch of words from `at` on, and return the position after it."""
-    found.size = 0
-    while at < end and found.size < MAX_WORDS:
+    batch.size = 0
+    while at < end and batch.size < MAX_WORDS:
         after = _skip_url(text, at, end)
         if after == at:
             after = _word_end(text, at, end)
         if after > at:
-            word: Word = found.words[found.size]
+            word: Word = batch.words[batch.size]
             word.key, word.shape, word.start = _key(text, at, after), LETTERS, at
-            found.size += 1
+            batch.size += 1
         at = max(after, at + 1)
     return at

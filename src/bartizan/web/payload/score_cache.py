@@ -16,6 +16,8 @@ _MAX_LENGTH = 236
 
 
 class Entry:
+    """One cached text and its score."""
+
     text: Annotated[Bytes, np.uint8, _MAX_LENGTH]
     length: Int
     logit: Float
@@ -25,17 +27,21 @@ class Entry:
 
 
 class ScoreCache:
+    """A fixed table of recent header scores. A new text replaces the one in its slot."""
+
     entries: Annotated[Array, layout(Entry), _SLOTS]
     enabled: Bool
 
 
 @kernel
 def admits(score_cache: ScoreCache, field: Field) -> bool:
+    """Whether the field is worth caching: it is short, and part of a header."""
     return score_cache.enabled and field.repeats and 0 < field.end - field.start <= _MAX_LENGTH
 
 
 @kernel
 def entry_for(score_cache: ScoreCache, text: Bytes, field: Field) -> Entry:
+    """Return the slot for the field's text, which may hold another text."""
     start, end = span_of(field)
     digest = 0
     for offset in range(end - start):  # a weighted sum, because LLVM can vectorise one

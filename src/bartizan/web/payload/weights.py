@@ -1,4 +1,4 @@
-"""A trained network: as it is stored, and as the kernels read it."""
+"""The attack classes, and a model's weights: as they are stored, and as the kernels read them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,11 +18,12 @@ ALL_CLASSES = (1 << CLASSES) - 1
 
 
 def class_bits(attacks: Iterable[Attack]) -> int:
+    """A set of attack classes as a bit mask, in the order of `ATTACKS`."""
     return sum(1 << ATTACKS.index(attack) for attack in set(attacks))
 
 
-# A word hears from itself and the three words on each side, each through weights of their own,
-# and last from the words that it shares a PMI edge with.
+# A relation is a type of edge, with its own weights. There is one for each position from three
+# words before a word to three after it, and a last one for edges by pointwise mutual information.
 REACH = 3
 PMI_RELATION = 2 * REACH + 1
 RELATIONS = PMI_RELATION + 1
@@ -30,11 +31,11 @@ RELATIONS = PMI_RELATION + 1
 MAX_WIDTH = 32
 MAX_WINDOW = 20
 MAX_VOCABULARY = 1 << 16
-NEVER = -1e4  # the logit of a class that the network was not taught
+NEVER = -1e4  # the logit of a class that the model was not trained on
 
 
 class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What sets one network apart from another, beyond its weights."""
+    """The settings of a graph network, which are stored beside its weights."""
 
     reading: Literal["fields", "paper"]  # `paper` reads a whole input, by the paper's token rules
     readout: Literal["max", "mean"]
@@ -44,7 +45,10 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Tensors:
-    """A word's id is its shape, or `SHAPES` plus its place in `vocabulary`."""
+    """The learned arrays of a graph network, as a model folder stores them.
+
+    A word's id is its shape, or `SHAPES` plus its place in `vocabulary`.
+    """
 
     vocabulary: Array  # (words,) keys
     pairs: Array  # (edges,) each a `pair_key` of two ids
@@ -57,7 +61,7 @@ class Tensors:
     grams: Array  # (2 ** GRAM_BITS, CLASSES)
 
     def __post_init__(self) -> None:
-        """Kernels do not check bounds, so nothing of the wrong shape may get past here."""
+        """Refuse arrays of the wrong shape, since kernels do not check bounds."""
         words, edges, width = self.vocabulary.size, self.pairs.size, self.first_bias.size
         features = self.first_weights.size // max(1, RELATIONS * width)
         expected = {
@@ -82,6 +86,8 @@ class Tensors:
 
 
 class Weights:
+    """A model's weights, laid out for the kernels as one record of fixed size."""
+
     # The first layer is folded into the embeddings: what each word sends along each relation.
     messages: Annotated[Array, np.float32, (MAX_VOCABULARY, RELATIONS, MAX_WIDTH)]
     grams: Annotated[Array, np.float32, (1 << GRAM_BITS, CLASSES)]
@@ -96,21 +102,21 @@ class Weights:
 
 
 def assemble(architecture: Architecture, tensors: Tensors) -> Array:
-    """Return a `Weights` record."""
+    """Lay out stored tensors as a `Weights` record."""
     record = allocate(Weights)
-    network = record[0]
+    weights = record[0]
     ids, width = len(tensors.embeddings), len(tensors.first_bias)
     # einsum, unlike a matrix product, starts no threads that would then spin beside a scan.
     folded = np.einsum("wf,frh->wrh", tensors.embeddings, tensors.first_weights)
-    network["messages"][:ids, :, :width] = folded
-    network["first_bias"][0, :width] = tensors.first_bias
-    network["second_weights"][:width] = tensors.second_weights
-    taught = [attack in architecture.attacks for attack in ATTACKS]
-    network["second_bias"][0] = np.where(taught, tensors.second_bias, NEVER)
-    network["grams"] = tensors.grams
+    weights["messages"][:ids, :, :width] = folded
+    weights["first_bias"][0, :width] = tensors.first_bias
+    weights["second_weights"][:width] = tensors.second_weights
+    is_trained = [attack in architecture.attacks for attack in ATTACKS]
+    weights["second_bias"][0] = np.where(is_trained, tensors.second_bias, NEVER)
+    weights["grams"] = tensors.grams
     hash_table.fill(record["ids"], tensors.vocabulary, np.arange(SHAPES, ids))
     hash_table.fill(record["pmi"], tensors.pairs, tensors.pmi)
-    network["window"] = architecture.window
-    network["reads_as_paper"] = architecture.reading == "paper"
-    network["reads_out_mean"] = architecture.readout == "mean"
+    weights["window"] = architecture.window
+    weights["reads_as_paper"] = architecture.reading == "paper"
+    weights["reads_out_mean"] = architecture.readout == "mean"
     return record

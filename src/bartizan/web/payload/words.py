@@ -43,6 +43,8 @@ GENERAL = _general_forms()
 
 
 class Word:
+    """One token of a field, with the hashes by which the model looks it up."""
+
     key: Long  # a hash of its general form
     shape: Int
     start: Int
@@ -50,6 +52,8 @@ class Word:
 
 
 class Words:
+    """One batch of a field's words."""
+
     words: Annotated[Array, layout(Word), MAX_WORDS]
     size: Long
 
@@ -102,17 +106,17 @@ def _hash_grams(text: Bytes, at: int, end: int, word: Word) -> None:
 
 
 @kernel
-def read_words(text: Bytes, at: int, field: Span, found: Words) -> int:
+def read_words(text: Bytes, at: int, field: Span, batch: Words) -> int:
     """Read a batch of the field's words from `at` on, and return the position after it."""
     end, size = field[1], 0
     while at < end and size < MAX_WORDS:
         if GENERAL[text[at]] == chars.SPACE:
             at += 1
             continue
-        word: Word = found.words[size]
+        word: Word = batch.words[size]
         word.start = at
         _hash_grams(text, at, end, word)
         word.key, word.shape, at = _read_word(text, at, field)
         size += 1
-    found.size = size
+    batch.size = size
     return at

@@ -1,6 +1,5 @@
-"""What a guard does, from arguments or a TOML file."""
+"""The policy: the settings of the guards and of `scan`, from arguments or a TOML file."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -27,7 +26,10 @@ _ROOM_FOR_HEADERS, _SPOOL_BUDGET = _MIB, 512 * _MIB
 
 
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """docs/policy.md describes each setting. `Policy.read` checks them."""
+    """What to inspect, what to block, and within which limits.
+
+    Make one with `Policy.read`, which checks the settings. docs/policy.md describes each.
+    """
 
     mode: Mode = "block"
     model: str | None = None
@@ -50,19 +52,18 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def read(cls, config: str | PathLike[str] | None = None, **settings: Any) -> Self:
-        """Settings given here take the place of those in the file `config`.
+        """Read and check a policy. `settings` override those in the TOML file `config`.
 
-        Raises:
-            InputError: If the file cannot be read, or a key or value is wrong.
+        Raises `InputError` if the file cannot be read, or if a key or value is wrong.
         """
         stated = _read_file(Path(config)) if config is not None else {}
         try:
             stated |= msgspec.to_builtins(settings, enc_hook=fspath)
-            _refuse_unknown(stated, cls)
+            _check_spelling(stated, cls)
             _check_exclusions(stated.get("exclude", ()))
             return msgspec.convert(stated, cls)
         except (msgspec.ValidationError, TypeError, ValueError) as error:
-            raise InputError(f"{config or 'the policy'}: {_with_choices(str(error))}") from error
+            raise InputError(f"{config or 'the policy'}: {error}") from error
 
     @property
     def spool_budget(self) -> int:
@@ -77,7 +78,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
 
     def exclusions(self, method: str, path: str) -> list[Exclusion]:
-        """Those that apply to a request. `path` is as the client sent it."""
+        """The exclusions that apply to a request. `path` is as the client sent it."""
         plain = plain_path(path) if self.exclude else None
         return [exclusion for exclusion in self.exclude if exclusion.applies(method, plain)]
 
@@ -89,27 +90,26 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
-    if isinstance(stated.get("model"), str):  # a service's working folder is rarely the file's
+    if isinstance(stated.get("model"), str):  # relative to the file, not to the working folder
         stated["model"] = str(path.parent.absolute() / Path(stated["model"]).expanduser())
     return stated
+
+
+def _check_spelling(stated: Mapping[str, Any], record: type[msgspec.Struct]) -> None:
+    """Refuse an unknown key or choice with a hint at the right one, which msgspec does not give."""
+    known = record.__struct_fields__
+    for key, value in stated.items():
+        if key not in known:
+            hints = (f"; did you mean {one!r}?" for one in get_close_matches(key.lower(), known, 1))
+            raise ValueError(f"unknown key {key!r}{''.join(hints)}")
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if key in _CHOICES and item not in _CHOICES[key]:
+                choices = ", ".join(_CHOICES[key])
+                raise ValueError(f"{key} cannot be {item!r}; choose from {choices}")
 
 
 def _check_exclusions(stated: object) -> None:
     if not isinstance(stated, list | tuple) or not all(isinstance(one, dict) for one in stated):
         raise ValueError("exclude is a list of tables: start each with [[exclude]]")
     for exclusion in stated:
-        _refuse_unknown(exclusion, Exclusion)
-
-
-def _with_choices(cause: str) -> str:
-    if found := re.fullmatch(r"Invalid enum value (.*) - at `.*\.(\w+)[^.]*`", cause):
-        return f"{found[2]} cannot be {found[1]}; choose from {', '.join(_CHOICES[found[2]])}"
-    return cause.replace("`$.", "`")
-
-
-def _refuse_unknown(stated: Mapping[str, Any], record: type[msgspec.Struct]) -> None:
-    for key in stated.keys() - set(record.__struct_fields__):
-        similar = get_close_matches(key.lower(), record.__struct_fields__, n=1)
-        raise ValueError(
-            f"unknown key {key!r}" + "".join(f"; did you mean {k!r}?" for k in similar)
-        )
+        _check_spelling(exclusion, Exclusion)

@@ -1,4 +1,4 @@
-"""Who sent a request, given the proxies that are trusted to say so."""
+"""Find a request's client behind the proxies that the operator trusts."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -8,6 +8,8 @@ _MAX_ADDRESS = 64
 
 
 class TrustedProxies:
+    """The addresses and networks whose X-Forwarded-For header is believed."""
+
     def __init__(self, trusted: Iterable[str]) -> None:
         self._networks = [ip_network(network, strict=False) for network in trusted]
         self.trusts = lru_cache(maxsize=1024)(self._trusts)
@@ -22,7 +24,10 @@ class TrustedProxies:
         return any(address in network for network in self._networks)
 
     def client_of(self, peer: str, forwarded_for: str) -> str:
-        """Each proxy appends its own peer, so all before the last untrusted one may be forged."""
+        """Return the last address in the chain that is not a trusted proxy.
+
+        Each proxy appends its own peer, so any earlier address may be forged.
+        """
         client = peer
         for hop in forwarded_for.split(",")[::-1]:
             if not hop.strip() or not self.trusts(client):

@@ -1,1 +1,1 @@
-"""`bartizan serve`: the guard as a server, in front of an upstream or beside a proxy."""
+"""`bartizan serve`: the guard as a reverse proxy, or as another proxy's forward-auth service."""

@@ -1,7 +1,7 @@
-"""Uvicorn's HTTP/1.1 connection, with what a proxy needs beyond an application server: limits on
-requests that never arrive whole, and ways to pass on traffic that ASGI cannot express.
+"""Extend Uvicorn's HTTP/1.1 connection with what a proxy needs.
 
-All use of Uvicorn's internals is in this file, and pyproject.toml caps its version for that.
+That is limits on requests that never arrive whole, and ways to pass on traffic that ASGI cannot
+express. All use of Uvicorn's internals is in this file, so pyproject.toml caps its version.
 """
 
 import asyncio
@@ -27,7 +27,8 @@ WANTS_WEBSOCKET = "bartizan.websocket"  # a key of the scope
 class Connection(HttpToolsProtocol):
     """One client's connection. Every request on it, a WebSocket's handshake too, is plain HTTP."""
 
-    # Those that owe the rest of a request which no application is waiting for, oldest first.
+    # The connections that are waiting for a request's head, or for the unread rest of a request
+    # that was already answered. The oldest comes first.
     _deadlines: ClassVar[dict["Connection", asyncio.TimerHandle]] = {}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -59,7 +60,7 @@ class Connection(HttpToolsProtocol):
         return None
 
     def _parse(self, data: bytes) -> bytes:
-        """Return what is left after a request that offers an upgrade, where the parser stops."""
+        """Feed the parser, and return the bytes left if it stops at a request for an upgrade."""
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
@@ -71,7 +72,7 @@ class Connection(HttpToolsProtocol):
         return b""
 
     def _decline_upgrade(self) -> bytes:
-        """Return the request's head without its offer, since the parser skipped the body."""
+        """Return the head without its upgrade headers, to be parsed again along with its body."""
         method, version = self.parser.get_method(), self.parser.get_http_version().encode()
         if method == b"CONNECT":
             raise httptools.HttpParserError("a guard opens no tunnels")
@@ -117,7 +118,7 @@ class Connection(HttpToolsProtocol):
             timer.cancel()
 
     def _refuse(self, status: HTTPStatus) -> None:
-        """Close, with an answer unless it could be taken for that to another request."""
+        """Close the connection. Send `status` first, unless it could pass for another's answer."""
         self._stop_deadline()
         if self._may_answer():
             head = f"HTTP/1.1 {status.value} {status.phrase}\r\ncontent-length: 0\r\n"
@@ -137,7 +138,7 @@ def _cycle_of(send: Send) -> RequestResponseCycle:
 
 
 def without_framing(send: Send) -> Send:
-    """For a response whose body Uvicorn must neither cut into chunks nor hold to a length."""
+    """Return a `send` that neither cuts the body into chunks nor checks its length."""
     cycle = _cycle_of(send)
     cycle.chunked_encoding = False
 
@@ -150,7 +151,7 @@ def without_framing(send: Send) -> Send:
 
 @contextmanager
 def taking_over(send: Send) -> Iterator[tuple[asyncio.StreamReader, asyncio.StreamWriter]]:
-    """The client's connection as plain streams, once the upstream accepts its WebSocket."""
+    """Take the client's connection from Uvicorn as plain streams, for an accepted WebSocket."""
     cycle, reader = _cycle_of(send), asyncio.StreamReader()
     if cycle.disconnected:
         raise ConnectionResetError

@@ -1,7 +1,7 @@
 """Answer a proxy that asks whether to let a request through: 200 for yes, and 403 for no.
 
-The kind of proxy is fixed in advance. Clients can send these headers too, so only the pair that
-this kind overwrites is believed.
+The proxy sends the original URI and method in headers. Clients can send such headers too, so the
+kind of proxy is configured, and only the pair that it overwrites is believed.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Literal, TypeAlias
 
-from bartizan.web.guard.asgi import Scope, Send, decide, respond
+from bartizan.web.guard.asgi import EMPTY, Scope, Send, decide, respond
 from bartizan.web.guard.asgi_body import Receive
 from bartizan.web.guard.body import Body, ClientLeftError
 from bartizan.web.guard.firewall import Decision, Firewall
@@ -17,19 +17,19 @@ from bartizan.web.guard.request import Request, UninspectableError
 
 Proxy: TypeAlias = Literal["nginx", "caddy", "traefik"]
 
-_ORIGINAL = {
+_ORIGINAL_HEADERS = {
     "nginx": (b"x-original-uri", b"x-original-method"),
-    "caddy": (b"x-forwarded-uri", b"x-forwarded-method"),
-    "traefik": (b"x-forwarded-uri", b"x-forwarded-method"),
+    **dict.fromkeys(("caddy", "traefik"), (b"x-forwarded-uri", b"x-forwarded-method")),
 }
 # The configurations in examples/ set this header: to `sent`, or to the original request's framing.
 FRAMING = b"x-original-body"
 _SENT, _STATED = b"sent", re.compile(rb"length=(0?) encoding= protocol=(HTTP/1|)\S*")
 _BODY_METHODS = ("POST", "PUT", "PATCH")
-_YES = [("content-length", "0")]
 
 
 class ForwardAuth:
+    """The ASGI application behind nginx's auth_request, and Caddy's or Traefik's forward auth."""
+
     def __init__(
         self, firewall: Firewall, proxy: Proxy, on_decision: Callable[[Decision], None]
     ) -> None:
@@ -44,10 +44,11 @@ class ForwardAuth:
             if decision.outcome == "blocked":
                 await respond(send, 403, *decision.reply())
             else:
-                await respond(send, 200, _YES, b"")
+                await respond(send, 200, EMPTY, b"")
 
     def _original(self, scope: Scope) -> Request:
-        uri_name, method_name = own = _ORIGINAL[self._proxy]
+        """Rebuild the client's request from the proxy's headers."""
+        uri_name, method_name = own = _ORIGINAL_HEADERS[self._proxy]
         stated = {name: value for name, value in scope["headers"] if name in (*own, FRAMING)}
         headers = [(name, value) for name, value in scope["headers"] if name not in stated]
         method, peer = stated.get(method_name, b"").decode("latin-1"), scope["client"][0]
@@ -56,25 +57,24 @@ class ForwardAuth:
             cause = f"{self._proxy} must send {uri_name.decode()}, once: see its configuration"
             request.target, request.fault = b"", UninspectableError(403, cause)
         elif self._withholds_body(request, stated.get(FRAMING)):
-            request.fault = UninspectableError(
-                403, f"{self._proxy} did not send the request's body"
-            )
+            request.fault = UninspectableError(403, f"{self._proxy} did not send the request body")
         return request
 
     def _withholds_body(self, request: Request, framing: bytes | None) -> bool:
+        """Whether the client may have sent a body that the proxy did not pass on."""
         if self.firewall.policy.accept_uninspected_bodies:
             return False
-        usually_has_one = request.method in _BODY_METHODS
+        usually_has_body = request.method in _BODY_METHODS
         has_type = bool(request.header(b"content-type"))
         if self._proxy == "traefik":
             is_expected = has_type and request.method != "GET"
             return framing != _SENT and is_expected and not request.announces_body
         if framing is None:
-            return usually_has_one or has_type
+            return usually_has_body or has_type
         if not (stated := _STATED.fullmatch(framing)):
             return True
         if any(stated.groups()):  # its length is 0, or HTTP/1 would have announced it
             return False
-        if self._proxy == "caddy":  # whose configuration itself stops a body with no length
-            return usually_has_one and has_type
-        return usually_has_one or (has_type and request.method != "GET")
+        if self._proxy == "caddy":  # its example configuration refuses a body with no length
+            return usually_has_body and has_type
+        return usually_has_body or (has_type and request.method != "GET")

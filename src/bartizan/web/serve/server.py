@@ -2,7 +2,6 @@
 
 import logging
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -12,8 +11,9 @@ from uvicorn.supervisors import Multiprocess
 from bartizan.alerts.escape import printable
 from bartizan.errors import BartizanError, InputError
 from bartizan.web.guard.firewall import Firewall
+from bartizan.web.policy.policy import Policy
 from bartizan.web.serve.connection import Connection
-from bartizan.web.serve.worker import Settings, Worker, log_errors_in_background
+from bartizan.web.serve.worker import ServerSettings, Worker, log_errors_in_background
 
 _LOG = logging.getLogger("bartizan.serve")
 _BACKLOG = 4096
@@ -44,21 +44,15 @@ def _allow_many_connections() -> None:
 class Supervisor(Multiprocess):
     """Runs the workers. On SIGHUP they take a new policy and model, and keep their connections."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        open_firewall: Callable[[], Firewall],
-        sockets: list[socket.socket],
-        workers: int,
-    ) -> None:
-        self._settings, self._open_firewall = settings, open_firewall
+    def __init__(self, settings: ServerSettings, sockets: list[socket.socket]) -> None:
+        self._settings = settings
         _allow_many_connections()
         log_errors_in_background()
         config = uvicorn.Config(
             partial(Worker, settings),
             factory=True,
             interface="asgi3",
-            workers=workers,
+            workers=settings.workers,
             backlog=_BACKLOG,
             http=Connection,
             ws="none",
@@ -76,7 +70,7 @@ class Supervisor(Multiprocess):
 
     def handle_hup(self) -> None:
         try:
-            self._settings.folder.publish(firewall := self._open_firewall())
+            self._settings.folder.publish(firewall := Firewall(Policy.read(self._settings.config)))
         except BartizanError as error:
             _LOG.error("error: the old policy and model stay: %s", printable(str(error)))
         else:

@@ -20,6 +20,8 @@ from bartizan.web.policy.policy import Policy
 
 @dataclass(frozen=True)
 class SharedFolder:
+    """A folder to which the supervisor publishes the policy and model, and workers load them."""
+
     path: Path
 
     def publish(self, firewall: Firewall) -> None:
@@ -27,7 +29,7 @@ class SharedFolder:
         atomic.write_whole(self.path / "policy.json", msgspec.json.encode(firewall.policy))
 
     def version(self) -> tuple[int, int]:
-        """It changes with each `publish`."""
+        """A value that changes with each `publish`."""
         status = (self.path / "policy.json").stat()
         return status.st_ino, status.st_mtime_ns
 
@@ -38,7 +40,7 @@ class SharedFolder:
 
 @contextmanager
 def shared_folder() -> Iterator[SharedFolder]:
-    """It holds the workers' metrics too."""
+    """Create the folder for the life of the server. Prometheus keeps the metrics there too."""
     with TemporaryDirectory(prefix="bartizan-serve-") as path:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = path
         with suppress(ImportError):  # systemd deletes old temporary files, except under a lock

@@ -10,6 +10,8 @@ from bartizan.web.guard.asgi import Send
 from bartizan.web.serve.connection import MAX_HEAD, taking_over
 from bartizan.web.serve.headers import Headers, end_to_end
 
+_Answer = h11.Response | h11.InformationalResponse
+
 _PIECE = 64 << 10
 _HANDSHAKE_SECONDS = 60
 _UPGRADE = [(b"connection", b"Upgrade"), (b"upgrade", b"websocket")]
@@ -27,14 +29,12 @@ class _Handshake:
             self.http.receive_data(await self.reader.read(_PIECE))
         return event
 
-    async def ask(
-        self, target: bytes, headers: Headers
-    ) -> h11.Response | h11.InformationalResponse:
+    async def ask(self, target: bytes, headers: Headers) -> _Answer:
         request = h11.Request(method="GET", target=target, headers=[*headers, *_UPGRADE])
         self.writer.write(self.http.send(request) + self.http.send(h11.EndOfMessage()))
         while True:
             answer = await self.next_event()
-            if not isinstance(answer, h11.Response | h11.InformationalResponse):
+            if not isinstance(answer, _Answer):
                 raise ConnectionResetError
             if isinstance(answer, h11.Response) or answer.status_code == 101:
                 return answer
@@ -47,7 +47,9 @@ async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> Non
             await sink.drain()
 
 
-async def _carry(upstream: _Handshake, answer: h11.InformationalResponse, send: Send) -> None:
+async def _relay_websocket(
+    upstream: _Handshake, answer: h11.InformationalResponse, send: Send
+) -> None:
     lines = [b"HTTP/1.1 101 Switching Protocols", *map(b": ".join, answer.headers.raw_items())]
     with taking_over(send) as (reader, writer):
         writer.write(b"\r\n".join([*lines, b"", upstream.http.trailing_data[0]]))
@@ -55,7 +57,7 @@ async def _carry(upstream: _Handshake, answer: h11.InformationalResponse, send: 
 
 
 async def _relay_refusal(upstream: _Handshake, answer: h11.Response, send: Send) -> None:
-    """A redirect too is only relayed. Nothing more that the client sends reaches the upstream."""
+    """Relay any answer but 101, even a redirect. No more client bytes reach the upstream."""
     headers = end_to_end(answer.headers)
     await send({"type": "http.response.start", "status": answer.status_code, "headers": headers})
     while isinstance(piece := await upstream.next_event(), h11.Data):
@@ -64,7 +66,10 @@ async def _relay_refusal(upstream: _Handshake, answer: h11.Response, send: Send)
 
 
 async def tunnel(origin: URL, target: bytes, headers: Headers, send: Send) -> None:
-    """Raises `OSError` or `h11.ProtocolError` only while nothing has been sent to the client."""
+    """Open a WebSocket to the upstream, and relay it until either side closes.
+
+    Raises `OSError` or `h11.ProtocolError`, but only while nothing has been sent to the client.
+    """
     async with asyncio.timeout(_HANDSHAKE_SECONDS) as deadline:
         is_secure = origin.scheme == "https"
         streams = await asyncio.open_connection(origin.host, origin.port, ssl=is_secure or None)
@@ -76,4 +81,4 @@ async def tunnel(origin: URL, target: bytes, headers: Headers, send: Send) -> No
                 if isinstance(answer, h11.Response):
                     await _relay_refusal(upstream, answer, send)
                 else:
-                    await _carry(upstream, answer, send)
+                    await _relay_websocket(upstream, answer, send)

@@ -11,7 +11,7 @@ import aiohttp
 import h11
 from yarl import URL
 
-from bartizan.web.guard.asgi import Scope, Send, respond
+from bartizan.web.guard.asgi import EMPTY, Scope, Send, respond
 from bartizan.web.guard.asgi_body import Message, Receive
 from bartizan.web.policy.proxies import TrustedProxies
 from bartizan.web.serve.connection import MAX_HEAD, WANTS_WEBSOCKET, without_framing
@@ -25,11 +25,10 @@ _LOG = logging.getLogger("bartizan.serve")
 _CONNECT_SECONDS, _UNWATCHED_SECONDS = 10, 0.25
 _MAX_RESPONSE_HEADERS = 4096
 _WITHOUT_BODY = (204, 304)
-_EMPTY = [("content-length", "0")]
 
 
 def _as_text(value: bytes) -> str:
-    """The client library sends only UTF-8, so Latin-1 keeps its letters but not its bytes."""
+    """Decode a header for aiohttp, which sends UTF-8. Latin-1 keeps its letters, not its bytes."""
     try:
         return value.decode()
     except UnicodeDecodeError:
@@ -45,7 +44,7 @@ class Upstream:
     @cached_property
     def _client(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=1),  # under servers' own
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=1),  # less than servers allow
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             auto_decompress=False,
@@ -61,23 +60,23 @@ class Upstream:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, query = scope["raw_path"], scope["query_string"]
         if not path.startswith(b"/") and path != b"*":
-            return await respond(send, 400, _EMPTY, b"")
+            return await respond(send, 400, EMPTY, b"")
         if any(name == FRAMING for name, _ in scope["headers"]):
-            _LOG.error("a proxy asks for a verdict, which takes `serve --proxy`, not `--upstream`")
-            return await respond(send, 500, _EMPTY, b"")
+            _LOG.error("a forward-auth request needs `serve --proxy`, not `serve --upstream`")
+            return await respond(send, 500, EMPTY, b"")
         target = b"%b?%b" % (path, query) if query else path
         headers = for_upstream(scope["headers"], scope["client"][0], self.proxies)
         try:
             if WANTS_WEBSOCKET in scope:
                 return await tunnel(self._origin, target, headers, send)
-            pass_on = partial(self._pass_on, scope, target, headers, send)
-            return await _until_client_leaves(pass_on, await receive(), receive)
+            forward = partial(self._forward, scope, target, headers, send)
+            return await _until_client_leaves(forward, await receive(), receive)
         except (aiohttp.ClientError, h11.ProtocolError, OSError) as error:
-            kind = type(error).__name__  # its text has the URL, unmasked
+            kind = type(error).__name__  # its message would show the URL, secrets included
             _LOG.error("the upstream %s did not answer: %s", self._origin, kind)
-            return await respond(send, 502, _EMPTY, b"")
+            return await respond(send, 502, EMPTY, b"")
 
-    async def _pass_on(
+    async def _forward(
         self, scope: Scope, target: bytes, headers: Headers, send: Send, body: _Body
     ) -> None:
         # As a path, the target is sent just as it is, and cannot name another host.
@@ -99,7 +98,10 @@ class Upstream:
 async def _until_client_leaves(
     work: Callable[[_Body], Awaitable[None]], first: Message, receive: Receive
 ) -> None:
-    """Run `work` on the request's body. Most requests end before there is any need to watch."""
+    """Run `work` on the request's body, and cancel it if the client disconnects.
+
+    Watching for that costs a task, so it starts only after most requests would have ended.
+    """
     loop, has_ended = asyncio.get_running_loop(), False
     watches: list[asyncio.Task[None]] = []
 
@@ -119,7 +121,7 @@ async def _until_client_leaves(
                 start_watching()
                 return
             message = await receive()
-        raise ConnectionResetError("the client left")  # or a cut body would pass for a whole one
+        raise ConnectionResetError("the client left")  # so that the upstream sees an abort
 
     timer = None if first.get("more_body") else loop.call_later(_UNWATCHED_SECONDS, start_watching)
     try:

@@ -7,6 +7,7 @@ import shutil
 import signal
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Thread
 
 from filelock import FileLock
@@ -16,9 +17,9 @@ from bartizan.web.guard.asgi import Middleware, Scope, Send
 from bartizan.web.guard.asgi_body import Receive
 from bartizan.web.guard.background_log import STDERR, STDOUT, BackgroundHandler
 from bartizan.web.guard.firewall import Firewall
+from bartizan.web.serve.admin import AdminEndpoints
 from bartizan.web.serve.forward_auth import ForwardAuth, Proxy
 from bartizan.web.serve.shared_folder import SharedFolder
-from bartizan.web.serve.status import Status
 from bartizan.web.serve.upstream import Upstream
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # more than the open requests hold, so that few survive one
@@ -26,12 +27,14 @@ _WATCH_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Settings:
-    """What a worker is told once, when it starts."""
+class ServerSettings:
+    """The options of `serve` that no reload changes. Only the supervisor reads `config`."""
 
     upstream: str | None
     proxy: Proxy | None
     admin_port: int
+    workers: int
+    config: Path | None
     folder: SharedFolder
 
 
@@ -42,20 +45,19 @@ def log_errors_in_background() -> None:
 
 
 class Worker:
-    """Health and metrics have a port of their own, so no path of a client's leads there."""
+    """Sends each request to the guard, or to /healthz and /metrics if it came on the admin port."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._status = settings, Status()
+    def __init__(self, settings: ServerSettings) -> None:
+        self._settings, self._admin = settings, AdminEndpoints()
         self._start_logging()
         self._version, firewall = settings.folder.version(), settings.folder.open_firewall()
-        self._upstream = (
-            Upstream(settings.upstream, firewall.proxies) if settings.upstream else None
-        )
+        self._upstream: Upstream | None = None
         self._app: Middleware | ForwardAuth
-        if self._upstream:
-            self._app = Middleware(self._upstream, firewall, self._status.count)
+        if settings.upstream:
+            self._upstream = Upstream(settings.upstream, firewall.proxies)
+            self._app = Middleware(self._upstream, firewall, self._admin.count)
         elif settings.proxy:
-            self._app = ForwardAuth(firewall, settings.proxy, self._status.count)
+            self._app = ForwardAuth(firewall, settings.proxy, self._admin.count)
         if hasattr(signal, "SIGHUP"):  # it is meant for the supervisor
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
         Thread(target=self._watch_supervisor, daemon=True).start()
@@ -63,15 +65,15 @@ class Worker:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def _start_logging(self) -> None:
-        """Alerts are the results, so all else goes to standard error."""
+        """Send alerts to standard output, and all other messages to standard error."""
         lock = FileLock(self._settings.folder.path / "stdout.lock", poll_interval=0.002)
-        alerts = BackgroundHandler(STDOUT, self._status.dropped_alerts.inc, lock)
+        alerts = BackgroundHandler(STDOUT, self._admin.dropped_alerts.inc, lock)
         alerts.addFilter(lambda record: hasattr(record, "alert"))
         logging.getLogger().addHandler(alerts)
         log_errors_in_background()
 
     def _watch_supervisor(self) -> None:
-        """Take up each reload. If the supervisor is killed, stop as it would have asked."""
+        """Load each newly published policy, and shut down if the supervisor is killed."""
         supervisor, folder = multiprocessing.parent_process(), self._settings.folder
         assert supervisor is not None
         while supervisor.is_alive():
@@ -84,20 +86,20 @@ class Worker:
         signal.raise_signal(signal.SIGTERM)
 
     def _reload(self, firewall: Firewall) -> None:
-        """Open requests finish under the policy that they started with."""
+        """Switch to a new firewall. Open requests finish under the old one."""
         self._app.firewall = firewall
         if self._upstream:
             self._upstream.proxies = firewall.proxies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._live(receive, send)
+            await self._handle_lifespan(receive, send)
         elif scope["server"][1] != self._settings.admin_port:
             await self._app(scope, receive, send)
         else:
-            await self._status.report(scope["path"], send)
+            await self._admin.report(scope["path"], send)
 
-    async def _live(self, receive: Receive, send: Send) -> None:
+    async def _handle_lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         await send({"type": "lifespan.startup.complete"})
         await receive()

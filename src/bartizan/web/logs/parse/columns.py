@@ -6,7 +6,7 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Bytes, Int, layout
-from bartizan.web.logs.parse.line import Cursor, Line, Role, note, span_in
+from bartizan.web.logs.parse.line import Cursor, Line, Role, get_span, store_part
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import Span, peek
 
@@ -15,12 +15,16 @@ MAX_ENDING = 64
 
 
 class Column:
+    """One part of a line: its role, and the text that ends it."""
+
     role: Int
     length: Int
     ending: Annotated[Bytes, np.uint8, MAX_ENDING]  # if empty, it runs to the end of the line
 
 
 class Columns:
+    """A log format's columns in order. It is the kernels' form of `layouts.Layout`."""
+
     columns: Annotated[Array, layout(Column), MAX_COLUMNS]
     count: Int
     escapes: Int
@@ -62,19 +66,20 @@ def _quoted_end(text: Bytes, at: int, end: int, column: Column) -> int:
 
 @kernel
 def read_columns(
-    text: Bytes, whole: Span, form: Columns, line: Line, inputs: Array, cursor: Cursor
+    text: Bytes, whole: Span, layout: Columns, line: Line, inputs: Array, cursor: Cursor
 ) -> bool:
+    """Parse a line by a layout's columns, and return whether it fits them."""
     at, end = whole
-    line.escapes = form.escapes
-    for place in range(form.count):
-        column: Column = form.columns[place]
-        after = _quoted_end(text, at, end, column) if form.may_quote else -1
+    line.escapes = layout.escapes
+    for place in range(layout.count):
+        column: Column = layout.columns[place]
+        after = _quoted_end(text, at, end, column) if layout.may_quote else -1
         quotes = after >= 0
         if not quotes:
             after = _find_ending(text, at, end, column)
         if after < 0 or at > end:
             return False
-        note(text, line, inputs, cursor, column.role + 0, (at + quotes, after - quotes))
+        store_part(text, line, inputs, cursor, column.role + 0, (at + quotes, after - quotes))
         at = after + column.length
-    status = span_in(line, Role.STATUS.value)
+    status = get_span(line, Role.STATUS.value)
     return chars.skip(text, status[0], status[1], chars.DIGIT) == status[1]

@@ -5,7 +5,7 @@ client ident user [time] "request" status size "referer" "agent" extra
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes
-from bartizan.web.logs.parse.line import Cursor, Line, Role, add, keep, split_request_line
+from bartizan.web.logs.parse.line import Cursor, Line, Role, add, set_span, split_request_line
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import BLANK, PLAIN, Span, find, literal, peek, skip, starts_with
 from bartizan.web.payload.decode import STRING_ESCAPES
@@ -20,8 +20,10 @@ _MAX_QUOTED_EXTRAS = 8
 
 @kernel
 def _find_time(text: Bytes, start: int, end: int) -> Span:
-    """The span between ` [` and `] "`. The user name before it is the client's to choose, but
-    its quotes are escaped, so it cannot forge this."""
+    """Find the time between ` [` and `] "`.
+
+    The client chooses the user name before it, but cannot forge this, since its quotes are escaped.
+    """
     closing = start
     while True:
         closing = find(text, closing + 1, end, chars.CLOSE_BRACKET)
@@ -38,8 +40,8 @@ def _find_time(text: Bytes, start: int, end: int) -> Span:
 @kernel
 def _is_time(text: Bytes, span: Span) -> bool:
     start, end = span
-    is_tame = skip(text, start, end, PLAIN | BLANK | chars.SLASHED | chars.PLUS_ESCAPE) == end
-    return is_tame and end - start >= _MIN_TIME and skip(text, start, end, chars.DIGIT) > start
+    is_plain = skip(text, start, end, PLAIN | BLANK | chars.SLASHED | chars.PLUS_ESCAPE) == end
+    return is_plain and end - start >= _MIN_TIME and skip(text, start, end, chars.DIGIT) > start
 
 
 @kernel
@@ -64,14 +66,14 @@ def _find_client_end(text: Bytes, start: int, end: int) -> int:
 
 @kernel
 def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """A virtual host or other prefix may precede the client."""
+    """Store the client and the user name. A virtual host or other prefix may precede them."""
     start, end = head
     client_end = _find_client_end(text, start, end)
     user = client_end + len(_IDENT)
     if client_end == end:
         user = client_end = find(text, start, end, chars.SPACE)
     client = _word_start(text, start, client_end)
-    keep(line, Role.CLIENT.value, (client, client_end))
+    set_span(line, Role.CLIENT.value, (client, client_end))
     first_end = find(text, start, client_end, chars.SPACE)
     if is_plain_path(text, start, first_end):  # the client, or grep's `file:` before it
         start = first_end
@@ -82,7 +84,7 @@ def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cur
 
 @kernel
 def _read_tail(text: Bytes, tail: Span, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """After the status: the size, Referer and User-Agent, then whatever the operator added."""
+    """Store what follows the status: the size, Referer, User-Agent and any extra fields."""
     at, end = tail
     for place in range(2 + _MAX_QUOTED_EXTRAS):
         at = skip(text, at, end, BLANK | chars.DIGIT | chars.JOINER)
@@ -95,14 +97,14 @@ def _read_tail(text: Bytes, tail: Span, line: Line, inputs: Array, cursor: Curso
         is_combined = place == 1 or (place == 0 and starts_with(text, quoted[1], end, _NEXT_QUOTED))
         role = Role.REFERER.value + place if is_combined else Role.EXTRA.value
         if is_combined:
-            keep(line, role, quoted)
+            set_span(line, role, quoted)
         add(inputs, cursor, quoted, role, Kind.VALUE.value, STRING_ESCAPES)
         at = min(quoted[1] + 1, end)
 
 
 @kernel
 def _find_request_end(text: Bytes, at: int, end: int) -> int:
-    """The quote that a status follows, since some servers do not escape the quotes before it."""
+    """Find the quote that a status follows. Some servers do not escape earlier quotes."""
     while True:
         at = chars.find_closing_quote(text, at, end)
         status_end = skip(text, at + 2, end, chars.DIGIT)
@@ -114,6 +116,7 @@ def _find_request_end(text: Bytes, at: int, end: int) -> int:
 
 @kernel
 def read_combined(text: Bytes, whole: Span, line: Line, inputs: Array, cursor: Cursor) -> bool:
+    """Parse a line in the common or combined format, and return whether it is one."""
     start, end = whole
     time = _find_time(text, start, end)
     request = min(time[1] + len(_TIME_END), end)
@@ -121,8 +124,8 @@ def read_combined(text: Bytes, whole: Span, line: Line, inputs: Array, cursor: C
     if request_end == end or not _is_time(text, time):
         return False
     target, line.escapes = split_request_line(text, line, (request, request_end)), STRING_ESCAPES
-    keep(line, Role.TIME.value, time)
-    keep(line, Role.TARGET.value, target)
+    set_span(line, Role.TIME.value, time)
+    set_span(line, Role.TARGET.value, target)
     line.status, status_end = chars.read_number(text, request_end + 2, end, 10)
     add(inputs, cursor, target, Role.TARGET.value, Kind.URL.value, STRING_ESCAPES)
     _read_client(text, (start, time[0] - 2), line, inputs, cursor)

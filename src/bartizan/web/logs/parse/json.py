@@ -1,10 +1,13 @@
-"""One JSON object a line. Its keys are known by their whole paths, so that a client cannot pose as
-one of them with a header's name. Escapes such as \\x22, which strict parsers refuse, are fine."""
+"""Parse log lines that are JSON objects.
+
+A key is recognised by its whole path, so a client cannot imitate one with a header's name. Escapes
+that strict parsers refuse, such as nginx's \\x22, are accepted.
+"""
 
 from bartizan.native.hash_table import HashTable, look_up
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes
-from bartizan.web.logs.parse.line import MAX_NESTING, Cursor, Line, Outcome, Role, note
+from bartizan.web.logs.parse.line import MAX_NESTING, Cursor, Line, Outcome, Role, store_part
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import BLANK, Span, literal, peek, skip
 from bartizan.web.payload.decode import STRING_ESCAPES
@@ -16,7 +19,7 @@ _FOLDED = literal(bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"
 
 @kernel
 def hash_key(factor: int, parent: int, text: Bytes, start: int, end: int) -> int:
-    """A dot in a key is the same as nesting."""
+    """Hash a key together with its parent's path. A dot in a key is the same as nesting."""
     key = (parent * factor + chars.DOT) & _BITS
     for at in range(start, end):
         key = (key * factor + int(_FOLDED[text[at]])) & _BITS
@@ -54,6 +57,7 @@ def _outcome(line: Line, is_repeat: bool, has_messages: bool) -> int:
 def read_json(
     text: Bytes, whole: Span, roles: HashTable, line: Line, inputs: Array, cursor: Cursor
 ) -> int:
+    """Parse a line as a JSON object, and return its `Outcome`."""
     at, end = whole
     line.escapes = STRING_ESCAPES
     depth, path, role, is_repeat, has_messages = 0, _ROOT, Role.EXTRA.value, False, False
@@ -76,6 +80,6 @@ def read_json(
             elif role == Role.EVENT.value:
                 is_repeat = chars.equals(text, value, _ALERT) or chars.equals(text, value, _FILE)
             elif byte == chars.QUOTE or role != Role.EXTRA.value:
-                note(text, line, inputs, cursor, role, value)
+                store_part(text, line, inputs, cursor, role, value)
     is_whole = at == end and not depth
     return _outcome(line, is_repeat, has_messages) if is_whole else Outcome.UNPARSED.value

@@ -1,5 +1,4 @@
-"""What every parser leaves behind: the spans of a line, and an `Input` for each part of it that a
-client controls."""
+"""What parsing a line yields: its parts' spans, and an `Input` for each part a client controls."""
 
 from enum import IntEnum
 from typing import Annotated
@@ -20,6 +19,8 @@ MAX_NESTING = 16
 
 
 class Outcome(IntEnum):
+    """What a line turned out to be."""
+
     BLANK = 0
     REQUEST = 1
     OTHER = 2  # a header, or a known kind of message that is no request
@@ -51,6 +52,8 @@ class Role(IntEnum):
 
 
 class Line:
+    """One parsed log line: where its parts lie, its HTTP status and its `Outcome`."""
+
     start: Int
     spans: Annotated[Array, np.int32, (Role.COOKIE.value, 2)]  # offsets into the batch's data
     status: Int
@@ -59,35 +62,36 @@ class Line:
 
 
 class Cursor:
-    """How far parsing has come."""
+    """The parser's position in a chunk, and its working memory."""
 
     position: Long
     size: Long  # of the chunk. The data has as much room again, for joining paths and queries.
     spare: Long
     lines: Long
     inputs: Long
-    last_input: Long  # that this line may use
+    last_input: Long  # the index of the last input that this line may use
     factor: Long  # for hashing JSON keys
     paths: Annotated[Array, np.int64, MAX_NESTING + 1]  # of the JSON containers that are open
     defaults: Annotated[Array, np.int64, MAX_NESTING + 1]  # the role of an unknown key in each
 
 
 @kernel
-def span_in(line: Line, role: int) -> Span:
+def get_span(line: Line, role: int) -> Span:
     return line.spans[role, 0] + 0, line.spans[role, 1] + 0
 
 
 @kernel
-def keep(line: Line, role: int, span: Span) -> None:
+def set_span(line: Line, role: int, span: Span) -> None:
     line.spans[role, 0], line.spans[role, 1] = span
 
 
 @kernel
 def add(inputs: Array, cursor: Cursor, span: Span, role: int, kind: int, escapes: int) -> None:
+    """Add a part of the line to the inputs that will be inspected."""
     start, end = span
     if end - start < 2:  # a lone `-` means absent, and no one byte is an attack
         return
-    if cursor.inputs > cursor.last_input:  # the last one takes in the rest
+    if cursor.inputs > cursor.last_input:  # the line has used all its inputs, so extend the last
         item: Input = inputs[cursor.last_input]
         item.start, item.end = min(item.start, start), max(item.end, end)
         item.kind, item.role = Kind.TEXT.value, Role.EXTRA.value
@@ -105,14 +109,16 @@ def _is_absent(text: Bytes, span: Span) -> bool:
 
 
 @kernel
-def note(text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span: Span) -> None:
-    """Take in one named part of a line. The parts of the target wait for `finish`."""
+def store_part(
+    text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span: Span
+) -> None:
+    """Store one part of a line by its role. The target's parts wait for `finish_line`."""
     start, end = span
     if role >= Role.IGNORED.value or _is_absent(text, span):
         return
     is_first = role < Role.COOKIE.value and line.spans[role, 1] == 0
     if is_first or role == Role.CLIENT.value:  # Caddy names the proxy first, then its client
-        keep(line, role, span)
+        set_span(line, role, span)
     if role == Role.COOKIE.value:
         add(inputs, cursor, span, role, Kind.COOKIES.value, line.escapes + 0)
     elif role == Role.BODY.value and starts_with_pair(text, start, end):
@@ -143,13 +149,13 @@ def _join(text: Bytes, cursor: Cursor, path: Span, query: Span) -> Span:
 def split_request_line(text: Bytes, line: Line, request: Span) -> Span:
     target = find_target(text, request[0], request[1])
     if target[0] > request[0]:
-        keep(line, Role.METHOD.value, (request[0], target[0] - 1))
+        set_span(line, Role.METHOD.value, (request[0], target[0] - 1))
     return target
 
 
 @kernel
 def _is_part(text: Bytes, part: Span, whole: Span) -> bool:
-    """Whether `whole` starts or ends with the same bytes."""
+    """Whether `whole` starts or ends with the bytes of `part`."""
     length = part[1] - part[0]
     for at in (whole[0], whole[1] - length):
         matched = 0
@@ -165,23 +171,26 @@ def _is_part(text: Bytes, part: Span, whole: Span) -> bool:
 
 
 @kernel
-def finish(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
-    """Settle the status and the target. A part that says more than the target is inspected too."""
-    status = span_in(line, Role.STATUS.value)
+def finish_line(text: Bytes, line: Line, inputs: Array, cursor: Cursor) -> None:
+    """Read the status and assemble the target, once all parts of the line are stored.
+
+    A path or query that the target does not contain is inspected as well.
+    """
+    status = get_span(line, Role.STATUS.value)
     code, after = chars.read_number(text, status[0], status[1], 10)
     line.status = code if after == status[0] + 3 else 0  # the 2 of `2e2` is no status
-    target, query = span_in(line, Role.TARGET.value), span_in(line, Role.QUERY.value)
+    target, query = get_span(line, Role.TARGET.value), get_span(line, Role.QUERY.value)
     if line.spans[Role.REQUEST_LINE.value, 1]:
-        target = split_request_line(text, line, span_in(line, Role.REQUEST_LINE.value))
+        target = split_request_line(text, line, get_span(line, Role.REQUEST_LINE.value))
     elif not target[1]:
-        target = span_in(line, Role.PATH.value)
+        target = get_span(line, Role.PATH.value)
         has_query = chars.find(text, target[0], target[1], chars.QUESTION) < target[1]
         if query[1] and not (has_query and _is_part(text, query, target)):
             target = _join(text, cursor, target, query)
     for role in range(Role.TARGET.value, Role.REFERER.value):
-        part = span_in(line, role)
+        part = get_span(line, role)
         if not _is_part(text, part, target):
             add(inputs, cursor, part, Role.TARGET.value, Kind.URL.value, line.escapes + 0)
-    keep(line, Role.TARGET.value, target)
+    set_span(line, Role.TARGET.value, target)
     cursor.last_input += 1  # the target always has a place of its own
     add(inputs, cursor, target, Role.TARGET.value, Kind.URL.value, line.escapes + 0)

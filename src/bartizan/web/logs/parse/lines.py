@@ -13,8 +13,8 @@ from bartizan.web.logs.parse.line import (
     Outcome,
     Role,
     add,
-    finish,
-    keep,
+    finish_line,
+    set_span,
 )
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import Span, find, peek, skip
@@ -43,35 +43,36 @@ def _is_directive(text: Bytes, whole: Span) -> bool:
 
 
 @kernel
-def _start_over(line: Line, cursor: Cursor, first_input: int) -> None:
-    """Forget what a parser noted before it gave up."""
+def _reset_line(line: Line, cursor: Cursor, first_input: int) -> None:
+    """Forget what a parser stored before it gave up."""
     for role in range(Role.RAW.value + 1, Role.COOKIE.value):
-        keep(line, role, (0, 0))
+        set_span(line, role, (0, 0))
     line.escapes, cursor.inputs = 0, first_input
 
 
 @inlined
-def _read_named(
+def _read_structured(
     text: Bytes,
     whole: Span,
-    form: Columns,
+    layout: Columns,
     keys: HashTable,
     line: Line,
     inputs: Array,
     cursor: Cursor,
 ) -> int:
+    """Parse a header line, a line in the layout's columns, or JSON; return its `Outcome`."""
     first_input, outcome = cursor.inputs, Outcome.UNPARSED.value
     if text[whole[0]] == chars.HASH and _is_directive(text, whole):
         return Outcome.OTHER.value
-    if form.count and read_columns(text, whole, form, line, inputs, cursor):
+    if layout.count and read_columns(text, whole, layout, line, inputs, cursor):
         outcome = Outcome.REQUEST.value
     elif text[whole[0]] == chars.OPEN_BRACE:
-        _start_over(line, cursor, first_input)
+        _reset_line(line, cursor, first_input)
         outcome = read_json(text, whole, keys, line, inputs, cursor)
     if outcome == Outcome.REQUEST.value:
-        finish(text, line, inputs, cursor)
+        finish_line(text, line, inputs, cursor)
     elif outcome == Outcome.UNPARSED.value or line.spans[Role.TARGET.value, 1]:
-        _start_over(line, cursor, first_input)  # but a message's strings are still inspected
+        _reset_line(line, cursor, first_input)  # but a message's strings are still inspected
     return outcome
 
 
@@ -79,19 +80,19 @@ def _read_named(
 def _read_line(
     text: Bytes,
     whole: Span,
-    form: Columns,
+    layout: Columns,
     keys: HashTable,
     line: Line,
     inputs: Array,
     cursor: Cursor,
 ) -> int:
-    outcome = _read_named(text, whole, form, keys, line, inputs, cursor)
+    outcome = _read_structured(text, whole, layout, keys, line, inputs, cursor)
     if outcome != Outcome.UNPARSED.value:
         return outcome
     if read_combined(text, whole, line, inputs, cursor):
         return Outcome.REQUEST.value
     if _is_url(text, whole[0], whole[1]):
-        keep(line, Role.TARGET.value, whole)
+        set_span(line, Role.TARGET.value, whole)
         add(inputs, cursor, whole, Role.TARGET.value, Kind.URL.value, 0)
         return Outcome.REQUEST.value
     add(inputs, cursor, whole, Role.RAW.value, Kind.TEXT.value, 0)
@@ -100,10 +101,12 @@ def _read_line(
 
 @entry_point
 def parse_lines(
-    text: Bytes, cursors: Array, forms: Array, keys: Array, lines: Array, inputs: Array
+    text: Bytes, cursors: Array, layouts: Array, keys: Array, lines: Array, inputs: Array
 ) -> None:
-    """Go on from the cursor's position until the chunk ends, or the zeroed `lines` or `inputs` are
-    full."""
+    """Parse from the cursor's position until the chunk ends, or `lines` or `inputs` is full.
+
+    `lines` must be zeroed.
+    """
     cursor: Cursor = cursors[0]
     cursor.lines = cursor.inputs = 0
     while cursor.position < cursor.size and cursor.lines < len(lines):
@@ -114,7 +117,7 @@ def parse_lines(
         line: Line = lines[cursor.lines]
         whole = chars.trim(text, cursor.position, end)
         line.start = cursor.position
-        keep(line, Role.RAW.value, whole)
+        set_span(line, Role.RAW.value, whole)
         if whole[0] < whole[1]:
-            line.outcome = _read_line(text, whole, forms[0], keys[0], line, inputs, cursor)
+            line.outcome = _read_line(text, whole, layouts[0], keys[0], line, inputs, cursor)
         cursor.position, cursor.lines = end + 1, cursor.lines + 1

@@ -1,4 +1,4 @@
-"""Base64: text in it becomes a field, and binary data in it is kept from looking like a path."""
+"""Base64: decode the text in it as a new field, and keep binary data from scoring as a path."""
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes
@@ -42,6 +42,7 @@ def _decode(tree: Tree, span: Span, alphabet: Array) -> Span:
 
 @kernel
 def decode_leniently(tree: Tree, span: Span, urlsafe: bool) -> Span:
+    """Decode a span, skipping bytes outside the alphabet, and return the new text's span."""
     return _decode(tree, span, _EITHER_ALPHABET if urlsafe else _STANDARD_ALPHABET)
 
 
@@ -96,8 +97,11 @@ def _skip_blob(text: Bytes, at: int, end: int) -> int:
 
 
 @kernel
-def _join_at_slashes(text: Bytes, start: int, end: int) -> None:
-    """The first and last slash stay, since they may belong to a tag or path around the blob."""
+def _mask_inner_slashes(text: Bytes, start: int, end: int) -> None:
+    """Overwrite a blob's slashes with a letter.
+
+    The first and last slash stay, since they may belong to a tag or path around the blob.
+    """
     previous = chars.find(text, chars.find(text, start, end, chars.SLASH) + 1, end, chars.SLASH)
     for at in range(previous + 1, end):
         if text[at] == chars.SLASH:
@@ -117,7 +121,7 @@ def _move_to_copy(tree: Tree, field: Field) -> bool:
 
 
 @kernel
-def smooth_blobs(tree: Tree, field: Field) -> None:
+def mask_base64_slashes(tree: Tree, field: Field) -> None:
     """Read the slashes inside long base64 as letters, or a picture would score as a path.
 
     All else is still scored, so a payload gains nothing by passing for base64.
@@ -129,5 +133,5 @@ def smooth_blobs(tree: Tree, field: Field) -> None:
         if after == offset:
             after = chars.skip(tree.text, start + offset, end, _IN_BLOB) - start
         elif field.moved_by or _move_to_copy(tree, field):
-            _join_at_slashes(tree.text, field.start + offset, field.start + after)
+            _mask_inner_slashes(tree.text, field.start + offset, field.start + after)
         offset = after + 1

@@ -1,5 +1,8 @@
-"""How a body is read, given its Content-Type. Content decides where it can, since clients
-mislabel bodies, but a body that says that it is text is never taken for binary."""
+"""Decide how a body is parsed.
+
+Its content decides where it can, since clients mislabel bodies. But a body whose Content-Type says
+text is never taken for binary.
+"""
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Bytes

@@ -17,7 +17,7 @@ _FILE_SIGNATURES = word_list(
 )
 _OPENING = 32  # bytes that show whether text is UTF-16 or UTF-32
 _BINARY_SHARE = 32  # one control byte in so many
-_SHORT = 128  # so little noise does not confuse the network
+_SHORT = 128  # binary data shorter than this is scored as text, since it cannot mislead the model
 _LONGEST_CHARACTER = 4
 
 
@@ -64,6 +64,7 @@ def _is_utf_8(text: Bytes, span: Span) -> bool:
 
 @kernel
 def text_kind(text: Bytes, span: Span) -> int:
+    """The `Kind` of content that is known to be text: UTF-16 or UTF-32, XML, or a value."""
     if is_wide(text, span):
         return Kind.WIDE_TEXT.value
     return Kind.XML.value if declares_xml(text, span[0], span[1]) else Kind.VALUE.value
@@ -71,7 +72,7 @@ def text_kind(text: Bytes, span: Span) -> int:
 
 @kernel
 def content_kind(text: Bytes, span: Span) -> int:
-    """For content that does not say that it is text. Whatever decodes as text still is."""
+    """The `Kind` of content that is not declared as text. If it decodes as text, it is text."""
     start, end = span
     if not is_wide(text, span) and not _is_utf_8(text, span):
         if starts_with_any(text, start, end, _FILE_SIGNATURES):

@@ -95,7 +95,7 @@ _TRANSITIONS = _transition_table()
 
 
 @kernel
-def names_page(text: Bytes, name: Span) -> bool:
+def is_page_name(text: Bytes, name: Span) -> bool:
     """Whether a file of this name may be served as HTML or XML. Frameworks undo escapes and drop
     unprintable characters, so any ending but a plain one may turn into such an ending."""
     start, end = name
@@ -108,6 +108,10 @@ def names_page(text: Bytes, name: Span) -> bool:
 
 @kernel
 def file_kind(text: Bytes, content: Span, has_page_name: bool, content_type: Span) -> int:
+    """The `Kind` of an uploaded file: PAGE if it may be served as markup, and otherwise FILE.
+
+    PHP that is declared a picture is a VALUE, so that it is always scored.
+    """
     is_php = starts_with_any(text, content[0], content[1], _PHP)
     if is_php and contains_any(text, content_type, _PICTURE):  # no honest client says so
         return Kind.VALUE.value
@@ -117,13 +121,13 @@ def file_kind(text: Bytes, content: Span, has_page_name: bool, content_type: Spa
 
 @kernel
 def _opens_with_markup(text: Bytes, start: int, end: int) -> bool:
-    """Servers and browsers that sniff a file's type would take it for a page."""
+    """Whether it starts with `<`, so that a browser that sniffs its type would see a page."""
     return peek(text, skip(text, start, end, BLANK | chars.FOREIGN), end) == chars.LESS
 
 
 @kernel
-def _opens_scheme(text: Bytes, at: int, end: int, scheme: Bytes) -> bool:
-    """As a browser reads an attribute's URL: through entities, white space and control bytes."""
+def _starts_with_scheme(text: Bytes, at: int, end: int, scheme: Bytes) -> bool:
+    """Whether a URL has this scheme for a browser, which undoes entities and skips blanks."""
     matched = 0
     while at < end and matched < len(scheme):
         character, after = read_entity(text, at, end) if text[at] == chars.AMPERSAND else (0, -1)
@@ -138,11 +142,11 @@ def _opens_scheme(text: Bytes, at: int, end: int, scheme: Bytes) -> bool:
 @kernel
 def _opens_script_url(text: Bytes, at: int, end: int, may_embed: bool) -> bool:
     return (
-        _opens_scheme(text, at, end, _JAVASCRIPT)
-        or _opens_scheme(text, at, end, _VBSCRIPT)
-        or _opens_scheme(text, at, end, _DATA_TEXT)
-        or _opens_scheme(text, at, end, _DATA_APPLICATION)
-        or (may_embed and _opens_scheme(text, at, end, _DATA_SVG))
+        _starts_with_scheme(text, at, end, _JAVASCRIPT)
+        or _starts_with_scheme(text, at, end, _VBSCRIPT)
+        or _starts_with_scheme(text, at, end, _DATA_TEXT)
+        or _starts_with_scheme(text, at, end, _DATA_APPLICATION)
+        or (may_embed and _starts_with_scheme(text, at, end, _DATA_SVG))
     )
 
 
@@ -162,7 +166,7 @@ def _is_script_attribute(text: Bytes, at: int, end: int) -> bool:
 
 @kernel
 def _is_script_element(text: Bytes, at: int, end: int) -> bool:
-    """`at` is where a tag's name starts, or the part of it after a namespace's prefix."""
+    """Whether the tag name at `at`, after any namespace prefix, is `script`."""
     after = at + len(_SCRIPT)
     return starts_with(text, at, end, _SCRIPT) and not TRAITS[peek(text, after, end)] & chars.PLAIN
 
@@ -204,6 +208,7 @@ def _has_web_shell(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def holds_script(text: Bytes, file: Field) -> bool:
+    """Whether a file has script that a browser would run, or a PHP web shell."""
     start, end = span_of(file)
     is_page = file.kind == Kind.PAGE.value or _opens_with_markup(text, start, end)
     return (is_page and _has_browser_script(text, start, end)) or _has_web_shell(text, start, end)

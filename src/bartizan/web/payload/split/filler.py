@@ -1,6 +1,6 @@
-"""Filler that a payload's reader skips: control bytes, comments, and breaks in a URL's scheme.
+"""Remove padding that an attack's target ignores: control bytes, comments, breaks in a scheme.
 
-The network sees only a few words at once, so a field is also scored with its filler taken out.
+The model sees only a few words at once, so a field is also scored without this filler.
 """
 
 from bartizan.native.jit import kernel
@@ -105,10 +105,10 @@ def _add_with_empty_comments(tree: Tree, index: int) -> None:
 
 @kernel
 def add_without_filler(tree: Tree, index: int) -> None:
-    """Take out one kind of filler. The copy is opened like any field, which takes out the next."""
+    """Add a copy without one kind of filler. Expanding that copy removes the next kind."""
     field: Field = tree.fields[index]
     start, end = span_of(field)
-    if field.traits & CONTROL:  # some readers drop them, and some take them for white space
+    if field.traits & CONTROL:  # some parsers drop them, and some take them for white space
         _add_without(tree, index, CONTROL, False)
         _add_without(tree, index, CONTROL, True)
     elif field.traits & TAB_OR_BREAK and _has_broken_scheme(tree.text, start, end):

@@ -52,8 +52,11 @@ def ends_headers(name: Span, value: Span) -> bool:
 
 @kernel
 def _add_credentials(tree: Tree, headers: int, name: Span, encoded: Span) -> None:
-    """The user and password of Basic authentication. Python's decoder skips the bytes that are
-    foreign to base64, and Node's reads `-` and `_` as letters, so odd text is read both ways."""
+    """Add the user and password of Basic authentication.
+
+    Python's decoder skips bytes outside the base64 alphabet, and Node's reads `-` and `_` as
+    letters, so text with those two is decoded both ways.
+    """
     for urlsafe in range(1 + contains_any(tree.text, encoded, _URLSAFE)):
         start, end = decode_leniently(tree, encoded, urlsafe == 1)
         colon = find(tree.text, start, end, chars.COLON)
@@ -63,6 +66,7 @@ def _add_credentials(tree: Tree, headers: int, name: Span, encoded: Span) -> Non
 
 @kernel
 def add_header(tree: Tree, headers: int, name: Span, value: Span) -> None:
+    """Add a header's value, and the cookies or credentials inside it."""
     text, (start, end) = tree.text, value
     if equals(text, name, _COOKIE):
         request = tree.fields[headers].parent + 0

@@ -26,7 +26,7 @@ from bartizan.web.payload.fields import (
 )
 from bartizan.web.payload.split.body import classify_body, declares_form, declares_text
 from bartizan.web.payload.split.content import has_many_controls
-from bartizan.web.payload.split.files import file_kind, names_page
+from bartizan.web.payload.split.files import file_kind, is_page_name
 from bartizan.web.payload.split.headers import add_header, ends_headers, find_parameter, read_header
 from bartizan.web.payload.split.multipart import split_multipart
 from bartizan.web.payload.split.urls import starts_with_pair
@@ -79,14 +79,14 @@ def _join_chunks(tree: Tree, body: Field) -> None:
 
 @kernel
 def _may_start_pair(text: Bytes, at: int, end: int) -> bool:
-    """Also where the name is percent-encoded."""
+    """Whether `name=` starts at `at`, even if the name is percent-encoded."""
     name_end = skip(text, at, end, chars.PLAIN | chars.PERCENT_ESCAPE)
     return starts_with_pair(text, max(name_end - 1, at), end)
 
 
 @kernel
 def _add_as_form(tree: Tree, request: int, body: Span) -> None:
-    """A body that is declared a form is parsed as one, whatever else it looks like."""
+    """Add a body again as a form, since its Content-Type makes frameworks parse it as one."""
     at, end = body
     while at < end and not _may_start_pair(tree.text, at, end):
         at = find(tree.text, at, end, chars.AMPERSAND) + 1
@@ -95,7 +95,7 @@ def _add_as_form(tree: Tree, request: int, body: Span) -> None:
 
 
 @kernel
-def _stored_name(text: Bytes, request_line: Span) -> Span:
+def _put_file_name(text: Bytes, request_line: Span) -> Span:
     """The name of the file that the request stores, as `PUT /docs/a.md` does, or nothing."""
     if not chars.starts_with(text, request_line[0], request_line[1], _PUT):
         return NO_NAME
@@ -116,7 +116,7 @@ def _classify(tree: Tree, body: Field, content_type: Span, name: Span) -> None:
     tree.has_binary_body = is_binary or (may_be_binary and has_many_controls(text, span_of(body)))
     is_unstructured = is_binary or is_value or body.kind == Kind.WIDE_TEXT.value
     if name[0] < name[1] and is_unstructured and not contains_any(text, content_type, _VALUE_TYPES):
-        body.kind = file_kind(text, span_of(body), names_page(text, name), content_type)
+        body.kind = file_kind(text, span_of(body), is_page_name(text, name), content_type)
 
 
 @kernel
@@ -143,6 +143,7 @@ def _add_body(
 
 @kernel
 def split_request(tree: Tree, index: int) -> None:
+    """Add the request line, each header and the body."""
     text = tree.text
     at, end = span_of(tree.fields[index])
     at = skip(text, at, end, BLANK)
@@ -164,5 +165,5 @@ def split_request(tree: Tree, index: int) -> None:
         elif equals(text, name, _TRANSFER_ENCODING) or equals(text, name, _CONTENT_ENCODING):
             compressed |= not equals(text, value, _IDENTITY)
     if skip(text, at, end, BLANK) < end:
-        _add_body(tree, index, (at, end), content_type, chunked, _stored_name(text, request_line))
+        _add_body(tree, index, (at, end), content_type, chunked, _put_file_name(text, request_line))
         tree.complete &= not compressed

@@ -6,7 +6,7 @@ from bartizan.web.payload import chars
 from bartizan.web.payload.chars import Span, equals, find, literal, starts_with, trim
 from bartizan.web.payload.fields import NO_NAME, Field, Kind, Tree, add_field, add_group, add_value
 from bartizan.web.payload.split.body import classify_body
-from bartizan.web.payload.split.files import file_kind, names_page
+from bartizan.web.payload.split.files import file_kind, is_page_name
 from bartizan.web.payload.split.headers import (
     ends_headers,
     find_parameter,
@@ -44,8 +44,11 @@ def _skip_charset(text: Bytes, start: int, end: int) -> int:
 
 @kernel
 def _add_file_names(tree: Tree, part: int, header: Span, disposition: Span) -> tuple[bool, bool]:
-    """Add each spelling of the file's name. Return whether every parser would see a file, which
-    none does if the name comes out empty, and whether that file may be served as a page."""
+    """Add each spelling of an uploaded file's name.
+
+    Return whether every parser would see a file (an empty name makes it a form field), and whether
+    that file may be served as a page.
+    """
     text, (at, end) = tree.text, disposition
     has_plain_name = may_be_empty = has_page_name = False
     while at < end:
@@ -59,7 +62,7 @@ def _add_file_names(tree: Tree, part: int, header: Span, disposition: Span) -> t
             continue
         add_value(tree, part, header, (start, name_end), 0)
         may_be_empty |= start == name_end
-        has_page_name |= names_page(text, (start, name_end))
+        has_page_name |= is_page_name(text, (start, name_end))
     return has_plain_name and not may_be_empty, has_page_name
 
 

@@ -1,10 +1,10 @@
-"""Grow the tree of one input: split first, then decode, and split again what that reveals."""
+"""Build the tree of one input: split first, then decode, and split again what that reveals."""
 
 from bartizan.native.jit import inlined, kernel
 from bartizan.web.payload import chars
 from bartizan.web.payload.decode import DISGUISES, MAX_PASSES, unescape
 from bartizan.web.payload.fields import MAX_LAYERS, NO_NAME, Field, Kind, Tree, add_uncut, span_of
-from bartizan.web.payload.split.base64 import smooth_blobs, split_base64
+from bartizan.web.payload.split.base64 import mask_base64_slashes, split_base64
 from bartizan.web.payload.split.binary import split_binary
 from bartizan.web.payload.split.content import is_wide
 from bartizan.web.payload.split.files import holds_script
@@ -56,7 +56,7 @@ def _needs_score(tree: Tree, field: Field) -> bool:
 
 @inlined
 def _split(tree: Tree, index: int) -> bool:
-    """Add the field's children, and return whether they show all that it could do."""
+    """Add the field's children, and return False if the field must also be scored uncut."""
     field: Field = tree.fields[index]
     # A tag can span several pieces, as in `a=<img src=x&b=1 onerror=f()>`.
     no_markup = not field.traits & chars.MARKUP
@@ -96,7 +96,7 @@ def unwrap(tree: Tree, field: Field) -> None:
 
 
 @kernel
-def _narrow(tree: Tree, field: Field) -> None:
+def _convert_wide_text(tree: Tree, field: Field) -> None:
     """Leave the ASCII of UTF-16 or UTF-32, without the byte-order mark."""
     unescape(tree, field, chars.NUL_PADDING)
     start, end = span_of(field)
@@ -108,15 +108,16 @@ def _narrow(tree: Tree, field: Field) -> None:
 
 
 @inlined
-def _open(tree: Tree, index: int) -> None:
+def _expand_field(tree: Tree, index: int) -> None:
+    """Decode one field, and either mark it for scoring or add its children."""
     field: Field = tree.fields[index]
     pieces = tree.size
     if field.kind != Kind.REQUEST.value and field.kind != Kind.QUERY.value:
         unwrap(tree, field)
-    else:  # never escaped, and no trait of theirs matters: spare them the pass
+    else:  # a request or query is never escaped as a whole, and its traits are not needed
         field.traits = 0
     if field.kind >= Kind.WIDE_TEXT.value and is_wide(tree.text, span_of(field)):
-        _narrow(tree, field)
+        _convert_wide_text(tree, field)
     if field.kind < Kind.GROUP.value:
         decode_fully(tree, field)
     if field.kind < Kind.GROUP.value:
@@ -124,16 +125,16 @@ def _open(tree: Tree, index: int) -> None:
         add_without_filler(tree, index)
         if field.kind != Kind.PATH.value:
             split_base64(tree, index)
-            smooth_blobs(tree, field)
+            mask_base64_slashes(tree, field)
     elif not _split(tree, index):
         add_uncut(tree, index, NO_NAME, span_of(field), 0, pieces)
 
 
 @inlined
 def split_input(tree: Tree) -> None:
-    """Open the root field and everything found in it."""
+    """Expand the root field, and then every field found in it."""
     index = 0
     while index < tree.size:
         if tree.fields[index].kind != Kind.GROUP.value:
-            _open(tree, index)
+            _expand_field(tree, index)
         index += 1

@@ -65,7 +65,7 @@ def looks_like_url(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def is_plain_path(text: Bytes, start: int, end: int) -> bool:
-    """Plain names between single slashes: such a path stays under the site's root."""
+    """Whether it is plain names between single slashes, and so stays under the site's root."""
     previous = chars.NUL
     for at in range(start, end):
         byte = text[at]
@@ -100,7 +100,7 @@ def split_url(tree: Tree, index: int) -> None:
 
 @kernel
 def _add_irregular_piece(tree: Tree, index: int, owner: Span, piece: Span, escapes: int) -> bool:
-    """Add what an application would read from the piece; return whether that left text out."""
+    """Add a piece that is no ordinary `name=value`; return whether that left text out."""
     start, end = piece
     equals = find(tree.text, start, end, chars.EQUALS)
     if equals == end:

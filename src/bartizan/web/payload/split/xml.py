@@ -20,7 +20,7 @@ def declares_xml(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def _add_attributes(tree: Tree, element: int, at: int, end: int) -> int:
-    """Return the position of the tag's `>`, or `_NOT_DATA`."""
+    """Add a tag's attribute values, and return the position of its `>`, or `_NOT_DATA`."""
     text = tree.text
     while True:
         name_start = skip(text, at, end, BLANK | chars.SLASHED)
@@ -53,8 +53,11 @@ def _add_section(tree: Tree, element: int, at: int, end: int) -> int:
 
 @kernel
 def split_xml(tree: Tree, index: int) -> bool:
-    """Return False where the markup itself needs scoring: it is malformed, has a DOCTYPE, or has
-    an element or attribute that a browser would run."""
+    """Add the text and attribute values of an XML document.
+
+    Return False if the markup itself needs scoring: it is malformed, has a DOCTYPE, or has an
+    element or attribute that a browser would run.
+    """
     text = tree.text
     at, end = span_of(tree.fields[index])
     element = index

@@ -12,8 +12,8 @@ _DROPPED = "bartizan_alerts_dropped_total"
 _TEXT = [("content-type", "text/plain")]
 
 
-class Status:
-    """Counts what this worker does, and reports on all of them."""
+class AdminEndpoints:
+    """Serves /healthz and /metrics. It counts for one worker, and reports on all workers."""
 
     def __init__(self) -> None:
         requests = prometheus_client.Counter(
@@ -30,7 +30,7 @@ class Status:
         self._requests(decision.outcome, decision.attack).inc()
 
     def _health(self) -> bytes:
-        """Lost alerts are told, but are no failure: a restart would only lose requests too."""
+        """The body of /healthz. Dropped alerts do not fail it, since a restart would not help."""
         if dropped := self._all.get_sample_value(_DROPPED):
             return b"ok, but %d alerts were dropped: standard output did not take them\n" % dropped
         return b"ok\n"
