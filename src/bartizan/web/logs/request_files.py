@@ -94,14 +94,14 @@ def _content_length(head: bytes) -> int:
 def _starts(text: bytes) -> Iterator[int]:
     """Where each request starts: right after the body before it, or else on a line of its own."""
     end = text.rfind(b"\n")
-    line = REQUEST_LINE.search(text, 0, end)
+    line = following = REQUEST_LINE.search(text, 0, end)
     while line:
         yield line.start()
-        following = REQUEST_LINE.search(text, line.end(), end)
+        if following and following.start() < line.end():  # search no stretch of text twice
+            following = REQUEST_LINE.search(text, line.end(), end)
         blank = _HEAD_END.search(text, line.end(), following.start() if following else end)
-        if blank and (length := _content_length(text[line.end() : blank.start()])):
-            following = _JOINED.match(text, min(blank.end() + length, end), end) or following
-        line = following
+        length = _content_length(text[line.end() : blank.start()]) if blank else 0
+        line = (blank and _JOINED.match(text, min(blank.end() + length, end), end)) or following
 
 
 def read_http(blocks: Iterable[bytes]) -> Iterator[RawRequest]:
