@@ -83,9 +83,12 @@ class _ReplayedInput(io.RawIOBase):
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer)
-        piece = self._body.read(self._position, self._position + len(view)) or self._take(len(view))
+        body, start = self._body, self._position
+        piece = body.read(start, start + len(view)) if start < body.size else self._take(len(view))
         view[: len(piece)] = piece
         self._position += len(piece)
+        if self._position >= body.size:
+            body.close()  # the response may stream for hours
         return len(piece)
 
     def close(self) -> None:
@@ -128,9 +131,12 @@ class Guard:
         try:
             stream.buffer_body()
         except OSError as error:
-            return self.firewall.fail(request, error, is_lost=True)
-        decision = self.firewall.decide(request, body)
-        if decision.outcome != "blocked":
-            # The reader closes the spool when the server lets go of the request.
+            decision = self.firewall.fail(request, error, is_lost=True)
+        else:
+            decision = self.firewall.decide(request, body)
+        if decision.outcome == "blocked":
+            stream.close()  # an error's traceback may keep it alive until the next collection
+        else:
+            # The spool closes once it is read, or else when the server lets go of the request.
             environ["wsgi.input"] = io.BufferedReader(stream)
         return decision

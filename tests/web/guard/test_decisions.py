@@ -325,6 +325,11 @@ def test_bodies_share_a_budget_and_give_it_back():
     assert [*statuses, call(inner, "/", NOISE)[0]] == [503, 200]
 
 
+def test_a_refused_body_gives_its_budget_back_at_once():
+    guard = wsgi.Guard(echo, max_spool=5 << 20, max_text=len(NOISE) - 1)
+    assert [call(guard, "/", NOISE, FORM)[0] for _ in range(3)] == [413] * 3
+
+
 def test_without_logging_set_up_no_request_waits_for_standard_error():
     code = (
         "import io, bartizan; guard = bartizan.wsgi.Guard(None)\n"
