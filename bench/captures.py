@@ -23,18 +23,7 @@ from bartizan.flows.table import FlowTable
 from bartizan.tabular.labels import is_attack
 from bartizan.tabular.metrics import sweep_thresholds
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
-from tests.flows.capture.packets import (
-    ACK,
-    CLIENT,
-    FIN,
-    PSH,
-    SERVER,
-    SYN,
-    handshake,
-    pcap,
-    tcp,
-    udp,
-)
+from testbed.packets import ACK, CLIENT, FIN, PSH, SERVER, SYN, handshake, pcap, tcp, udp
 
 PACKETS, FLOOD, SEEDS = 2_000_000, 10_000_000, range(100, 103)
 ZEEK_LOGS = {

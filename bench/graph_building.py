@@ -1,4 +1,4 @@
-"""GCNXSS's graph building, beside the plain Python reference in the tests.
+"""GCNXSS's graph building, beside the plain Python reference in `testbed`.
 
 Usage: python -m bench.graph_building [FOLDER_OF_THE_PAPER'S_FILES]
 """
@@ -14,7 +14,7 @@ from bartizan.papers.gcnxss.methods import PAPER
 from bartizan.papers.originals import DataFolder
 from bartizan.web.payload.weights import assemble
 from bench.timing import cpu_seconds, print_table
-from tests.papers.plain_graphs import PlainGraphs
+from testbed.plain_graphs import PlainGraphs
 
 
 def _row(name: str, texts: list[str], builder: GraphBuilder, plain: PlainGraphs) -> list[str]:

@@ -15,8 +15,8 @@ from bartizan.web.scan.scanner import Scanner
 from bartizan.web.scan.threads import scan_file
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
 from bench.workloads import texts, visits
-from tests.servers import dask_cluster
-from tests.web.logs.writers import LINES, write_lines
+from testbed.log_writers import LINES, write_lines
+from testbed.servers import dask_cluster
 
 REQUESTS, LARGE, HUGE = 50_000, 500_000, 20_000_000
 

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import psutil
 
 from bench.peers import parse_request
-from tests.servers import ask, example, free_ports, nginx, python, running
+from testbed.servers import ask, example, free_ports, nginx, python, running
 
 _MODULE = "load_module /usr/lib/nginx/modules/ngx_http_modsecurity_module.so;"
 _MODSECURITY = """

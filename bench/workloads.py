@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote
 import polars as pl
 
 from bench.peers import parse_request
-from tests.web.logs.writers import Visit, combined
+from testbed.log_writers import Visit, combined
 
 RECORDED = ("blazehttp", "har_browsing", "chrome_requests")
 MEGABYTE = 1 << 20

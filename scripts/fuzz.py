@@ -24,11 +24,9 @@ from bartizan.flows.capture.reader import PacketReader
 from bartizan.web.logs.batches import parse
 from bartizan.web.logs.chunks import LineChunker
 from bartizan.web.payload.inputs import KINDS, pack
-from tests.flows.capture.packets import LINKS, ip, pcap, pcapng, timed
-from tests.flows.capture.test_extract import CLOSE, MIXED
-from tests.web.guard.disguises import disguises
-from tests.web.logs.test_formats import VISITS
-from tests.web.logs.writers import LINES, write_lines
+from testbed.disguises import disguises
+from testbed.log_writers import LINES, VISITS, write_lines
+from testbed.packets import CLOSE, LINKS, MIXED, ip, pcap, pcapng, timed
 
 _AT_ONCE, _PATIENCE_SECONDS = 1000, 300
 _TELLING = [bytes([byte]) for byte in b'\0\1\x2c\x3c\x45\x60\x7f\x80\xff"\\%&{}[]<>=:,; \t\r\n'] + [

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.flows.capture.packets import handshake, pcap, timed
-from tests.servers import EXAMPLES, python, running
+from testbed.packets import handshake, pcap, timed
+from testbed.servers import EXAMPLES, python, running
 
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 SCAN = "scan", EXAMPLES / "access.log"

@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from bartizan.alerts.html.scan_report import ScanReport
 from bartizan.web.logs.chunks import LineChunker
 from bartizan.web.scan.scanner import Scanner
-from tests.servers import find_program, require_program
+from testbed.servers import find_program
+from tests.programs import require_program
 
 BREAKOUT = "</script><img src=//127.0.0.1:1/x onerror=alert(1)><script>alert(2)</script><!--"
 

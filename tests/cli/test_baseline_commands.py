@@ -6,7 +6,7 @@ import subprocess
 import polars as pl
 import pytest
 
-from tests.servers import python
+from testbed.servers import python
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 from bartizan.web.logs.batches import MAX_LINE
-from tests.servers import EXAMPLES, python, require_program, running
+from testbed.servers import EXAMPLES, python, running
+from tests.programs import require_program
 
 EXAMPLE = EXAMPLES / "access.log"
 XSS = "%3Csvg+onload=alert(2)%3E"

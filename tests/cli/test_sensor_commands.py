@@ -9,8 +9,8 @@ import pytest
 
 from bartizan.flows.dataset import fold_categories
 from bartizan.flows.inputs import open_inputs
+from testbed.servers import python, running
 from tests.flows.traffic import SCANNER, as_capture, as_eve, as_json, as_tsv, connections
-from tests.servers import python, running
 
 WRITERS = {"capture": as_capture, "zeek": as_tsv, "eve": as_eve}
 

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from random import Random
 
-from tests.flows.capture.packets import ACK, FIN, PSH, RST, START, SYN, handshake, pcap, tcp, timed
+from testbed.packets import ACK, FIN, PSH, RST, START, SYN, handshake, pcap, tcp, timed
 
 FIELDS = """
     ts uid id.orig_h id.orig_p id.resp_h id.resp_p proto service duration orig_bytes resp_bytes

@@ -7,7 +7,7 @@ from bartizan.learn.web.samples import whole_rows
 from bartizan.papers.gcnxss.graphs import GraphBuilder
 from bartizan.web.payload.graph import FIRST
 from bartizan.web.payload.weights import assemble
-from tests.papers.plain_graphs import PlainGraphs
+from testbed.plain_graphs import PlainGraphs
 
 
 def test_the_kernels_build_the_graphs_of_the_plain_reference(urls):

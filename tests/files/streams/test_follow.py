@@ -7,7 +7,7 @@ import pytest
 
 from bartizan.files.streams import Stream
 from bartizan.files.streams.follow import follow
-from tests.servers import EXAMPLES, python, running
+from testbed.servers import EXAMPLES, python, running
 
 
 @pytest.fixture

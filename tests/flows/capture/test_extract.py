@@ -13,14 +13,17 @@ from polars.testing import assert_frame_equal
 from bartizan import InputError, extract_flows
 from bartizan.flows.capture.extract import FlowExtractor
 from bartizan.flows.columns import CIC_COLUMNS
-from tests.flows.capture.packets import (
+from testbed.packets import (
     ACK,
     CLIENT,
-    FIN,
+    CLIENT6,
+    CLOSE,
     LINKS,
+    MIXED,
     PSH,
     RST,
     SERVER,
+    SERVER6,
     START,
     SYN,
     datagram,
@@ -32,22 +35,6 @@ from tests.flows.capture.packets import (
     timed,
     udp,
 )
-
-CLIENT6, SERVER6 = ("2001:db8::1", 40000), ("2001:db8::2", 53)
-MIXED = timed(
-    [
-        *handshake(),
-        tcp(CLIENT, SERVER, PSH | ACK, 100),
-        udp(CLIENT6, SERVER6),
-        udp(SERVER6, CLIENT6),
-    ]
-)
-CLOSE = [
-    tcp(SERVER, CLIENT, FIN | ACK),
-    tcp(CLIENT, SERVER, ACK),
-    tcp(CLIENT, SERVER, PSH | ACK, 9),
-]
-CLOSE += [tcp(CLIENT, SERVER, FIN | ACK), tcp(SERVER, CLIENT, ACK)]
 
 
 def meter(*pieces, dialect="correct"):

@@ -5,7 +5,7 @@ import binascii
 import json
 from urllib.parse import quote, quote_plus
 
-from tests.web.guard.disguises import FORM, JSON, multipart
+from testbed.disguises import FORM, JSON, multipart
 
 _PADDINGS = ("", "\1\2", "\0", "\0\1", "\x7f\x1b", "\x1f", " ", "\t")
 _CHARSETS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-7", "cp037", "latin-1")

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from bartizan import InputError, asgi, wsgi
 from bartizan.web.guard.compression import zstd
 from bartizan.web.policy.policy import Policy
-from tests.servers import EXAMPLES
-from tests.web.guard.disguises import FORM, JSON, MULTIPART, NOISE, multipart
+from testbed.disguises import FORM, JSON, MULTIPART, NOISE, multipart
+from testbed.servers import EXAMPLES
 
 XSS, SQLI = "<svg onload=alert(2)>", "1' union select 1,version()-- "
 EDITOR = {"path": "/open/*", "methods": ["post"], "field": "body.html", "classes": ["xss"]}

@@ -12,8 +12,8 @@ import pytest
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.servers import ask, free_ports, python, running, wait_for
-from tests.web.guard.disguises import FORM, JSON, MULTIPART, NOISE, disguises, multipart
+from testbed.disguises import FORM, JSON, MULTIPART, NOISE, disguises, multipart
+from testbed.servers import ask, free_ports, python, running, wait_for
 from tests.web.guard.placements import PLACEMENTS, pad
 
 XSS = "<svg onload=alert(2)>"

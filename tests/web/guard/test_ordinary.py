@@ -13,8 +13,8 @@ from urllib.parse import quote
 import pytest
 
 from bartizan import wsgi
-from tests.servers import ROOT
-from tests.web.guard.disguises import FORM, JSON, MULTIPART, NOISE, multipart
+from testbed.disguises import FORM, JSON, MULTIPART, NOISE, multipart
+from testbed.servers import ROOT
 from tests.web.guard.test_decisions import SQLI, XSS, call, echo
 
 _FONT = b"\0\1\0\0" + NOISE[:500] + b"\0 !\"#$%&'()*+,-./01;cat /etc/passwd|sh\0" + NOISE[:500]

@@ -1,6 +1,5 @@
 import io
 import json
-from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -14,21 +13,9 @@ from bartizan.web.logs.chunks import LineChunker
 from bartizan.web.logs.sources import find_logs
 from bartizan.web.scan.results import ScanResult
 from bartizan.web.scan.scanner import Scanner
-from tests.web.logs import writers
-from tests.web.logs.writers import LINES, Visit, write_lines
+from testbed import log_writers as writers
+from testbed.log_writers import LINES, TIME, USUAL, VISITS, XSS, write_lines
 
-TIME, XSS = datetime(2025, 3, 2, 10, 0, 7, tzinfo=UTC), "%3Csvg+onload=alert(2)%3E"
-USUAL = Visit(
-    "192.0.2.1", TIME, "/a?q=red%20shoes", 200, "https://shop.example/", "Mozilla/5.0 (X11; Linux)"
-)
-VISITS = [
-    USUAL,
-    USUAL._replace(target=f"/b?x=1&q={XSS}&token=Hunter9", client="2001:db8::7"),
-    USUAL._replace(target='/c?q="><svg/onload=alert(2)>', status=404),
-    USUAL._replace(target="/"),
-    USUAL._replace(target="/d?file=..\\..\\..\\windows\\win.ini", status=500),
-    USUAL._replace(agent="x' union select 1,version()-- a"),
-]
 WHOLE = {"HAR": writers.write_har, "raw HTTP": writers.write_http, "CSV": writers.write_csv}
 
 

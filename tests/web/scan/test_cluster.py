@@ -9,9 +9,8 @@ from bartizan.web.scan import cluster
 from bartizan.web.scan.results import ScanResult
 from bartizan.web.scan.scanner import ALL, Scanner
 from bartizan.web.scan.threads import scan_file
-from tests.servers import dask_cluster
-from tests.web.logs.test_formats import VISITS
-from tests.web.logs.writers import write_lines
+from testbed.log_writers import VISITS, write_lines
+from testbed.servers import dask_cluster
 
 
 @pytest.fixture(scope="module")

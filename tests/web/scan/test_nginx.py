@@ -5,7 +5,8 @@ import socket
 
 import pytest
 
-from tests.servers import free_ports, nginx, require_program
+from testbed.servers import free_ports, nginx
+from tests.programs import require_program
 
 FIELDS = ("remote_addr", "time_iso8601", "request", "status", "http_user_agent")
 AS_JSON = json.dumps({name: f"${name}" for name in FIELDS})

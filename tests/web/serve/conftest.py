@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers import free_ports, python, running
+from testbed.servers import free_ports, python, running
 
 
 @pytest.fixture(scope="module")

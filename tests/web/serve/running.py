@@ -5,7 +5,7 @@ import socket
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.servers import EXAMPLES, Reply, ask, free_ports, python, running
+from testbed.servers import EXAMPLES, Reply, ask, free_ports, python, running
 
 ATTACK = "/a?q=%3Csvg+onload=alert(2)%3E"
 

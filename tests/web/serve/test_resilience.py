@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from bartizan.web.serve.connection import HEAD_SECONDS, MAX_HEAD
-from tests.servers import ask, wait_for
+from testbed.servers import ask, wait_for
 from tests.web.serve.running import ATTACK, reply_to, send, serving, workers_of
 
 _MIB = 1 << 20

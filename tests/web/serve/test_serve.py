@@ -12,17 +12,9 @@ import pytest
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.servers import (
-    ask,
-    example,
-    find_program,
-    free_ports,
-    nginx,
-    require_program,
-    running,
-    wait_for,
-)
-from tests.web.guard.disguises import FORM, NOISE
+from testbed.disguises import FORM, NOISE
+from testbed.servers import ask, example, find_program, free_ports, nginx, running, wait_for
+from tests.programs import require_program
 from tests.web.serve.running import ATTACK, reply_to, send, serving, workers_of
 
 SETUPS = {

@@ -13,15 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import distributed
-import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
-_SOURCES = {
-    **{name: f"apt-get install {name}" for name in ("nginx", "caddy", "chromium")},
-    "fail2ban-regex": "apt-get install fail2ban",
-    "traefik": "micromamba install -c conda-forge traefik",
-}
 _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; {main}
 events {{ worker_connections 4096; }}
@@ -35,12 +29,6 @@ http {{
 
 def find_program(name):
     return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
-
-
-def require_program(name):
-    """Skip the test without it. The summary of the run then says how to get it."""
-    if not find_program(name):
-        pytest.skip(f"{name} is not installed: {_SOURCES[name]}")
 
 
 def free_ports(count):

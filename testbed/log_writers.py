@@ -1,9 +1,9 @@
-"""Requests, written as each server would log them. The benchmarks use these too."""
+"""Requests, written as each server would log them."""
 
 import csv
 import io
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +23,21 @@ class Visit(NamedTuple):
     @property
     def query(self):
         return self.target.partition("?")[2] or "-"
+
+
+TIME, XSS = datetime(2025, 3, 2, 10, 0, 7, tzinfo=UTC), "%3Csvg+onload=alert(2)%3E"
+USUAL = Visit(
+    "192.0.2.1", TIME, "/a?q=red%20shoes", 200, "https://shop.example/", "Mozilla/5.0 (X11; Linux)"
+)
+# Two ordinary requests and four attacks.
+VISITS = [
+    USUAL,
+    USUAL._replace(target=f"/b?x=1&q={XSS}&token=Hunter9", client="2001:db8::7"),
+    USUAL._replace(target='/c?q="><svg/onload=alert(2)>', status=404),
+    USUAL._replace(target="/"),
+    USUAL._replace(target="/d?file=..\\..\\..\\windows\\win.ini", status=500),
+    USUAL._replace(agent="x' union select 1,version()-- a"),
+]
 
 
 def _escaped(text):

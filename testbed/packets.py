@@ -5,6 +5,7 @@ from ipaddress import ip_address
 
 FIN, SYN, RST, PSH, ACK = 1, 2, 4, 8, 16
 CLIENT, SERVER = ("10.0.0.1", 40000), ("192.0.2.7", 80)
+CLIENT6, SERVER6 = ("2001:db8::1", 40000), ("2001:db8::2", 53)
 START = 1_740_909_600
 LINKS = {
     "Ethernet": (1, lambda kind: bytes(12) + kind),
@@ -84,3 +85,21 @@ def pcapng(packets, link="Ethernet", order="<", ticks=10**6):
         head = struct.pack(f"{order}5I", 0, *divmod(time, 1 << 32), len(frame), len(frame))
         blocks.append(block(6, head + frame))
     return b"".join(blocks)
+
+
+# A TCP connection over IPv4 and a UDP exchange over IPv6.
+MIXED = timed(
+    [
+        *handshake(),
+        tcp(CLIENT, SERVER, PSH | ACK, 100),
+        udp(CLIENT6, SERVER6),
+        udp(SERVER6, CLIENT6),
+    ]
+)
+# The server closes first, and the client sends more data before it closes too.
+CLOSE = [
+    tcp(SERVER, CLIENT, FIN | ACK),
+    tcp(CLIENT, SERVER, ACK),
+    tcp(CLIENT, SERVER, PSH | ACK, 9),
+]
+CLOSE += [tcp(CLIENT, SERVER, FIN | ACK), tcp(SERVER, CLIENT, ACK)]
