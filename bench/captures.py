@@ -111,7 +111,7 @@ def write_traffic(path: Path, count: int, seed: int = 0) -> None:
 
 
 def nfstream_seconds(path: Path) -> float:
-    """It meters in a child process, so children count."""
+    """nfstream's CPU time, including the child process in which it meters."""
     from nfstream import NFStreamer
 
     def clock() -> float:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from bartizan.learn.web.fitting import fit_epochs
-from bartizan.learn.web.samples import whole_rows
+from bartizan.learn.web.samples import samples_from_rows
 from bartizan.papers.gcnxss import urls
 from bartizan.papers.gcnxss.graphs import GraphBuilder
 from bartizan.papers.gcnxss.methods import PAPER
@@ -29,7 +29,7 @@ def compare(folder: Path | None) -> None:
     data_folder = DataFolder(folder, lambda *_: None)
     training, _, test = urls.split(urls.read_own(data_folder), seed=0)
     sets = {"its own test set": test, "deep-xss": urls.read_deep_xss(data_folder)}
-    samples = list(whole_rows(urls.for_training(training), as_paper=True))
+    samples = list(samples_from_rows(urls.for_training(training), as_paper=True))
     tensors = next(fit_epochs(samples, PAPER, 0, None, lambda *_: None)).export()
     builder = GraphBuilder(assemble(PAPER.architecture, tensors))
     every = [text for rows in sets.values() for text in rows["text"]]

@@ -63,6 +63,8 @@ def as_sent(text: str, more_query: str = "") -> str:
 
 @dataclass(frozen=True)
 class Load:
+    """What one run of wrk measured."""
+
     cpu: float  # of every process but wrk
     wrong: int  # socket errors, and answers other than the X-Expected of their requests, or 200
     p50: str
@@ -71,6 +73,8 @@ class Load:
 
 @dataclass(frozen=True)
 class Site:
+    """A running nginx, with whatever guards it, to send load to."""
+
     folder: Path
     port: int
     processes: list[psutil.Process]
@@ -98,7 +102,8 @@ class Site:
 
 @contextmanager
 def site(name: str) -> Iterator[Site]:
-    """`--proxy`, `--upstream`, `ModSecurity`, or nginx alone. The application is a second nginx."""
+    """Start nginx with `--proxy`, `--upstream`, `ModSecurity` or no guard, before a second
+    nginx."""
     front, guard, admin, application = free_ports(4)
     answer = f"server {{ listen 127.0.0.1:{application}; keepalive_requests 9999999; return 200; }}"
     value = {"--proxy": "nginx", "--upstream": f"http://127.0.0.1:{application}"}.get(name)

@@ -20,12 +20,12 @@ from sklearn.linear_model import SGDClassifier
 
 from bartizan import Detector
 from bartizan.learn.web.calibration import PREVALENCE
-from bartizan.learn.web.crossval import CrossValidation, cross_validate, into_folds
+from bartizan.learn.web.crossval import CrossValidation, add_fold_columns, cross_validate
 from bartizan.learn.web.evaluate import Estimate, check_rows, summarise
 from bartizan.learn.web.origins import split_fold
 from bartizan.learn.web.presets import PRESETS
 from bartizan.learn.web.rows import BENIGN, LABELS, read_rows
-from bartizan.learn.web.samples import balance
+from bartizan.learn.web.samples import draw_chances
 from bartizan.learn.web.tokenise import split_texts
 from bartizan.learn.web.trainer import Trainer
 from bartizan.web.detector.model import Sensitivity
@@ -36,14 +36,14 @@ from bench.timing import print_table, run_sections
 FOLDS = 5
 DEFAULT = PRESETS["default"]
 ABLATED_ROWS, ABLATED_STEPS, ABLATED_ALARMS = 6000, 2000, 0.001
-INGREDIENTS = {
+ABLATIONS = {
     "everything": {},
     "no PMI edges": {"max_edges": 0},
     "no edges to neighbours": {"neighbours": False},
     "no character n-grams": {"grams": False},
     "no generated rows": {"generated": 0},
     "no respaced or spliced samples": {"variants": 0},
-    "no emphasis on hard samples": {"hard_boost": 1, "doubt_from": np.inf},
+    "no emphasis on hard samples": {"hard_boost": 1, "mislabelled_from": np.inf},
     "no word dropout": {"word_dropout": 0},
 }
 
@@ -52,25 +52,25 @@ def _rows(corpus: Path) -> pl.DataFrame:
     return read_rows(sorted(corpus.glob("*.parquet")))
 
 
-def _spell(estimate: Estimate | None, label: str) -> str:
+def _percent(estimate: Estimate | None, label: str) -> str:
     return f"{estimate.share:.{3 if label == BENIGN else 1}%}" if estimate else ""
 
 
 def _with_interval(estimate: Estimate, label: str) -> str:
     digits = 3 if label == BENIGN else 1
     low, high = (f"{100 * bound:.{digits}f}" for bound in (estimate.low, estimate.high))
-    return f"{_spell(estimate, label)} ({low} to {high})"
+    return f"{_percent(estimate, label)} ({low} to {high})"
 
 
-def _beside_peers(study: CrossValidation) -> None:
-    sealed, modsecurity = study.check().filter("sealed"), ModSecurity()
+def _beside_peers(validation: CrossValidation) -> None:
+    sealed, modsecurity = validation.check().filter("sealed"), ModSecurity()
     inputs = sealed.select("text", "form").rows()
     peers = {
         "libinjection": [bool(libinjection_flags(*row)) for row in inputs],
         # Only its rules for our four classes count, not those about the protocol.
         "Core Rule Set": [bool(modsecurity.flags(*row) - {"blocked"}) for row in inputs],
     }
-    ours = {level: study.evaluate(level) for level in get_args(Sensitivity)}
+    ours = {level: validation.evaluate(level) for level in get_args(Sensitivity)}
     theirs = {
         name: summarise(sealed.with_columns(flagged=pl.Series(flags)))
         for name, flags in peers.items()
@@ -80,7 +80,7 @@ def _beside_peers(study: CrossValidation) -> None:
         (f"Bartizan, `{level}`", *(_with_interval(one.means[n], n) for n in labels))
         for level, one in ours.items()
     ]
-    means += [(name, *(_spell(one.means[n], n) for n in labels)) for name, one in theirs.items()]
+    means += [(name, *(_percent(one.means[n], n) for n in labels)) for name, one in theirs.items()]
     print_table(("Mean over sources", "False alarms", *ATTACKS), means)
     print(f"Named rightly: {default.named_rightly.share:.2%}\n")
     print_table(
@@ -89,7 +89,10 @@ def _beside_peers(study: CrossValidation) -> None:
             (
                 f"{label}: {source}" + " *" * (source not in default.counted.get(label, ())),
                 f"{rates[label].rows:,}",
-                *(_spell(one.sources[source][label], label) for one in (default, *theirs.values())),
+                *(
+                    _percent(one.sources[source][label], label)
+                    for one in (default, *theirs.values())
+                ),
             )
             for label in (BENIGN, *LABELS[:-1])
             for source, rates in default.sources.items()
@@ -99,15 +102,17 @@ def _beside_peers(study: CrossValidation) -> None:
 
 
 def _recheck(
-    study: CrossValidation, change: Callable[[pl.DataFrame], pl.DataFrame]
+    validation: CrossValidation, change: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
-    changed = ((model, change(rows)) for model, rows in study.folds)
+    changed = ((model, change(rows)) for model, rows in validation.folds)
     return pl.concat(check_rows(Detector(model), rows) for model, rows in changed if rows.height)
 
 
-def _blazehttp(study: CrossValidation) -> None:
+def _blazehttp(validation: CrossValidation) -> None:
     masked = pl.col("text").str.replace_all(r"/vulnerabilities/[\w/]*", "/")
-    checked = _recheck(study, lambda rows: rows.filter(source="blazehttp").with_columns(masked))
+    checked = _recheck(
+        validation, lambda rows: rows.filter(source="blazehttp").with_columns(masked)
+    )
     kinds = {"classed attacks": ATTACKS, "other attacks": ["attack"], "benign": [BENIGN]}
     parts = {name: checked.filter(pl.col("label").is_in(labels)) for name, labels in kinds.items()}
     print_table(
@@ -145,7 +150,7 @@ def _disguises(prose: list[str]) -> dict[str, Callable[[str], str]]:
     }
 
 
-def _robustness(study: CrossValidation, rows: pl.DataFrame) -> None:
+def _robustness(validation: CrossValidation, rows: pl.DataFrame) -> None:
     prose = rows.filter(source="clinc_queries")["text"].to_list()
     is_payload = (
         pl.col("sealed")
@@ -157,9 +162,9 @@ def _robustness(study: CrossValidation, rows: pl.DataFrame) -> None:
     def recalls(disguise: Callable[[str], str]) -> list[str]:
         changed = pl.col("text").map_elements(disguise, pl.String)
         means = summarise(
-            _recheck(study, lambda part: part.filter(is_payload).with_columns(changed))
+            _recheck(validation, lambda part: part.filter(is_payload).with_columns(changed))
         ).means
-        return [_spell(means[attack], attack) for attack in ATTACKS]
+        return [_percent(means[attack], attack) for attack in ATTACKS]
 
     print_table(
         ("Bare payloads", *ATTACKS),
@@ -167,10 +172,10 @@ def _robustness(study: CrossValidation, rows: pl.DataFrame) -> None:
     )
 
 
-def _reliability(study: CrossValidation) -> None:
+def _reliability(validation: CrossValidation) -> None:
     share = pl.when(label=BENIGN).then(1 - PREVALENCE).otherwise(PREVALENCE)
     rows = (
-        study.check()
+        validation.check()
         .filter("sealed", "counted")
         .with_columns(weight=1 / pl.len().over("source", "label"))
     )
@@ -192,11 +197,11 @@ def _reliability(study: CrossValidation) -> None:
 
 
 def comparison(corpus: Path) -> None:
-    study = cross_validate(rows := _rows(corpus), FOLDS, Trainer(DEFAULT))
-    _blazehttp(study)
-    _robustness(study, rows)
-    _reliability(study)
-    _beside_peers(study)
+    validation = cross_validate(rows := _rows(corpus), FOLDS, Trainer(DEFAULT))
+    _blazehttp(validation)
+    _robustness(validation, rows)
+    _reliability(validation)
+    _beside_peers(validation)
 
 
 def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame) -> pl.DataFrame:
@@ -208,7 +213,7 @@ def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame)
     model = SGDClassifier("log_loss", alpha=1e-7, random_state=0).fit(
         grams.transform(sample.fields[0] for sample in samples),
         [sample.label != BENIGN for sample in samples],
-        sample_weight=balance(samples) * len(samples),
+        sample_weight=draw_chances(samples) * len(samples),
     )
     parts = []
     for (form,), group in test.group_by("form"):
@@ -225,9 +230,9 @@ def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame)
 
 
 def _ablations(training: pl.DataFrame, test: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
-    for name, changes in INGREDIENTS.items():
+    for name, changes in ABLATIONS.items():
         trainer = Trainer(replace(DEFAULT, **{"generated": 1} | changes), steps=ABLATED_STEPS)
-        yield name, check_rows(Detector(trainer.teach(training)), test)
+        yield name, check_rows(Detector(trainer.fit(training)), test)
     yield (
         "character n-grams alone",
         _n_gram_logits(Trainer(replace(DEFAULT, generated=1)), training, test),
@@ -237,7 +242,7 @@ def _ablations(training: pl.DataFrame, test: pl.DataFrame) -> Iterator[tuple[str
 def ablation(corpus: Path) -> None:
     """One split, with half of the origins on each side. Each model's threshold is set on the open
     rows of the test side, and it is measured on the sealed ones."""
-    training, test = split_fold(into_folds(_rows(corpus), 2), 1)
+    training, test = split_fold(add_fold_columns(_rows(corpus), 2), 1)
     training = training.filter(
         pl.int_range(pl.len()).shuffle(0).over("source", "label") < ABLATED_ROWS
     )
@@ -248,7 +253,7 @@ def ablation(corpus: Path) -> None:
         )
         flags = {"flagged": pl.col("logit") > cut, "named": pl.col("label"), "complete": True}
         means = summarise(checked.filter("sealed").with_columns(**flags)).means
-        return [_spell(means.get(label), label) for label in (BENIGN, *ATTACKS)]
+        return [_percent(means.get(label), label) for label in (BENIGN, *ATTACKS)]
 
     print_table(
         ("Ablation", "False alarms", *ATTACKS),

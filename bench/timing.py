@@ -21,6 +21,8 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 class Run(NamedTuple):
+    """The seconds and the peak memory of one whole program."""
+
     wall: float
     cpu: float
     megabytes: float
@@ -74,7 +76,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def run_sections(*sections: Callable[[Path], None]) -> None:
-    """Run those that the command line names after its folder, or else all."""
+    """Run the sections that the command line names after its folder, or else all of them."""
     by_name = {section.__name__: section for section in sections}
     for name in sys.argv[2:] or by_name:
         by_name[name](Path(sys.argv[1]))

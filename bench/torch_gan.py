@@ -30,7 +30,7 @@ def make_step(real_rows, preset: Preset) -> Callable[[], None]:
         noise = torch.randn(preset.batch, units)
         return low + (high - low) * generator(torch.cat([noise, label], 1)).sigmoid()
 
-    def judge(batch: torch.Tensor) -> torch.Tensor:
+    def critic_score(batch: torch.Tensor) -> torch.Tensor:
         return critic(torch.cat([batch, label], 1))
 
     def step() -> None:
@@ -39,13 +39,13 @@ def make_step(real_rows, preset: Preset) -> Callable[[], None]:
             with torch.no_grad():
                 fake = generate()
             between = torch.lerp(fake, real, torch.rand(preset.batch, 1)).requires_grad_()
-            (slopes,) = torch.autograd.grad(judge(between).sum(), between, create_graph=True)
+            (slopes,) = torch.autograd.grad(critic_score(between).sum(), between, create_graph=True)
             penalty = PENALTY_WEIGHT * ((slopes.norm(dim=1) - 1) ** 2).mean()
             critic_adam.zero_grad()
-            (judge(fake).mean() - judge(real).mean() + penalty).backward()
+            (critic_score(fake).mean() - critic_score(real).mean() + penalty).backward()
             critic_adam.step()
         generator_adam.zero_grad()
-        (-judge(generate()).mean()).backward(inputs=list(generator.parameters()))
+        (-critic_score(generate()).mean()).backward(inputs=list(generator.parameters()))
         generator_adam.step()
 
     return step

@@ -28,20 +28,17 @@ from testbed.disguises import disguises
 from testbed.log_writers import LINES, VISITS, write_lines
 from testbed.packets import CLOSE, LINKS, MIXED, ip, pcap, pcapng, timed
 
-_AT_ONCE, _PATIENCE_SECONDS = 1000, 300
-_TELLING = [bytes([byte]) for byte in b'\0\1\x2c\x3c\x45\x60\x7f\x80\xff"\\%&{}[]<>=:,; \t\r\n'] + [
-    b"%25",
-    b"\\u",
-    b"&#",
-]
+_AT_ONCE, _HANG_SECONDS = 1000, 300
+_SPECIAL = [bytes([byte]) for byte in b'\0\1\x2c\x3c\x45\x60\x7f\x80\xff"\\%&{}[]<>=:,; \t\r\n']
+_SPECIAL += [b"%25", b"\\u", b"&#"]
 
 
-def _damage(seed: bytes, random: Random) -> bytes:
+def _mutate(seed: bytes, random: Random) -> bytes:
     data = bytearray(seed)
     for _ in range(random.randint(1, 6)):
         at, other = (random.randint(0, len(data)) for _ in range(2))
         new = random.choice(
-            (random.choice(_TELLING), random.randbytes(1), data[other : other + 20], b"")
+            (random.choice(_SPECIAL), random.randbytes(1), data[other : other + 20], b"")
         )
         data[at : at + random.choice((len(new), len(new), len(new), 0, 9))] = new
     return bytes(data[: random.choice((None, None, random.randint(0, len(data))))])
@@ -65,7 +62,7 @@ def captures(random: Random) -> Iterator[None]:
         found = []
         for seed in random.choices(seeds, k=_AT_ONCE):
             with suppress(InputError):
-                found += [some.copy() for some in PacketReader("").feed(_damage(seed, random))]
+                found += [some.copy() for some in PacketReader("").feed(_mutate(seed, random))]
         for extractor in extractions:
             list(extractor.take(np.concatenate(found)))
         yield
@@ -81,7 +78,7 @@ def logs(random: Random) -> Iterator[None]:
     while True:
         for chunk in random.choices(chunks, k=_AT_ONCE):
             line = chunk.data.rstrip().rpartition(b"\n")[2]
-            for batch in parse(chunk.unwrap(_damage(line, random)), chunk.layout):
+            for batch in parse(chunk.unwrap(_mutate(line, random)), chunk.layout):
                 ends = batch.inputs["end"]
                 assert (batch.inputs["start"] < ends).all()
                 assert (ends <= len(batch.data)).all()
@@ -113,7 +110,7 @@ def payloads(random: Random) -> Iterator[None]:
     with Detector().inspector() as inspector:
         while True:
             damaged = [
-                _damage(seed, random)
+                _mutate(seed, random)
                 for seed in random.choices([*seeds, text.encode()], k=_AT_ONCE)
             ]
             inspector.inspect(*pack(damaged, random.choice([*KINDS.values()])))
@@ -122,7 +119,7 @@ def payloads(random: Random) -> Iterator[None]:
 
 def fuzz(target: Callable[[Random], Iterator[None]], count: int) -> None:
     for _ in zip(range(0, count, _AT_ONCE), target(Random(0)), strict=False):
-        faulthandler.dump_traceback_later(_PATIENCE_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True)
     print(f"{target.__name__}: {count:,} inputs, and no fault")
 
 

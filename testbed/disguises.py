@@ -19,7 +19,7 @@ WORDS = b"just some words. " * 100_000
 
 
 def multipart(*parts):
-    """Each part is the rest of its headers after `name=`, and its content."""
+    """A multipart body. Each part is the rest of its headers after `name=`, and its content."""
     pieces = (
         b"--cut\r\nContent-Disposition: form-data; name=%b\r\n\r\n%b\r\n" % part for part in parts
     )
@@ -31,7 +31,7 @@ def _with_charset(headers, charset):
 
 
 def disguises(text):
-    """By name: the target, body and headers."""
+    """Requests that hide `text`, each as its target, body and headers, by name."""
     raw, form, document = text.encode(), f"q={quote(text)}".encode(), json.dumps({"q": text})
     escaped = "".join(f"\\u{ord(letter):04x}" for letter in text)
     wrapped = b'"q"\r\nContent-Transfer-Encoding: base64', base64.b64encode("é".encode() + raw)

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 
 class Visit(NamedTuple):
+    """One request, with the details that an access log records."""
+
     client: str
     time: datetime  # in UTC
     target: str

@@ -22,6 +22,8 @@ def words_of(url):
 
 
 class PlainGraphs:
+    """Builds the same graphs as the kernels, in the most direct way."""
+
     def __init__(self, tensors, window, urls):
         """A model knows its words only by their hashes, so `urls` supply the spellings."""
         spellings = sorted({word for url in urls for word in words_of(url)})

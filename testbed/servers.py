@@ -47,20 +47,22 @@ def wait_for(condition, seconds=120):
     return result
 
 
-def _heed_signals():
-    """Under nohup, or in a shell's background, a child would inherit that these are ignored."""
+def _restore_default_signals():
+    """Undo the ignoring of signals that a child inherits under nohup or in the background."""
     for number in (signal.SIGHUP, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager
 def running(command, port=None, **options):
+    """Run a command for the length of a `with` block. With `port`, wait until it listens."""
+
     def is_up():
         assert process.poll() is None, f"{command} ended"
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    defaults = {"cwd": ROOT, "preexec_fn": _heed_signals}
+    defaults = {"cwd": ROOT, "preexec_fn": _restore_default_signals}
     with subprocess.Popen(list(map(str, command)), **defaults | options) as process:
         try:
             if port:
@@ -109,13 +111,15 @@ def example(name, front, guard, application):
 
 
 class Reply(NamedTuple):
+    """An HTTP response, read in full."""
+
     status: int
     headers: http.client.HTTPMessage
     body: bytes
 
 
 def ask(port, target="/", body=None, headers=(), method=None):
-    """A body that is an iterator is sent in chunks."""
+    """Send one request to a port on loopback. A body that is an iterator is sent in chunks."""
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=100)) as connection:
         method = method or ("GET" if body is None else "POST")
         with suppress(ConnectionError):  # a refusal may come before all of the body has gone

@@ -30,7 +30,7 @@ _PEERS = {
 
 @dataclass(frozen=True)
 class Job:
-    """A job that needs a model comes after the one that makes it."""
+    """One row of the speed table. A job that needs a model comes after the job that trains it."""
 
     name: str
     command: str  # a module and its arguments

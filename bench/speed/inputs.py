@@ -31,11 +31,13 @@ def _with_parameter(text: str, value: object) -> str:
 
 
 class Inputs:
+    """Writes each of the speed table's input files when it is first asked for."""
+
     def __init__(self, corpus: Path, flows: Path, folder: Path) -> None:
         self._corpus, self._flows, self._folder = corpus, flows, folder
 
     def path(self, name: str, count: int) -> Path:
-        """`name` is that of a writer below, and a suffix."""
+        """The file with `count` items. `name` is a writer method below, with a file suffix."""
         write: Callable[[Path, int], None] = getattr(self, f"_{name.partition('.')[0]}")
         if not (path := self._folder / f"{count}-{name}").exists():
             write(path, count)

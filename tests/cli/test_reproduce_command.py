@@ -19,11 +19,11 @@ def reproduce(bartizan, tmp_path):
         done = bartizan("reproduce", paper, "--quick", "--data", tmp_path, "--out", out, *arguments)
         assert done.returncode == 0, done.stderr
         assert "not files whose checksums we know" in done.stderr
-        study, page = json.loads((out / f"{paper}.json").read_text()), (out / f"{paper}.html")
-        assert "jax" in study["versions"]
+        record, page = json.loads((out / f"{paper}.json").read_text()), (out / f"{paper}.html")
+        assert "jax" in record["versions"]
         assert "<polyline" in page.read_text()
-        assert study["results"][0]["title"] in done.stdout
-        return {result["title"]: result for result in study["results"]}
+        assert record["results"][0]["title"] in done.stdout
+        return {result["title"]: result for result in record["results"]}
 
     return run
 

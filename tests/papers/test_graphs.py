@@ -3,7 +3,7 @@ import pytest
 
 from bartizan.learn.web.fitting import fit_epochs
 from bartizan.learn.web.presets import PRESETS
-from bartizan.learn.web.samples import whole_rows
+from bartizan.learn.web.samples import samples_from_rows
 from bartizan.papers.gcnxss.graphs import GraphBuilder
 from bartizan.web.payload.graph import FIRST
 from bartizan.web.payload.weights import assemble
@@ -12,7 +12,9 @@ from testbed.plain_graphs import PlainGraphs
 
 def test_the_kernels_build_the_graphs_of_the_plain_reference(urls):
     rows, preset = pl.concat(urls(300)), PRESETS["paper"]
-    untrained = next(fit_epochs(list(whole_rows(rows, True)), preset, 0, None, lambda *_: None))
+    untrained = next(
+        fit_epochs(list(samples_from_rows(rows, True)), preset, 0, None, lambda *_: None)
+    )
     tensors, linked = untrained.export(), 0
     plain = PlainGraphs(tensors, preset.architecture.window, rows["text"])
     builder = GraphBuilder(assemble(preset.architecture, tensors))

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from bartizan import InputError
-from bartizan.papers.originals import DataFolder, Original
+from bartizan.papers.originals import DataFolder, OriginalFile
 
 CONTENT = b"/a\n/b\n"
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
@@ -27,7 +27,7 @@ def data_folder(served, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         originals = {
-            "urls.txt": Original(CHECKSUM, f"http://127.0.0.1:{server.server_port}/urls.txt")
+            "urls.txt": OriginalFile(CHECKSUM, f"http://127.0.0.1:{server.server_port}/urls.txt")
         }
         yield lambda folder=None: DataFolder(folder, lambda *_: None, originals)
         server.shutdown()

@@ -28,15 +28,12 @@ app = typer.Typer(
 app.command()(scan.scan)
 # A payload may well start with a dash, as in `-1 union select`.
 app.command(context_settings={"ignore_unknown_options": True})(check.check)
-for command in (
-    serve.serve,
-    warm.warm,
-    tune.tune,
-    train.train,
-    evaluate.evaluate,
-    reproduce.reproduce,
-):
-    app.command()(command)
+app.command()(serve.serve)
+app.command()(warm.warm)
+app.command()(tune.tune)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(reproduce.reproduce)
 app.add_typer(flows.app, name="flows")
 
 
@@ -67,7 +64,7 @@ def _announce_compiling() -> None:
 
 
 def _fail(error: BaseException) -> NoReturn:
-    with suppress(OSError):  # the status must be right, even if nothing can be said
+    with suppress(OSError):  # the status must be right, even if nothing can be printed
         if not isinstance(error, BartizanError | OSError):
             lines = "".join(traceback.format_exception(error)).splitlines()
             print(*map(printable, lines), sep="\n", file=sys.stderr)
@@ -79,7 +76,7 @@ def _fail(error: BaseException) -> NoReturn:
 
 
 def _stop_at_once() -> NoReturn:
-    """JAX's threads may still be at work, and crash an orderly shutdown."""
+    """Exit after Ctrl-C without Python's shutdown, which JAX's running threads could crash."""
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(INTERRUPTED)

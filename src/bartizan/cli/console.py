@@ -1,4 +1,4 @@
-"""Results go to `out`; progress, warnings and errors go to `err`."""
+"""Terminal output. Results go to `out`; progress, warnings and errors go to `err`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,7 +41,10 @@ def say_written(*paths: Path | None) -> None:
 
 
 def exit_after_alerts(alerts: int, has_failed: bool, has_gaps: bool, fail_on_alert: bool) -> None:
-    """A script that asks whether its input is clean gets no yes for input that was not read."""
+    """Exit with the status of a scan, unless that is 0.
+
+    With `--fail-on-alert`, input that was not read in full never gives the status for clean.
+    """
     if has_failed or (fail_on_alert and has_gaps and not alerts):
         raise typer.Exit(BAD_INPUT)
     if fail_on_alert and alerts:
@@ -49,6 +52,7 @@ def exit_after_alerts(alerts: int, has_failed: bool, has_gaps: bool, fail_on_ale
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun, as in `1 alert` and `2,000 alerts`."""
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
@@ -67,7 +71,7 @@ def progress_bar() -> Progress:
 
 @contextmanager
 def reporting_stages() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each stage of a long job, or one line each where there is no terminal."""
+    """Yield a callback that draws a bar for each stage, or prints its name without a terminal."""
     tasks: dict[str, TaskID] = {}
 
     def report(stage: str, done: int, total: int) -> None:
@@ -84,7 +88,7 @@ def reporting_stages() -> Iterator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import into the command that mends it. Some take seconds."""
+    """Show that slow imports are loading, and name the extra to install if one fails."""
     try:
         with progress_bar() as bar:
             bar.add_task("Loading", total=None)

@@ -32,26 +32,24 @@ def evaluate(
 
     from bartizan.alerts.ecs import to_line
     from bartizan.cli.evaluation_view import show_evaluation, show_mistakes
-    from bartizan.learn.web.evaluate import check_rows, list_mistakes, mark_counted, summarise
+    from bartizan.learn.web.evaluate import evaluate_model
     from bartizan.learn.web.rows import read_rows
 
     if folds and model:
         raise InputError("--folds trains its own models, so it cannot measure --model")
-    rows, seen = read_rows(data), []
+    rows, seen = read_rows(data), list[str]()
     if folds:
         with needing_extra("train"):
             from bartizan.learn.web.crossval import cross_validate
-            from bartizan.learn.web.presets import PRESETS
             from bartizan.learn.web.trainer import Trainer
-        with reporting_stages() as report:
-            study = cross_validate(rows, folds, Trainer(PRESETS["default"], seed, steps, report))
-        evaluation, worst = study.evaluate(sensitivity), study.mistakes(sensitivity, mistakes)
+        with reporting_stages() as progress:
+            result = cross_validate(rows, folds, Trainer(seed=seed, steps=steps, progress=progress))
+        evaluation, worst = result.evaluate(sensitivity), result.mistakes(sensitivity, mistakes)
     else:
         detector = options.open_detector(model, sensitivity)
-        with reporting_stages() as report:
-            checked = check_rows(detector, mark_counted(rows), partial(report, "Evaluating"))
-        evaluation, worst = summarise(checked), list_mistakes(detector, checked, mistakes)
-        seen = sorted(evaluation.sources.keys() & detector.model.card.training.get("rows", {}))
+        with reporting_stages() as progress:
+            advance = partial(progress, "Evaluating")
+            evaluation, worst, seen = evaluate_model(detector, rows, mistakes, advance)
     if as_json:
         document = msgspec.to_builtins(evaluation) | {"mistakes": msgspec.to_builtins(worst)}
         print(to_line(document), end="")
@@ -60,6 +58,6 @@ def evaluate(
         heading = "On the sealed fifth, out of fold:\n" if folds else ""
         out.print(heading, show_evaluation(evaluation), crop=False)
     if seen:
-        warn(f"the model was trained on sources named {', '.join(seen)}, which flatters it")
+        warn(f"the model was trained on sources named {', '.join(seen)}, so it looks better")
     if evaluation.incomplete:
         warn(f"{counted(evaluation.incomplete, 'row')} could not be read in full")

@@ -40,9 +40,9 @@ def show_evaluation(evaluation: Evaluation) -> RenderableType:
         header = ("Class and source", "Rows", "Flagged", figure, "95% interval")
         parts += [TextTable(header, rows), ""] if rows else []
     if any(row[0].endswith("*") for row in recall + alarms):
-        parts.append(f"* Not in the mean: set apart, or with fewer than {MIN_COUNTED} such rows.")
+        parts.append(f"* Not in the mean: marked `apart`, or fewer than {MIN_COUNTED} such rows.")
     if named := evaluation.named_rightly:
-        parts.append(f"The class was named rightly for {named.share:.1%} of the attacks found.")
+        parts.append(f"The class was correct for {named.share:.1%} of the attacks found.")
     return Group(*parts)
 
 

@@ -21,7 +21,7 @@ SENSITIVITY_HELP = "low raises fewer false alarms; high misses fewer attacks."
 Sensitivity = Annotated[Literal["low", "default", "high"], typer.Option(help=SENSITIVITY_HELP)]
 Secret = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="Also mask fields with this in their name. Repeatable."),
+    typer.Option(metavar="NAME", help="Also mask fields whose name contains this. Repeatable."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON, one object a line.")]
 FailOnAlert = Annotated[bool, typer.Option("--fail-on-alert", help="Exit with 1 on any attack.")]
@@ -32,14 +32,15 @@ LabelledData = Annotated[
     ),
 ]
 Show = Annotated[
-    int, typer.Option(min=0, help="List this many alerts. The summary and --json have all.")
+    int, typer.Option(min=0, help="List this many alerts. The summary and --json cover them all.")
 ]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Equal seeds give equal results.")]
 Steps = Annotated[
     int | None, typer.Option(min=50, help="Train for this many steps.  [default: by data size]")
 ]
 Folds = Annotated[
-    int | None, typer.Option(min=2, max=20, metavar="N", help="Cross-validate by origin.")
+    int | None,
+    typer.Option(min=2, max=20, metavar="N", help="Cross-validate in N folds, by origin."),
 ]
 Format = Annotated[
     str | None,
@@ -50,15 +51,17 @@ Format = Annotated[
 
 
 def as_output(path: Path | None) -> Path | None:
-    """The callback of every option that names something to write."""
+    """The callback of every option that names an output. See `outlive_readers`."""
     if path:
         outlive_readers()
     return path
 
 
 def writable(*suffixes: str) -> Callable[[Path | None], Path | None]:
-    """A check that fails now, rather than after the work. It also keeps an input from being taken
-    for the output, as in `--html access.log`."""
+    """An option callback that checks an output path before the work starts.
+
+    Requiring a suffix keeps an input from being overwritten by mistake, as in `--html access.log`.
+    """
 
     def check(path: Path | None) -> Path | None:
         if path and (
@@ -94,6 +97,7 @@ Config = Annotated[
 
 
 def require_apart(outputs: Iterable[Path | None], inputs: Iterable[str]) -> None:
+    """Refuse an output path that is also one of the inputs."""
     read = set(map(os.path.realpath, inputs))
     for path in outputs:
         if path and os.path.realpath(path) in read:
@@ -107,9 +111,7 @@ def count_cores() -> int:
 def open_detector(
     folder: Path | None, sensitivity: Sensitivity = "default", secrets: list[str] | None = None
 ) -> "Detector":
-    from bartizan import Detector
-    from bartizan.web.detector.model import SHIPPED
-    from bartizan.web.payload.secrets import SECRET_NAMES
+    from bartizan.web.policy.policy import Policy
 
-    names = (*SECRET_NAMES, *(secrets or ()))
-    return Detector.load(folder or SHIPPED, sensitivity=sensitivity, secret_names=names)
+    model, names = str(folder) if folder else None, tuple(secrets or ())
+    return Policy(model=model, sensitivity=sensitivity, secrets=names).open_detector()

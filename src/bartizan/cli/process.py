@@ -1,4 +1,4 @@
-"""How the process meets signals, and standard streams that nobody reads."""
+"""How the process handles signals, and standard streams that are closed."""
 
 import errno
 import io
@@ -18,8 +18,11 @@ _IS_POSIX = os.name == "posix"
 
 
 def prepare() -> None:
-    """End silently under `| head`, as Unix filters do, and take a request to stop for Ctrl-C, which
-    unwinds the program and so removes its drafts."""
+    """Set up the standard streams and signals, before any command runs.
+
+    The program ends silently under `| head`, as Unix filters do. SIGTERM and SIGHUP act like
+    Ctrl-C, which unwinds the program and so removes half-written files.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed, as by `>&-`
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))
@@ -36,7 +39,7 @@ def _hang_up(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-class _Dispensable(io.FileIO):
+class _DiscardAfterClose(io.FileIO):
     """An output that drops what it is given, once its pipe or terminal has closed."""
 
     def __init__(self, descriptor: int) -> None:
@@ -54,15 +57,15 @@ class _Dispensable(io.FileIO):
 
 @cache
 def outlive_readers() -> None:
-    """For a command with files to write: finish them, also if its output is no longer read."""
+    """Keep running if the pipe or terminal closes, so that files being written get finished."""
     if _IS_POSIX:
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)
-        sys.stdout, sys.stderr = map(_dispensable, (sys.stdout, sys.stderr))
+        sys.stdout, sys.stderr = map(_discarding_after_close, (sys.stdout, sys.stderr))
 
 
-def _dispensable(stream: Any) -> io.TextIOWrapper:
+def _discarding_after_close(stream: Any) -> io.TextIOWrapper:
     return io.TextIOWrapper(
-        io.BufferedWriter(_Dispensable(stream.fileno())),
+        io.BufferedWriter(_DiscardAfterClose(stream.fileno())),
         stream.encoding,
         stream.errors,
         line_buffering=stream.line_buffering or stream.write_through,
@@ -70,20 +73,23 @@ def _dispensable(stream: Any) -> io.TextIOWrapper:
 
 
 class Reloading(Generic[_Loaded]):
-    """Gives what `load` made, and after each SIGHUP makes it afresh. A fault keeps the old one."""
+    """Holds a value, such as a scanner, and loads it again after each SIGHUP.
+
+    Call it to get the current value. If loading fails, the old value stays.
+    """
 
     def __init__(self, load: Callable[[], _Loaded], what: str) -> None:
-        self._load, self._what, self._is_asked = load, what, False
+        self._load, self._what, self._reload_requested = load, what, False
         if _IS_POSIX:
-            signal.signal(signal.SIGHUP, self._ask)
+            signal.signal(signal.SIGHUP, self._request_reload)
         self._loaded = load()
 
-    def _ask(self, number: int, frame: FrameType | None) -> None:
-        self._is_asked = True
+    def _request_reload(self, number: int, frame: FrameType | None) -> None:
+        self._reload_requested = True
 
     def __call__(self) -> _Loaded:
-        if self._is_asked:
-            self._is_asked = False
+        if self._reload_requested:
+            self._reload_requested = False
             try:
                 self._loaded = self._load()
                 err.print(f"Reloaded the {self._what}.")

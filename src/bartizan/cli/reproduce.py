@@ -1,6 +1,5 @@
 """`bartizan reproduce`"""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,9 +21,9 @@ def reproduce(
         ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Few rows and steps: a trial run.")
+        bool, typer.Option("--quick", help="Use few rows and steps, only to check that it runs.")
     ] = False,
-    seeds: Annotated[int, typer.Option(min=1, max=100, help="How many, counted from 0.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="How many seeds to run, from 0.")] = 1,
     folder: Annotated[
         Path,
         typer.Option(
@@ -47,24 +46,22 @@ def reproduce(
     with needing_extra("train"):
         from bartizan.cli import reproduction_view
         from bartizan.papers.originals import DataFolder
-        from bartizan.papers.reproduction import Trial, conduct
+        from bartizan.papers.reproduction import load_experiment, run_seeds
 
-        experiment = import_module(f"bartizan.papers.{paper.replace('-', '_')}.experiment").run
+        load_experiment(paper)  # now, so that a missing library is reported as such
 
     models.require_folder(folder)
-    with reporting_stages() as report:
-        data_folder = DataFolder(data, report)
-        trials = [Trial(data_folder, seed, quick, report) for seed in range(seeds)]
-        study, plots = conduct(paper, experiment, trials)
-    document = msgspec.json.encode(study)
+    with reporting_stages() as progress:
+        reproduction, plots = run_seeds(paper, DataFolder(data, progress), seeds, quick, progress)
+    document = msgspec.json.encode(reproduction)
     record, page = folder / f"{paper}.json", folder / f"{paper}.html"
     folder.mkdir(parents=True, exist_ok=True)
     atomic.write_whole(record, msgspec.json.format(document) + b"\n")
-    reproduction_view.write_page(study, plots, page)
+    reproduction_view.write_page(reproduction, plots, page)
     if as_json:
         print(document.decode())
     else:
-        reproduction_view.show(study)
-    for caveat in reproduction_view.caveats(study):
+        reproduction_view.show(reproduction)
+    for caveat in reproduction.caveats():
         warn(caveat)
     say_written(record, page)

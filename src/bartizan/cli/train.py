@@ -12,7 +12,7 @@ def train(
     data: options.LabelledData,
     folder: options.OutFolder,
     preset: Annotated[
-        Literal["default", "paper"], typer.Option(help="paper is GCNXSS as published.")
+        Literal["default", "paper"], typer.Option(help="paper trains GCNXSS as it was published.")
     ] = "default",
     seed: options.Seed = 0,
     steps: options.Steps = None,
@@ -35,8 +35,8 @@ def train(
 
     models.check_writable(folder)
     rows = read_rows(data)
-    with reporting_stages() as report:
-        model, validation = train_model(rows, preset, seed, steps, report, folds)
+    with reporting_stages() as progress:
+        model, validation = train_model(rows, preset, seed, steps, progress, folds)
     model.save(folder)
     out.print(f"On {model.card.quality['method']}:\n")
     out.print(show_evaluation(validation), crop=False)

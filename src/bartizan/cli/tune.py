@@ -9,20 +9,20 @@ from bartizan.cli import options
 from bartizan.cli.console import counted, needing_extra, out, reporting_stages
 
 if TYPE_CHECKING:
-    from bartizan.learn.web.tuning.tune import Tuned
+    from bartizan.learn.web.tuning.tune import TuningResult
 
 _EXAMPLES = 10
 _MAX_EXAMPLE = 100
 _TAUGHT = "Check these. Texts like them now pass in every field:"
 
 
-def _show(tuned: "Tuned") -> None:
+def _show(tuned: "TuningResult") -> None:
     from bartizan.alerts.text_table import TextTable
 
     rows = [[name, f"{one.before:,}", f"{one.after:,}"] for name, one in tuned.changes.items()]
     out.print(TextTable(("Flagged fields", "Before", "After"), rows), "", crop=False)
-    strongest = sorted(tuned.taught, key=lambda sighting: -sighting.score)
-    examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in strongest)
+    findings = tuned.to_review()
+    examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in findings)
     out.print(_TAUGHT if examples else "No alert is safe to teach as harmless.")
     for example in list(examples)[:_EXAMPLES]:
         out.print(f"  {shorten(example, _MAX_EXAMPLE)}", soft_wrap=True)
@@ -55,11 +55,11 @@ def tune(
     models.check_writable(folder)
     logs = find_logs(files, format)
     detector = options.open_detector(model, sensitivity, secret)
-    with reporting_stages() as report:
-        report("Scanning", 0, 1)
+    with reporting_stages() as progress:
+        progress("Scanning", 0, 1)
         found = survey(detector, logs)
-        report("Scanning", 1, 1)
-        tuned = tune_model(detector, found, seed, report)
+        progress("Scanning", 1, 1)
+        tuned = tune_model(detector, found, seed, progress)
     tuned.model.save(folder)
     out.print(f"{counted(found.alerts, 'alert')} in {counted(found.requests, 'request')}.\n")
     _show(tuned)

@@ -1,9 +1,10 @@
-"""What an experiment is given, the tables that it makes, and their record over several seeds."""
+"""Run a paper's experiment with several seeds, and merge the tables that it makes."""
 
 import os
 import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import version
 from time import perf_counter
 from typing import TypeAlias, TypeVar
@@ -12,7 +13,7 @@ import msgspec
 
 from bartizan.alerts.html.plots import Plot
 from bartizan.learn.loop import OnProgress
-from bartizan.papers.originals import DataFolder, Used
+from bartizan.papers.originals import DataFolder, UsedFile
 
 _Item = TypeVar("_Item")
 Figures: TypeAlias = dict[str, float]
@@ -24,23 +25,25 @@ _PACKAGES = (
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One seed of one paper."""
+class RunContext:
+    """What an experiment needs for one run: its data, a seed, and where to report progress."""
 
     data_folder: DataFolder
     seed: int
     quick: bool
-    report: OnProgress
+    progress: OnProgress
 
     def pick(self, full: _Item, quick: _Item) -> _Item:
+        """Choose the setting for a full run, or for a run with `--quick`."""
         return quick if self.quick else full
 
     def track(self, stage: str, items: Sequence[_Item]) -> Iterator[_Item]:
+        """Yield the items, and report progress through them."""
         stage = f"Seed {self.seed}: {stage}"
         for done, item in enumerate(items):
-            self.report(stage, done, len(items))
+            self.progress(stage, done, len(items))
             yield item
-        self.report(stage, len(items), len(items))
+        self.progress(stage, len(items), len(items))
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,13 @@ class Table:
     rows: dict[str, Figures]
     unit: str = "%"
     axis: str | None = None
-    plots: Sequence[Plot] = field(default=(), repr=False)
+    plots: Sequence[Plot] = ()
 
 
-Experiment: TypeAlias = Callable[[Trial], Iterable[Table]]
+Experiment: TypeAlias = Callable[[RunContext], Iterable[Table]]
 
 
-class Result(msgspec.Struct):
+class MergedTable(msgspec.Struct):
     """A table with every seed's figures. Its note is the first seed's."""
 
     title: str
@@ -72,13 +75,22 @@ class Result(msgspec.Struct):
 
 
 class Reproduction(msgspec.Struct):
+    """The record of a reproduced paper, which `reproduce` writes as JSON."""
+
     paper: str
     quick: bool
     seeds: list[int]
     seconds: list[float]  # that each seed took
     versions: dict[str, str]
-    files: dict[str, Used]
-    results: list[Result]
+    files: dict[str, UsedFile]
+    results: list[MergedTable]
+
+    def caveats(self) -> Iterator[str]:
+        """Why these figures may not be comparable with the paper's."""
+        if self.quick:
+            yield "--quick uses few rows and steps, so these figures do not measure the methods."
+        if others := [name for name, used in self.files.items() if not used.is_original]:
+            yield f"These are not files whose checksums we know: {', '.join(others)}."
 
 
 def _versions() -> dict[str, str]:
@@ -89,27 +101,35 @@ def _versions() -> dict[str, str]:
     return found | {"python": platform.python_version(), "machine": machine}
 
 
-def _merge(tables: Sequence[Table]) -> Result:
+def _merge(tables: Sequence[Table]) -> MergedTable:
     first = tables[0]
     rows = {
         name: {column: [float(table.rows[name][column]) for table in tables] for column in figures}
         for name, figures in first.rows.items()
     }
-    return Result(first.title, first.note, first.unit, first.axis, rows)
+    return MergedTable(first.title, first.note, first.unit, first.axis, rows)
 
 
-def conduct(
-    paper: str, experiment: Experiment, trials: Sequence[Trial]
+def load_experiment(paper: str) -> Experiment:
+    """Import a paper's experiment, by the name that the command line gives the paper."""
+    run: Experiment = import_module(f"bartizan.papers.{paper.replace('-', '_')}.experiment").run
+    return run
+
+
+def run_seeds(
+    paper: str, data_folder: DataFolder, seeds: int, quick: bool, progress: OnProgress
 ) -> tuple[Reproduction, list[Sequence[Plot]]]:
-    """Return the study, and the first seed's plots for each of its results."""
-    runs, seconds = [], []
-    for trial in trials:
+    """Run a paper's experiment once for each seed.
+
+    Return the merged results, and the first seed's plots for each of them.
+    """
+    experiment, runs, seconds = load_experiment(paper), [], []
+    for seed in range(seeds):
         started = perf_counter()
-        runs.append(list(experiment(trial)))
+        runs.append(list(experiment(RunContext(data_folder, seed, quick, progress))))
         seconds.append(round(perf_counter() - started, 1))
     results = [_merge(tables) for tables in zip(*runs, strict=True)]
-    first, seeds = trials[0], [trial.seed for trial in trials]
-    study = Reproduction(
-        paper, first.quick, seeds, seconds, _versions(), first.data_folder.used, results
+    reproduction = Reproduction(
+        paper, quick, list(range(seeds)), seconds, _versions(), data_folder.used, results
     )
-    return study, [table.plots for table in runs[0]]
+    return reproduction, [table.plots for table in runs[0]]

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pytest
 
-from bartizan.learn.web.batches import Packer
+from bartizan.learn.web.batches import BatchPacker
 from bartizan.learn.web.gcn import GCN, read_out
 from bartizan.learn.web.presets import PRESETS
 from bartizan.learn.web.samples import Sample
@@ -29,10 +29,10 @@ def test_numba_equals_jax(preset):
     texts = [
         " ".join(["a", *random.choices(PHRASES, k=length), ")"]).encode() for length in lengths
     ]
-    sentences = tokenise(texts, architecture.reading == "paper")
-    vocabulary = choose_vocabulary(sentences, np.ones(len(texts)), 12, 1)
-    ids = word_ids(sentences, vocabulary)
-    edges = count_pmi(sentences, ids, architecture.window, 1, 1000)
+    tokens = tokenise(texts, architecture.reading == "paper")
+    vocabulary = choose_vocabulary(tokens, np.ones(len(texts)), 12, 1)
+    ids = word_ids(tokens, vocabulary)
+    edges = count_pmi(tokens, ids, architecture.window, 1, 1000)
     assert len(edges.pairs) > 5
 
     numbers = np.random.default_rng(0)
@@ -42,7 +42,7 @@ def test_numba_equals_jax(preset):
         lambda leaf: leaf + numbers.normal(0, 0.2, leaf.shape).astype("f4"), network
     )
     samples = [Sample((text,), "benign", "") for text in texts]
-    packer = Packer(samples, sentences, ids, edges, architecture.window)
+    packer = BatchPacker(samples, tokens, ids, edges, architecture.window)
     (batch,) = packer.batches(np.arange(len(texts)), 8192, 0, numbers)
     logits = read_out(network(batch.graphs), batch.graphs.samples, len(texts), architecture.readout)
     logits = logits[:, [ATTACKS.index(attack) for attack in architecture.attacks]]

@@ -1,6 +1,6 @@
 import polars as pl
 
-from bartizan.learn.web.crossval import into_folds
+from bartizan.learn.web.crossval import add_fold_columns
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.origins import find_origins, is_sealed, split_fold
 from bartizan.learn.web.rows import as_rows
@@ -37,7 +37,7 @@ def test_a_payload_in_another_disguise_does_not_cross_folds():
         source("prose", "benign", "b c", "page 1 (a)"),
         source("more", "benign", "Page 22 (A)", "other (text)"),
     ]
-    rows = into_folds(pl.concat(sources), 2)
+    rows = add_fold_columns(pl.concat(sources), 2)
     kept = pl.concat(split_fold(rows, fold)[0] for fold in range(2))["text"]
     assert set(kept) == {"<a onclick=f()>", "/?a=b+c&q=<i onblur=f()>", "b c", "other (text)"}
 

@@ -46,22 +46,22 @@ def test_the_paper_preset_learns_xss_only(urls):
 
 
 def test_a_seed_fixes_the_model(rows):
-    first, again, other = (Trainer(SMALL, seed, steps=50).teach(rows).tensors for seed in (3, 3, 4))
+    first, again, other = (Trainer(SMALL, seed, steps=50).fit(rows).tensors for seed in (3, 3, 4))
     np.testing.assert_array_equal(first.second_weights, again.second_weights)
     assert not np.array_equal(first.second_weights, other.second_weights)
 
 
 def test_cross_validation_quotes_sealed_rows_and_shows_only_the_others(rows):
     rows = rows.with_columns(origin=(pl.int_range(pl.len()) % 4).cast(pl.String))
-    study = cross_validate(rows, 2, Trainer(SMALL, steps=300))
-    checked, evaluation = study.check(), study.evaluate()
+    validation = cross_validate(rows, 2, Trainer(SMALL, steps=300))
+    checked, evaluation = validation.check(), validation.evaluate()
     assert checked.height == rows.height
     assert evaluation.false_alarms.rows == checked.filter("sealed", label="benign").height
     assert evaluation.means["xss"].share > 0.5
     assert evaluation.false_alarms.share < 0.02
     sealed = set(checked.filter("sealed")["text"])
-    assert {mistake.text for mistake in study.mistakes("default", 1000)}.isdisjoint(sealed)
-    assert len(study.mistakes("default", 1000)) > 10
+    assert {mistake.text for mistake in validation.mistakes("default", 1000)}.isdisjoint(sealed)
+    assert len(validation.mistakes("default", 1000)) > 10
 
 
 def test_attacks_that_are_labelled_benign_are_not_learned_as_such(rows):
@@ -72,7 +72,7 @@ def test_attacks_that_are_labelled_benign_are_not_learned_as_such(rows):
     ]
     recorded = as_rows(pl.DataFrame({"text": [*strays, "7 or 1=1"], "label": "benign"}), "log")
     trainer = Trainer(replace(SMALL, min_generated=6000, epochs=6), steps=600)
-    detector = Detector(trainer.teach(pl.concat([rows, recorded])))
+    detector = Detector(trainer.fit(pl.concat([rows, recorded])))
     # A network that believes their labels scores each of them under 0.05.
     assert detector.check_values(strays)["score"].median() > 0.9
     # It equals a generated attack but for its digits, so it is never trained on as benign.

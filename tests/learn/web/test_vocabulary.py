@@ -18,11 +18,11 @@ from bartizan.web.payload.graph import pair_key
     st.integers(2, 5),
 )
 def test_pmi_equals_the_papers_formula(texts, window):
-    sentences = tokenise([" ".join(words).encode() for words in texts], as_paper=False)
-    ids = word_ids(sentences, choose_vocabulary(sentences, np.ones(len(texts)), 10, 1))
+    tokens = tokenise([" ".join(words).encode() for words in texts], as_paper=False)
+    ids = word_ids(tokens, choose_vocabulary(tokens, np.ones(len(texts)), 10, 1))
     windows = [
         sorted(set(sentence[start : start + window].tolist()))
-        for sentence in np.split(ids, sentences.starts[1:])
+        for sentence in np.split(ids, tokens.starts[1:])
         for start in range(max(1, len(sentence) - window + 1))
     ]
     alone = Counter(word for words in windows for word in words)
@@ -32,7 +32,7 @@ def test_pmi_equals_the_papers_formula(texts, window):
         for (one, other), count in together.items()
         if count * len(windows) > alone[one] * alone[other]
     }
-    edges = count_pmi(sentences, ids, window, 1, 100)
+    edges = count_pmi(tokens, ids, window, 1, 100)
     assert dict(zip(edges.pairs.tolist(), edges.pmi.tolist(), strict=True)) == pytest.approx(
         expected
     )

@@ -1,1 +1,1 @@
-"""Training and evaluation of the payload network."""
+"""Training, tuning and evaluation of the payload model."""

@@ -1,4 +1,5 @@
-"""New samples made from old ones, so that neither context nor spacing decides a verdict."""
+"""Data augmentation: new samples made from old ones, so that neither the surrounding text nor the
+spacing decides a verdict."""
 
 import re
 from collections import Counter
@@ -6,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from bartizan.learn.web.rows import BENIGN, GENERATED
-from bartizan.learn.web.samples import Sample, balance
+from bartizan.learn.web.samples import Sample, draw_chances
 
 _CROP = 160  # bytes
 _MAX_PAYLOAD = 300
-_JOINTS = (b" ", b" ", b" ", b"", b"\n", b", ", b": ")
+_SEPARATORS = (b" ", b" ", b" ", b"", b"\n", b", ", b": ")
 _SPACES = {
     "sqli": (b"/**/", b"\n", b"/*x*/", b"\xa0", b"\r\n", b" /*!*/ "),
     "xss": (b"/", b"\n", b"\r\n"),
@@ -45,13 +46,14 @@ def _respace(text: bytes, label: str, random: Random) -> bytes:
 
 
 def _splice(text: bytes, before: bytes, after: bytes, random: Random) -> bytes:
-    left = before[-random.randint(1, 60) :] + random.choice(_JOINTS)
-    right = random.choice(_JOINTS[:3]) + after[: random.randint(1, 60)]
+    left = before[-random.randint(1, 60) :] + random.choice(_SEPARATORS)
+    right = random.choice(_SEPARATORS[:3]) + after[: random.randint(1, 60)]
     return random.choice((left + text, text + right, *[left + text + right] * 2))
 
 
-def _mention(text: bytes, words: Sequence[bytes], random: Random) -> bytes:
-    """Swap one word of running text for a word that attacks use: no word alone is an attack."""
+def _insert_attack_word(text: bytes, words: Sequence[bytes], random: Random) -> bytes:
+    """Replace one word of running text with a word that attacks use, so that the network learns
+    that no word alone is an attack."""
     places = list(_WORD_IN_PROSE.finditer(text))
     if not places:
         return text
@@ -68,9 +70,11 @@ def _attack_words(samples: Sequence[Sample]) -> list[bytes]:
 
 
 def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[Sample]:
-    """Respace samples, and set them in benign text. Benign ones get the same treatment, or the
-    seams themselves would look like attacks."""
-    drawn = random.choices(samples, balance(samples).tolist(), k=count)
+    """Yield altered copies of samples: with other spacing, or set inside benign text.
+
+    Benign samples get the same changes, or the network would take the changes for attacks.
+    """
+    drawn = random.choices(samples, draw_chances(samples).tolist(), k=count)
     context = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
     words = _attack_words(drawn)
     for sample in drawn if context else ():
@@ -78,7 +82,7 @@ def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[
         if others or len(text) > _MAX_PAYLOAD:  # with others, the payload may be in any of them
             continue
         if sample.label == BENIGN and random.random() < 0.6:
-            if words and (mention := _mention(text, words, random)) != text:
+            if words and (mention := _insert_attack_word(text, words, random)) != text:
                 yield Sample((mention,), BENIGN, "mentions")
             continue
         if random.random() < 0.4:

@@ -1,4 +1,4 @@
-"""Pack samples into rows of nodes, all of one size so that JAX compiles one step."""
+"""Pack samples into batches of graph nodes, all of one size so that JAX compiles only once."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from bartizan.learn.web.gcn import Graphs
 from bartizan.learn.web.rows import LABELS
 from bartizan.learn.web.samples import Sample
-from bartizan.learn.web.tokenise import Sentences
+from bartizan.learn.web.tokenise import Tokens
 from bartizan.learn.web.vocabulary import Edges
 from bartizan.native.records import Array
 from bartizan.web.payload.weights import REACH
@@ -18,8 +18,10 @@ NO_SAMPLE = -1
 
 
 class Batch(NamedTuple):
+    """The graphs of many samples, and their labels, for one training step."""
+
     graphs: Graphs
-    labels: Array  # (most samples,) places in LABELS, then NO_SAMPLE
+    labels: Array  # (most samples,) indices into LABELS, then NO_SAMPLE
 
 
 def _ranges(starts: Array, lengths: Array) -> Array:
@@ -29,17 +31,20 @@ def _ranges(starts: Array, lengths: Array) -> Array:
     return positions
 
 
-class Packer:
-    """`sentences` and `ids` hold the words of each sample's fields, in order."""
+class BatchPacker:
+    """Lays tokenised samples end to end to fill batches.
+
+    `tokens` and `ids` hold the words of each sample's fields, in order.
+    """
 
     def __init__(
-        self, samples: Sequence[Sample], sentences: Sentences, ids: Array, edges: Edges, window: int
+        self, samples: Sequence[Sample], tokens: Tokens, ids: Array, edges: Edges, window: int
     ) -> None:
-        self._sentences, self._ids, self._edges, self._window = sentences, ids, edges, window
+        self._tokens, self._ids, self._edges, self._window = tokens, ids, edges, window
         self._labels = np.array([LABELS.index(sample.label) for sample in samples])
         self._field_counts = np.array([len(sample.fields) for sample in samples])
         self._first_fields = self._field_counts.cumsum() - self._field_counts
-        self.nodes = np.add.reduceat(sentences.lengths + REACH, self._first_fields)
+        self.nodes = np.add.reduceat(tokens.lengths + REACH, self._first_fields)
         self.is_empty = self.nodes == REACH * self._field_counts
 
     def batches(
@@ -58,10 +63,10 @@ class Packer:
     ) -> Batch:
         counts = self._field_counts[chosen]
         fields = _ranges(self._first_fields[chosen], counts)
-        lengths = self._sentences.lengths[fields]
-        positions = _ranges(self._sentences.starts[fields], lengths)
+        lengths = self._tokens.lengths[fields]
+        positions = _ranges(self._tokens.starts[fields], lengths)
         nodes = _ranges((lengths + REACH).cumsum() - lengths, lengths)
-        words = self._sentences.words[positions]
+        words = self._tokens.words[positions]
 
         ids, grams = np.full(size, EDGE, np.int32), np.zeros((size, GRAMS), np.int32)
         dropped = random.random(len(nodes)) < word_dropout

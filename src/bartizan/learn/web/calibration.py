@@ -18,24 +18,25 @@ PREVALENCE = 0.01  # a score is the chance of an attack, where one input in a hu
 FALSE_ALARMS = {"low": 0.0001, "default": 0.0003, "high": 0.0012}
 _NEARBY = np.geomspace(0.7, 1.4, 9)  # so high a quantile rests on few rows; averaging steadies it
 # Recorded traffic holds some attacks. They must not lift a threshold to where plain attacks score.
-_HIGHEST = {"low": 4.5, "default": 3.2, "high": 2.0}
+_CEILINGS = {"low": 4.5, "default": 3.2, "high": 2.0}
 _CLEARANCE = 1e-3  # so that the row at the cut does not alert
 _FULL_SOURCE = 1500  # rows
-_WIDEST = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
-_SLOPES = 0.2, 3  # rows that are all easy, or all noise, say nothing of the slope
-_SCORES = 1e-4, 1 - 1e-4
+_MAX_LOGIT = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
+_SLOPE_RANGE = 0.2, 3  # rows that are all easy, or all noise, say nothing of the slope
+_SCORE_RANGE = 1e-4, 1 - 1e-4
 
 
 def _weights(rows: pl.DataFrame) -> Array:
-    """They sum to 1. Sources weigh the same, but for small ones, or a single row could decide."""
+    """Each row's weight, summing to 1. Sources weigh the same, except that small sources weigh
+    less, or a single row could decide."""
     sizes = pl.len().over("source", "label").clip(lower_bound=_FULL_SOURCE)
     weights = rows.select(1 / sizes).to_series().to_numpy()
     shares: Array = weights / weights.sum()
     return shares
 
 
-def _fit_line(benign: pl.DataFrame, attacks: pl.DataFrame) -> tuple[float, float]:
-    """Platt's scaling. A row with nothing to score says nothing of the line, only of the odds."""
+def _fit_platt(benign: pl.DataFrame, attacks: pl.DataFrame) -> tuple[float, float]:
+    """The slope and intercept of Platt's scaling. Rows with no field to score are left out."""
     logits = np.concatenate([benign["logit"], attacks["logit"]])
     is_attack = np.arange(len(logits)) >= benign.height
     weights = np.append((1 - PREVALENCE) * _weights(benign), PREVALENCE * _weights(attacks))
@@ -43,39 +44,47 @@ def _fit_line(benign: pl.DataFrame, attacks: pl.DataFrame) -> tuple[float, float
     if len(set(is_attack[scored])) < 2:
         return 1, 0
     line = LogisticRegression().fit(
-        logits[scored, None].clip(-_WIDEST, _WIDEST),
+        logits[scored, None].clip(-_MAX_LOGIT, _MAX_LOGIT),
         is_attack[scored],
         weights[scored] * len(logits),
     )
-    return float(np.clip(line.coef_.item(), *_SLOPES)), line.intercept_.item()
+    return float(np.clip(line.coef_.item(), *_SLOPE_RANGE)), line.intercept_.item()
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """Turns a network's logits into probabilities, and holds each sensitivity's threshold."""
+
     slope: float
     intercept: float
     thresholds: Thresholds
 
     @classmethod
-    def fit(cls, checked: pl.DataFrame, lowest: dict[str, float]) -> Self:
-        """`checked` are rows that the network never saw. `lowest` holds floors, as logits."""
+    def fit(cls, checked: pl.DataFrame, floors: dict[str, float]) -> Self:
+        """Fit on `checked`, rows that the network never saw.
+
+        `floors` holds the lowest threshold allowed for each sensitivity, as a raw logit.
+        """
         is_benign = pl.col("label") == BENIGN
         counts = pl.col("counted") | ~pl.col("counted").any().over(is_benign)
         benign, attacks = checked.filter(counts, is_benign), checked.filter(counts, ~is_benign)
         if benign.is_empty() or attacks.is_empty():
-            raise InputError("the rows are too alike to keep any back for the thresholds")
-        slope, intercept = _fit_line(benign, attacks)
-        logits, thresholds = benign["logit"].to_numpy().clip(-_WIDEST, _WIDEST), {}
+            raise InputError("the rows are too alike to hold any out for setting thresholds")
+        slope, intercept = _fit_platt(benign, attacks)
+        logits, thresholds = benign["logit"].to_numpy().clip(-_MAX_LOGIT, _MAX_LOGIT), {}
         for sensitivity, rate in FALSE_ALARMS.items():
             cuts = np.quantile(
                 logits, 1 - rate * _NEARBY, weights=_weights(benign), method="inverted_cdf"
             )
-            cut = np.clip(cuts.mean() + _CLEARANCE, lowest[sensitivity], _HIGHEST[sensitivity])
-            thresholds[sensitivity] = float(expit(slope * cut + intercept).clip(*_SCORES))
+            cut = np.clip(cuts.mean() + _CLEARANCE, floors[sensitivity], _CEILINGS[sensitivity])
+            thresholds[sensitivity] = float(expit(slope * cut + intercept).clip(*_SCORE_RANGE))
         return cls(slope, intercept, Thresholds(**thresholds))
 
     def apply(self, raw: Model) -> Model:
-        """The line folds into the last layer, so serving pays nothing for it."""
+        """Return the model with calibrated scores and thresholds.
+
+        The slope and intercept are folded into the last layer, so serving pays nothing for them.
+        """
         tensors, slope = raw.tensors, np.float32(self.slope)
         calibrated = replace(
             tensors,

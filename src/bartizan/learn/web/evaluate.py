@@ -22,13 +22,15 @@ _MAX_QUOTED = 200
 
 
 class Estimate(Struct, frozen=True):
+    """A share, with its 95% confidence interval."""
+
     share: float
     low: float
     high: float
 
     @staticmethod
     def mean(parts: Collection["Estimate"]) -> "Estimate":
-        """The parts' margins add as independent errors do (Zou and Donner's method)."""
+        """The mean of shares. Their margins add as independent errors do (Zou and Donner)."""
         share = fmean(part.share for part in parts)
         below = math.hypot(*(part.share - part.low for part in parts)) / len(parts)
         above = math.hypot(*(part.high - part.share for part in parts)) / len(parts)
@@ -36,12 +38,14 @@ class Estimate(Struct, frozen=True):
 
 
 class Rate(Estimate, frozen=True):
+    """The share of some rows that was flagged, with the counts behind it."""
+
     flagged: int
     rows: int
 
     @classmethod
     def of(cls, flags: pl.Series) -> Self:
-        """With Wilson's interval, which holds near 0 and 1."""
+        """The share of true values, with Wilson's interval, which holds near 0 and 1."""
         flagged, rows = int(flags.sum()), len(flags)
         centre = (flagged + _Z**2 / 2) / (rows + _Z**2)
         margin = _Z * math.sqrt(flagged * (rows - flagged) / rows + _Z**2 / 4) / (rows + _Z**2)
@@ -49,6 +53,8 @@ class Rate(Estimate, frozen=True):
 
 
 class Mistake(Struct, frozen=True):
+    """A false alarm or a missed attack, to show to the user."""
+
     source: str
     label: str
     score: float
@@ -56,19 +62,25 @@ class Mistake(Struct, frozen=True):
 
 
 class Evaluation(Struct, frozen=True):
+    """How well a model does on labelled rows. `evaluate --json` prints it."""
+
     recall: dict[str, Rate]  # by label; an attack counts as found whichever class is named
     false_alarms: Rate | None
     sources: dict[str, dict[str, Rate]]  # by source, then label
     means: dict[str, Estimate]  # by label, over the sources that count
     counted: dict[str, list[str]]  # by label, those sources
     named_rightly: Rate | None  # of the attacks found whose class is known
-    incomplete: int
+    incomplete: int  # rows that could not be inspected in full
 
 
 def check_rows(
-    detector: Detector, rows: pl.DataFrame, report: Callable[[int, int], None] = lambda *_: None
+    detector: Detector, rows: pl.DataFrame, progress: Callable[[int, int], None] = lambda *_: None
 ) -> pl.DataFrame:
-    """Return the rows, grouped by form, with `logit`, `named`, `complete` and `flagged` added."""
+    """Score labelled rows, and return them grouped by form, with four more columns.
+
+    These are `logit`, `flagged`, `named` (the likeliest attack class) and `complete` (whether all
+    of the text was inspected).
+    """
     checked = []
     with detector.inspector() as inspector:
         for (form,), group in rows.group_by("form", maintain_order=True):
@@ -79,13 +91,15 @@ def check_rows(
                 checked.append(
                     part.with_columns(named=np.take(ATTACKS, inputs["attack"]), **columns)
                 )
-                report(sum(map(len, checked)), rows.height)
+                progress(sum(map(len, checked)), rows.height)
     return pl.concat(checked).with_columns(flagged=pl.col("logit") >= detector.logit_threshold)
 
 
 def mark_counted(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `counted`: whether a row has a say in means and thresholds. Sizes are those of the rows
-    given, so mark them before taking a part."""
+    """Add the column `counted`: whether a row counts in means and thresholds.
+
+    This depends on the size of its source among `rows`, so mark rows before splitting them.
+    """
     size = (~pl.col("apart")).sum().over("source", "label")
     return rows.with_columns(counted=~pl.col("apart") & (size >= MIN_COUNTED))
 
@@ -97,7 +111,7 @@ def _rates(checked: pl.DataFrame, column: str) -> dict[str, Rate]:
 
 
 def summarise(checked: pl.DataFrame) -> Evaluation:
-    """`checked` has the columns of `check_rows` and `mark_counted`."""
+    """Compute the figures, from rows with the columns of `check_rows` and `mark_counted`."""
     checked = checked.select("source", "label", "named", "flagged", "complete", "counted")
     recall, counted = _rates(checked, "label"), checked.filter("counted")
     parts = {
@@ -127,9 +141,19 @@ def _describe(detector: Detector, row: dict[str, Any]) -> Mistake:
 
 
 def list_mistakes(detector: Detector, checked: pl.DataFrame, most: int) -> list[Mistake]:
-    """The surest false alarms and the surest misses of each source that is not set apart."""
+    """Each source's most confident false alarms and misses, except in rows marked `apart`."""
     wrong = checked.filter(pl.col("flagged") == (pl.col("label") == BENIGN), ~pl.col("apart"))
     sureness = (pl.col("logit") - detector.logit_threshold).abs()
     worst = wrong.sort(sureness, descending=True, maintain_order=True)
     worst = worst.group_by("source", "flagged", maintain_order=True).head(most)
     return [_describe(detector, row) for row in worst.iter_rows(named=True)]
+
+
+def evaluate_model(
+    detector: Detector, rows: pl.DataFrame, mistakes: int, progress: Callable[[int, int], None]
+) -> tuple[Evaluation, list[Mistake], list[str]]:
+    """Return the figures, the worst mistakes, and the sources that the model was trained on."""
+    checked = check_rows(detector, mark_counted(rows), progress)
+    evaluation, trained_on = summarise(checked), detector.model.card.training.get("rows", {})
+    seen = sorted(evaluation.sources.keys() & trained_on)
+    return evaluation, list_mistakes(detector, checked, mistakes), seen

@@ -1,4 +1,4 @@
-"""The graph network in JAX. `bartizan.payload.graph` is its twin for serving.
+"""The graph network in JAX. `bartizan.web.payload.graph` computes the same for serving.
 
 A batch is one long row of nodes, with empty nodes between fields. Every edge joins two nodes a
 fixed distance apart, so a convolution is a sum of shifted copies and needs no scatter.
@@ -19,6 +19,8 @@ from bartizan.web.payload.words import GRAM_BITS
 
 
 class Graphs(NamedTuple):
+    """The word graphs of a batch, as one long row of nodes."""
+
     ids: ArrayLike  # (nodes,) EDGE between fields
     grams: ArrayLike  # (nodes, GRAMS)
     pmi: ArrayLike  # (window - 1, nodes); [d - 1, n] joins n to n - d
@@ -30,7 +32,7 @@ def _shift(nodes: jax.Array, distance: int) -> jax.Array:
     return jnp.roll(nodes, distance, axis=0)
 
 
-def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
+def _propagate(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
     """Multiply by the PMI adjacency matrix, with self-loops and symmetric normalisation."""
     linked = (edges + _shift(edges, -d) for d, edges in enumerate(pmi, 1))
     degrees = sum(linked, start=jnp.ones(len(nodes)))
@@ -42,6 +44,8 @@ def _spread(nodes: jax.Array, pmi: jax.Array) -> jax.Array:
 
 
 class Convolution(eqx.Module):
+    """One graph convolution, over the PMI edges and optionally the neighbouring words."""
+
     weights: jax.Array  # (inputs, relations, outputs): one for each neighbour's place, then PMI
     bias: jax.Array
 
@@ -54,15 +58,17 @@ class Convolution(eqx.Module):
     def __call__(self, nodes: jax.Array, pmi: jax.Array) -> jax.Array:
         inputs, relations, _ = self.weights.shape
         *typed, linked = jnp.split(nodes @ self.weights.reshape(inputs, -1), relations, axis=1)
-        heard = (_shift(sent, REACH - relation) for relation, sent in enumerate(typed))
-        return sum(heard, start=self.bias + _spread(linked, pmi))
+        messages = (_shift(sent, REACH - relation) for relation, sent in enumerate(typed))
+        return sum(messages, start=self.bias + _propagate(linked, pmi))
 
     def by_relation(self) -> Array:
-        """(inputs, RELATIONS, outputs), with zeros for the relations that it lacks."""
+        """The weights as (inputs, RELATIONS, outputs), with zeros for unused relations."""
         return np.pad(self.weights, ((0, 0), (RELATIONS - self.weights.shape[1], 0), (0, 0)))
 
 
 class GCN(eqx.Module):
+    """The payload network: word vectors, two graph convolutions, and a term for n-grams."""
+
     embeddings: jax.Array
     first: Convolution
     second: Convolution
@@ -79,7 +85,7 @@ class GCN(eqx.Module):
 
     @classmethod
     def restore(cls, tensors: Tensors) -> "GCN":
-        """The inverse of `export`."""
+        """Rebuild a trainable network from a stored model. The inverse of `export`."""
         blank = cls(tensors.embeddings, len(tensors.first_bias), True, True, key=jax.random.key(0))
         first = tensors.first_weights, tensors.first_bias
         second = tensors.second_weights, tensors.second_bias

@@ -1,4 +1,4 @@
-"""The loss, and one step down it."""
+"""The loss function, the optimiser, and one training step."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -16,7 +16,7 @@ from bartizan.web.payload.weights import ATTACKS, CLASSES, NEVER, Architecture
 
 State: TypeAlias = tuple[GCN, optax.OptState]
 
-_NAMING_WEIGHT = 0.3
+_CLASSIFICATION_WEIGHT = 0.3
 _WEIGHT_DECAY = 0.2
 
 
@@ -29,8 +29,8 @@ def _loss(network: GCN, batch: Batch, architecture: Architecture) -> jax.Array:
     logits = jnp.where(jnp.array([name in architecture.attacks for name in ATTACKS]), logits, NEVER)
     is_attack = labels != LABELS.index(BENIGN)
     detection = optax.sigmoid_binary_cross_entropy(logits.max(axis=1), is_attack)
-    naming = -(jax.nn.log_softmax(logits) * jax.nn.one_hot(labels, CLASSES)).sum(axis=1)
-    return jnp.mean(detection + _NAMING_WEIGHT * naming, where=labels != NO_SAMPLE)
+    classification = -(jax.nn.log_softmax(logits) * jax.nn.one_hot(labels, CLASSES)).sum(axis=1)
+    return jnp.mean(detection + _CLASSIFICATION_WEIGHT * classification, where=labels != NO_SAMPLE)
 
 
 def _optimiser(preset: Preset, steps: int) -> optax.GradientTransformation:

@@ -8,7 +8,7 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.learn.web.rows import BENIGN
-from bartizan.learn.web.samples import general_form
+from bartizan.learn.web.samples import normalise
 from bartizan.learn.web.tokenise import split_texts
 from bartizan.native.records import Array
 
@@ -19,24 +19,29 @@ _SITE = rf"(?im)^host:[ \t]*(?:[\w-]+\.)*?({_DOMAIN})(?::\d+)?\r?$"
 
 
 def hash_texts(texts: pl.Series, seed: int = 0) -> Array:
-    """32 bits for each text, without case or numbers, so that copies fall on one side."""
+    """Hash each text to 32 bits, ignoring case and numbers, so that a split keeps copies
+    together."""
     general = texts.str.to_lowercase().str.replace_all(r"\d+", "0")
     return np.array([zlib.crc32(text.encode(), seed) for text in general])
 
 
 def is_sealed(rows: pl.DataFrame) -> pl.Series:
+    """Which rows belong to the fifth that is used only for measuring."""
     return pl.Series("sealed", hash_texts(rows["text"]) % _SEALED_ONE_IN == 0)
 
 
 def find_origins(rows: pl.DataFrame) -> pl.Series:
-    """The origin that a row states; else the site of a benign request; else its source."""
+    """Each row's origin: its `origin` column, else a benign request's site, else its source."""
     is_traffic = (pl.col("label") == BENIGN) & (pl.col("form") == "request")
     site = pl.when(is_traffic).then(pl.col("text").str.extract(_SITE).str.to_lowercase())
     return rows.select(pl.coalesce("origin", site, "source")).to_series()
 
 
 def assign_folds(rows: pl.DataFrame, folds: int) -> pl.Series:
-    """Keep each origin whole. The largest goes first, to the fold with the fewest like it."""
+    """Give each row a fold, keeping every origin in one fold.
+
+    Origins are placed from the largest down, each in the fold with the fewest rows of its kind.
+    """
     origins = rows.with_columns(origin=find_origins(rows), is_attack=pl.col("label") != BENIGN)
     learned = ~pl.col("test_only")
     sizes = origins.group_by("origin").agg(
@@ -62,30 +67,31 @@ def assign_folds(rows: pl.DataFrame, folds: int) -> pl.Series:
     return origins["origin"].replace_strict(chosen).rename("fold")
 
 
-def find_likenesses(rows: pl.DataFrame) -> pl.Series:
-    """Keys for each row. Rows that share one are near-copies.
+def near_copy_keys(rows: pl.DataFrame) -> pl.Series:
+    """A list of keys for each row. Rows that share a key are near-copies.
 
     Text is compared decoded, and without case, numbers or spaces. A benign row has one key, for
-    all its fields. An attack has one for each field that is in no benign row, so that a payload is
-    recognised in any URL.
+    all its fields. An attack has a key for each field that is in no benign row, so that a payload
+    is recognised in any URL.
     """
     fields: list[list[bytes]] = [[] for _ in range(rows.height)]
     for (form,), group in rows.with_row_index().group_by("form"):
         split = split_texts(group["text"].to_list(), form, as_paper=False)
         for row, texts in zip(group["index"], split, strict=True):
-            fields[row] = [b"".join(general_form(text).split()) for text in texts]
+            fields[row] = [b"".join(normalise(text).split()) for text in texts]
     labelled = list(zip(fields, rows["label"] == BENIGN, strict=True))
     ordinary = {text for texts, is_benign in labelled if is_benign for text in texts}
     keys = (
         [b" ".join(texts)] * bool(texts) if is_benign else list(set(texts) - ordinary)
         for texts, is_benign in labelled
     )
-    return pl.Series("likeness", list(keys), pl.List(pl.Binary))
+    return pl.Series("copy_key", list(keys), pl.List(pl.Binary))
 
 
 def split_fold(rows: pl.DataFrame, fold: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows to learn from, less near-copies of those to test on; and those to test on."""
+    """Return a fold's training rows and test rows. Near-copies of test rows are not trained on."""
     test, others = rows.filter(fold=fold), rows.filter(pl.col("fold") != fold).with_row_index()
-    tested = test.select(pl.col("likeness").explode()).drop_nulls()
-    copies = others.select("index", "likeness").explode("likeness").join(tested, "likeness", "semi")
+    tested = test.select(pl.col("copy_key").explode()).drop_nulls()
+    keys = others.select("index", "copy_key").explode("copy_key")
+    copies = keys.join(tested, "copy_key", "semi")
     return others.join(copies, "index", "anti", maintain_order="left").drop("index"), test

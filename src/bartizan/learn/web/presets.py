@@ -1,4 +1,4 @@
-"""The two ways to train the one network."""
+"""Training settings: Bartizan's default, and GCNXSS as published."""
 
 from dataclasses import dataclass
 from math import inf
@@ -9,26 +9,29 @@ from bartizan.web.payload.weights import ATTACKS, Architecture
 
 @dataclass(frozen=True)
 class Preset:
+    """The size of a network, and the settings that it is trained with."""
+
     architecture: Architecture
-    features: int
-    width: int
-    vocabulary: int
+    features: int  # the length of a word's vector
+    width: int  # the length of a hidden node's vector
+    vocabulary: int  # the most words that get a vector of their own
     min_count: int  # a word must be in this many fields, and a pair in this many windows
     max_edges: int
     embeddings: Literal["learned", "word2vec"]
-    neighbours: bool  # typed edges to the words on each side
-    grams: bool  # the linear term over character n-grams
-    enrich: bool  # a sample for each field, crops, balanced classes, and calibrated scores
-    generated: float  # rows from the grammars, for each given row
-    min_generated: int
-    variants: float  # respaced and spliced samples, for each sample
-    hard_boost: float  # how much more often a benign sample is drawn if it is nearly flagged
-    doubt_from: float  # the logit from which the label of a benign sample is not believed
-    word_dropout: float
     batch_nodes: int
     epochs: int
     min_steps: int  # small data is passed over more often, to reach this many
     learning_rate: float
+    # Additions to the paper's method. Each is off by default.
+    neighbours: bool = False  # typed edges to the words on each side
+    grams: bool = False  # the linear term over character n-grams
+    enrich: bool = False  # a sample for each field, crops, balanced classes, and calibrated scores
+    generated: float = 0  # rows from the grammars, for each given row
+    min_generated: int = 0
+    variants: float = 0  # respaced and spliced samples, for each sample
+    hard_boost: float = 1  # how much more often a benign sample is drawn if it is nearly flagged
+    mislabelled_from: float = inf  # the logit from which a benign sample is taken to be mislabelled
+    word_dropout: float = 0
 
 
 PRESETS = {
@@ -47,7 +50,7 @@ PRESETS = {
         min_generated=20_000,
         variants=0.6,
         hard_boost=12,
-        doubt_from=2,
+        mislabelled_from=2,
         word_dropout=0.1,
         batch_nodes=8192,
         epochs=10,
@@ -62,15 +65,6 @@ PRESETS = {
         min_count=5,
         max_edges=500_000,
         embeddings="word2vec",
-        neighbours=False,
-        grams=False,
-        enrich=False,
-        generated=0,
-        min_generated=0,
-        variants=0,
-        hard_boost=1,
-        doubt_from=inf,
-        word_dropout=0,
         batch_nodes=2048,
         epochs=50,
         min_steps=1000,

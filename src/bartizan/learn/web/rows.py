@@ -16,11 +16,12 @@ GENERATED = "generated"  # the source of rows from the grammars
 LABELS = (*ATTACKS, ANY_ATTACK, BENIGN)
 _COLUMNS = ("text", "label", "form", "origin", "apart", "test_only")
 _FLAGS = ("apart", "test_only")
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_ALLOWED = {"label": LABELS, "form": KINDS, **dict.fromkeys(_FLAGS, _BOOLEANS)}
 _SYNONYMS = {"0": BENIGN, "false": BENIGN, "normal": BENIGN, "1": ANY_ATTACK, "true": ANY_ATTACK}
 
 
-def _word(name: str) -> pl.Expr:
+def _cleaned(name: str) -> pl.Expr:
     return pl.col(name).str.strip_chars().str.to_lowercase().replace("", None)
 
 
@@ -36,23 +37,19 @@ def as_rows(table: pl.DataFrame, source: str, place: str | None = None) -> pl.Da
     empty = pl.DataFrame(schema=dict.fromkeys(_COLUMNS, pl.String))
     rows = pl.concat([empty, table.cast(pl.String)], how="diagonal").select(
         pl.col("text").fill_null(""),
-        _word("label").replace(_SYNONYMS),
-        _word("form").fill_null("value"),
-        _word("origin"),
-        *(_word(flag).fill_null("false") for flag in _FLAGS),
+        _cleaned("label").replace(_SYNONYMS),
+        _cleaned("form").fill_null("value"),
+        _cleaned("origin"),
+        *(_cleaned(flag).fill_null("false") for flag in _FLAGS),
         source=pl.lit(source),
     )
     is_blank = pl.col("label").is_null() & (pl.col("text").str.strip_chars() == "")
     rows = rows.with_row_index("row", offset=1).filter(~is_blank)
-    for column, allowed in {
-        "label": LABELS,
-        "form": KINDS,
-        **dict.fromkeys(_FLAGS, _TRUTHS),
-    }.items():
+    for column, allowed in _ALLOWED.items():
         _require(rows, column, allowed, place or source)
     if rows.is_empty():
         raise InputError(f"{place or source} has no rows")
-    return rows.drop("row").with_columns(pl.col(_FLAGS).replace_strict(_TRUTHS))
+    return rows.drop("row").with_columns(pl.col(_FLAGS).replace_strict(_BOOLEANS))
 
 
 def _read(path: Path) -> pl.DataFrame:
@@ -67,5 +64,5 @@ def _read(path: Path) -> pl.DataFrame:
 
 
 def read_rows(paths: Iterable[Path]) -> pl.DataFrame:
-    """A row's `source` is its file's name."""
+    """Read labelled rows from table files. A row's `source` is its file's name."""
     return pl.concat(map(_read, paths))

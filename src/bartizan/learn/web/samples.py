@@ -13,20 +13,21 @@ from bartizan.learn.web.tokenise import split_texts
 from bartizan.native.records import Array
 
 _BENIGN_SHARE = 0.65
-_GENERATED_WORTH = 3  # sources: its labels are sure, and its rows are no near-copies
+_GENERATED_WEIGHT = 3  # counts as this many sources: its labels are sure, and its rows varied
 _FULL_CLASS = 5000  # a class with fewer samples gets a smaller share, or they would be memorised
 _DIGITS = re.compile(rb"\d+")
 
 
 class Sample(NamedTuple):
-    """An attack in at least one of the fields, or in none of them."""
+    """Decoded fields with one label. For an attack, at least one of them holds the payload."""
 
     fields: tuple[bytes, ...]
     label: str
     source: str
 
 
-def whole_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
+def samples_from_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
+    """Make one sample of each row, from all the fields that would be scored."""
     for (form,), group in rows.group_by("form", maintain_order=True):
         split = split_texts(group["text"].to_list(), form, as_paper)
         for fields, label, source in zip(split, group["label"], group["source"], strict=True):
@@ -34,37 +35,38 @@ def whole_rows(rows: pl.DataFrame, as_paper: bool) -> Iterator[Sample]:
                 yield Sample(tuple(fields), label, source)
 
 
-def general_form(field: bytes) -> bytes:
+def normalise(field: bytes) -> bytes:
+    """Drop the differences of case and numbers, to compare fields."""
     return _DIGITS.sub(b"0", field.lower())
 
 
 def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
-    """Give each benign field a sample of its own, once.
+    """Remove repeats, and give each benign field a sample of its own.
 
-    An attack is labelled as a whole. It keeps the fields that no benign row has, since one of
-    those holds the payload. But a recorded field that equals a generated attack is no benign one.
+    An attack is labelled as a whole, so it keeps the fields that no benign row has: one of those
+    holds the payload. A benign field that equals a generated attack is dropped as mislabelled.
     """
     benign: dict[bytes, Sample] = {}
     for sample in samples:
         for field in sample.fields if sample.label == BENIGN else ():
-            benign.setdefault(general_form(field), Sample((field,), BENIGN, sample.source))
+            benign.setdefault(normalise(field), Sample((field,), BENIGN, sample.source))
     for (field, *others), label, source in samples:
         if source == GENERATED and label != BENIGN and not others:
-            benign.pop(general_form(field), None)
+            benign.pop(normalise(field), None)
     attacks: dict[tuple[bytes, ...], Sample] = {}
     for sample in samples:
-        if fields := tuple(field for field in sample.fields if general_form(field) not in benign):
-            attacks.setdefault(tuple(map(general_form, fields)), sample._replace(fields=fields))
-    # A row whose payload also stands alone in another has nothing more to teach.
-    news = (
+        if fields := tuple(field for field in sample.fields if normalise(field) not in benign):
+            attacks.setdefault(tuple(map(normalise, fields)), sample._replace(fields=fields))
+    # A row whose payload also stands alone in another row has nothing more to teach.
+    informative = (
         sample
         for fields, sample in attacks.items()
         if len(fields) == 1 or not any((field,) in attacks for field in fields)
     )
-    return [*benign.values(), *news]
+    return [*benign.values(), *informative]
 
 
-def balance(samples: Sequence[Sample]) -> Array:
+def draw_chances(samples: Sequence[Sample]) -> Array:
     """The chance of drawing each sample.
 
     Attack classes share equally. Within a class, a source counts by the square root of its size,
@@ -72,7 +74,7 @@ def balance(samples: Sequence[Sample]) -> Array:
     """
     sizes = Counter((sample.label, sample.source) for sample in samples)
     each = {
-        key: size**-0.5 * (_GENERATED_WORTH if key[1] == GENERATED else 1)
+        key: size**-0.5 * (_GENERATED_WEIGHT if key[1] == GENERATED else 1)
         for key, size in sizes.items()
     }
     weights = np.array([each[sample.label, sample.source] for sample in samples])

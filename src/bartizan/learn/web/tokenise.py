@@ -1,4 +1,4 @@
-"""Fields and words for training, from the very kernels that serve."""
+"""Split texts into fields and words for training, with the kernels that `Detector` runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ def split_texts(texts: Sequence[str | bytes], form: Form, as_paper: bool) -> Ite
 
 
 @dataclass(frozen=True)
-class Sentences:
+class Tokens:
     """The words of many fields, end to end."""
 
     words: Array  # `Word` records
@@ -60,10 +60,10 @@ class Sentences:
     lengths: Array  # (fields,)
 
 
-def tokenise(fields: Sequence[bytes], as_paper: bool) -> Sentences:
+def tokenise(fields: Sequence[bytes], as_paper: bool) -> Tokens:
     data, inputs = pack([*fields, bytes(8)], Kind.TEXT.value)  # n-grams look a little ahead
     inputs = inputs[:-1]
     words = np.zeros(len(data), layout(Word))
     _tokenise(allocate(Words), data, inputs, as_paper, words)
     lengths = inputs["end"] - inputs["start"]
-    return Sentences(words[: lengths.sum()], inputs["start"].copy(), lengths)
+    return Tokens(words[: lengths.sum()], inputs["start"].copy(), lengths)

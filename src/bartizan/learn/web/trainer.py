@@ -12,9 +12,9 @@ from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.augment import crop_long_benign, variants
 from bartizan.learn.web.fitting import fit_epochs
 from bartizan.learn.web.generate import generate_rows
-from bartizan.learn.web.presets import Preset
+from bartizan.learn.web.presets import PRESETS, Preset
 from bartizan.learn.web.rows import ANY_ATTACK, BENIGN
-from bartizan.learn.web.samples import Sample, distinct_fields, whole_rows
+from bartizan.learn.web.samples import Sample, distinct_fields, samples_from_rows
 from bartizan.web.detector.model import EVEN_ODDS, Card, Model
 
 _MIN_ROWS = 20
@@ -29,17 +29,19 @@ def _common_words(rows: pl.DataFrame) -> list[str]:
 
 @dataclass(frozen=True)
 class Trainer:
-    preset: Preset
+    """Trains uncalibrated models with one preset and seed."""
+
+    preset: Preset = PRESETS["default"]
     seed: int = 0
     steps: int | None = None  # by default, as many as the data's size asks for
-    report: OnProgress = lambda *_: None
+    progress: OnProgress = lambda *_: None
 
-    def within(self, stage: str) -> Self:
-        """The same, reporting its stages as parts of a larger one."""
-        return replace(self, report=lambda part, *done: self.report(f"{stage}: {part}", *done))
+    def in_stage(self, stage: str) -> Self:
+        """A copy that puts `stage` before the names of the stages that it reports."""
+        return replace(self, progress=lambda part, *done: self.progress(f"{stage}: {part}", *done))
 
-    def learnable(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows whose labels the preset knows, if there are enough."""
+    def usable_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Keep the rows whose labels the preset knows, or raise `InputError` if too few remain."""
         labels = [*self.preset.architecture.attacks, ANY_ATTACK, BENIGN]
         rows = rows.filter(pl.col("label").is_in(labels))
         distinct = rows.filter(~pl.col("test_only")).unique("text")
@@ -51,21 +53,23 @@ class Trainer:
             )
         return rows
 
-    def teach(self, rows: pl.DataFrame) -> Model:
-        self.report("Reading fields", 0, 1)
+    def fit(self, rows: pl.DataFrame) -> Model:
+        self.progress("Reading fields", 0, 1)
         samples = self.samples(rows)
-        self.report("Reading fields", 1, 1)
-        (last,) = deque(fit_epochs(samples, self.preset, self.seed, self.steps, self.report), 1)
+        self.progress("Reading fields", 1, 1)
+        (last,) = deque(fit_epochs(samples, self.preset, self.seed, self.steps, self.progress), 1)
         return Model(Card(self.preset.architecture, EVEN_ODDS), last.export())
 
     def samples(self, rows: pl.DataFrame) -> list[Sample]:
+        """Turn rows into samples, adding generated and altered samples if the preset asks."""
         preset, random = self.preset, Random(self.seed)
         rows, as_paper = rows.filter(~pl.col("test_only")), preset.architecture.reading == "paper"
-        samples = list(whole_rows(rows, as_paper))
+        samples = list(samples_from_rows(rows, as_paper))
         if not preset.enrich:
             return samples
         if preset.generated:
             count = max(int(rows.height * preset.generated), preset.min_generated)
-            samples += whole_rows(generate_rows(count, self.seed, _common_words(rows)), as_paper)
+            generated = generate_rows(count, self.seed, _common_words(rows))
+            samples += samples_from_rows(generated, as_paper)
         samples = list(crop_long_benign(distinct_fields(samples), random))
         return [*samples, *variants(samples, int(len(samples) * preset.variants), random)]

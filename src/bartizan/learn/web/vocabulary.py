@@ -1,11 +1,11 @@
-"""What is counted over the training words: the vocabulary, and the PMI of pairs."""
+"""The vocabulary, and the pointwise mutual information (PMI) of pairs of words."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from bartizan.learn.web.tokenise import Sentences
+from bartizan.learn.web.tokenise import Tokens
 from bartizan.native.records import Array
 from bartizan.web.payload.graph import pair_key
 from bartizan.web.payload.words import SHAPES
@@ -17,15 +17,15 @@ def find_sorted(keys: Array, wanted: Array) -> tuple[Array, Array]:
     return positions, np.append(keys, 0)[positions] == wanted
 
 
-def _field_of_each_word(sentences: Sentences) -> Array:
-    return np.repeat(np.arange(len(sentences.lengths), dtype=np.int32), sentences.lengths)
+def _field_of_each_word(tokens: Tokens) -> Array:
+    return np.repeat(np.arange(len(tokens.lengths), dtype=np.int32), tokens.lengths)
 
 
-def choose_vocabulary(sentences: Sentences, weights: Array, size: int, min_fields: int) -> Array:
+def choose_vocabulary(tokens: Tokens, weights: Array, size: int, min_fields: int) -> Array:
     """The sorted keys of the words that training will meet most, given each field's weight."""
-    fields = _field_of_each_word(sentences)
+    fields = _field_of_each_word(tokens)
     counted = (
-        pl.DataFrame({"key": sentences.words["key"], "field": fields, "weight": weights[fields]})
+        pl.DataFrame({"key": tokens.words["key"], "field": fields, "weight": weights[fields]})
         .filter(~pl.col("key").is_between(0, SHAPES - 1))  # such a word is its own shape
         .unique(["key", "field"])
         .group_by("key")
@@ -35,17 +35,21 @@ def choose_vocabulary(sentences: Sentences, weights: Array, size: int, min_field
     return np.sort(counted.top_k(size, by=["weight", "key"])["key"].to_numpy())
 
 
-def word_ids(sentences: Sentences, vocabulary: Array) -> Array:
-    positions, known = find_sorted(vocabulary, sentences.words["key"])
-    return np.where(known, SHAPES + positions, sentences.words["shape"]).astype(np.int32)
+def word_ids(tokens: Tokens, vocabulary: Array) -> Array:
+    """Each word's id. A word outside the vocabulary gets the id of its shape."""
+    positions, known = find_sorted(vocabulary, tokens.words["key"])
+    return np.where(known, SHAPES + positions, tokens.words["shape"]).astype(np.int32)
 
 
 @dataclass(frozen=True)
 class Edges:
+    """The pairs of words that the graph links, and the weight (PMI) of each link."""
+
     pairs: Array  # sorted pair keys
     pmi: Array
 
     def between(self, one: Array, other: Array) -> Array:
+        """The weight between each two ids, or 0 where they are not linked."""
         positions, known = find_sorted(self.pairs, pair_key(one.astype(np.int64), other))
         weights: Array = np.append(self.pmi, np.float32(0))[positions] * known
         return weights
@@ -63,14 +67,14 @@ def _windows_holding(events: pl.DataFrame) -> pl.DataFrame:
     return ranges.group_by("key").agg(pl.col("windows").sum()).sort("key")
 
 
-def count_pmi(sentences: Sentences, ids: Array, window: int, min_windows: int, most: int) -> Edges:
-    """log(p(i, j) / (p(i) p(j))) over sliding windows, where it is positive.
+def count_pmi(tokens: Tokens, ids: Array, window: int, min_windows: int, most: int) -> Edges:
+    """Link the pairs whose PMI, log(p(i, j) / (p(i) p(j))) over sliding windows, is positive.
 
     A field shorter than the window is one window.
     """
-    fields, ids = _field_of_each_word(sentences), ids.astype(np.int64)
-    windows = np.maximum(sentences.lengths - window + 1, sentences.lengths > 0)
-    place, offset = np.arange(len(ids)) - sentences.starts[fields], windows.cumsum() - windows
+    fields, ids = _field_of_each_word(tokens), ids.astype(np.int64)
+    windows = np.maximum(tokens.lengths - window + 1, tokens.lengths > 0)
+    place, offset = np.arange(len(ids)) - tokens.starts[fields], windows.cumsum() - windows
     first = (offset[fields] + np.maximum(place - window + 1, 0)).astype(np.int32)
     after = (offset[fields] + np.minimum(place + 1, windows[fields])).astype(np.int32)
     singles = _windows_holding(pl.DataFrame({"key": ids, "first": first, "after": after}))

@@ -1,4 +1,4 @@
-"""Each way to oversample, judged by the paper's XGBoost."""
+"""Compare ways to oversample, by how well the paper's XGBoost does after each."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,28 +14,22 @@ from bartizan.learn.tabular.gan.plots import plot_likeness, plot_losses
 from bartizan.native.records import Array
 from bartizan.papers.cwgan_gp.tables import Rows, Task, read_tasks
 from bartizan.papers.measures import rates
-from bartizan.papers.reproduction import Figures, Table, Trial
+from bartizan.papers.reproduction import Figures, RunContext, Table
 from bartizan.tabular.encoder import Encoder
 
 _NONE, _WEIGHTS, _DEFAULT = "No oversampling", "Class weights", "C-WGAN-GP, default preset"
-_GANS = {
-    "GAN": "gan",
-    "CGAN": "cgan",
-    "WGAN": "wgan",
-    "WGAN-GP": "wgan-gp",
-    "C-WGAN-GP": "cwgan-gp",
-}
+_GANS = ("GAN", "CGAN", "WGAN", "WGAN-GP", "C-WGAN-GP")
 _MEASURES = ("Precision", "Recall", "F1", "Balanced accuracy")
 _NEIGHBOURS = 5
 _FEATURES_SHOWN = 6
 
 
-def _sampler(method: str, task: Task, trial: Trial) -> Any:
-    """It fills the attacks up to the weight of the benign rows."""
+def _sampler(method: str, task: Task, context: RunContext) -> Any:
+    """An oversampler that adds attacks until they weigh as much as the benign rows."""
     benign, attacks = np.bincount(task.training.is_xss)
     goal = round(benign * task.benign_weight)
-    goal = max(trial.pick(goal, min(goal, 5000)), attacks)
-    settings: dict[str, Any] = {"sampling_strategy": {True: goal}, "random_state": trial.seed}
+    goal = max(context.pick(goal, min(goal, 5000)), attacks)
+    settings: dict[str, Any] = {"sampling_strategy": {True: goal}, "random_state": context.seed}
     if method == "SMOTE":
         return SMOTE(k_neighbors=min(_NEIGHBOURS, attacks - 1), **settings)
     if method == "ADASYN":
@@ -43,7 +37,7 @@ def _sampler(method: str, task: Task, trial: Trial) -> Any:
     if method == _DEFAULT:
         return WGANOverSampler(**settings)
     return WGANOverSampler(
-        preset="paper", variant=_GANS[method], steps=trial.pick(None, 100), **settings
+        preset="paper", variant=method.lower(), steps=context.pick(None, 100), **settings
     )
 
 
@@ -56,7 +50,7 @@ def _resample(sampler: Any, rows: Rows) -> Rows:
         return rows
 
 
-def _judge(task: Task, rows: Rows, attack_weight: float = 1) -> Figures:
+def _fit_and_measure(task: Task, rows: Rows, attack_weight: float = 1) -> Figures:
     encoder = Encoder.fit(pl.DataFrame(rows.matrix[:1], orient="row"))
     weights = np.where(rows.is_xss, attack_weight, task.benign_weight)
     trees = boost(encoder, rows.matrix, rows.is_xss.astype(int), weights)
@@ -64,19 +58,19 @@ def _judge(task: Task, rows: Rows, attack_weight: float = 1) -> Figures:
     return rates(flagged, task.test.is_xss, _MEASURES, task.benign_weight)
 
 
-def _try(method: str, task: Task, trial: Trial) -> tuple[Figures, Any, Array]:
+def _run_method(method: str, task: Task, context: RunContext) -> tuple[Figures, Any, Array]:
     """The method's figures, its sampler, and the rows that it added."""
     if method in (_NONE, _WEIGHTS):
         benign, attacks = np.bincount(task.training.is_xss)
         weight = benign * task.benign_weight / attacks if method == _WEIGHTS else 1
-        return _judge(task, task.training, weight), None, task.training.matrix[:0]
-    sampler = _sampler(method, task, trial)
+        return _fit_and_measure(task, task.training, weight), None, task.training.matrix[:0]
+    sampler = _sampler(method, task, context)
     rows = _resample(sampler, task.training)
-    return _judge(task, rows), sampler, rows.matrix[len(task.training.matrix) :]
+    return _fit_and_measure(task, rows), sampler, rows.matrix[len(task.training.matrix) :]
 
 
 def _plot_rows(task: Task, generated: Array) -> Iterator[Plot]:
-    """In the features that set the real attacks furthest apart from benign rows."""
+    """Plot real and generated attacks, in the features that best set attacks apart."""
     matrix, is_xss = task.training
     apart = abs(matrix[is_xss].mean(axis=0) - matrix[~is_xss].mean(axis=0))
     real, generated = map(task.scaler.inverse_transform, (matrix[is_xss], generated))
@@ -85,10 +79,10 @@ def _plot_rows(task: Task, generated: Array) -> Iterator[Plot]:
         yield plot_likeness(name, real[:, place], generated[:, place])
 
 
-def _compare(task: Task, trial: Trial) -> Table:
+def _compare(task: Task, context: RunContext) -> Table:
     figures, plots, note = {}, [], f"{task.note} Balanced accuracy is what the paper calls AUC."
-    for method in trial.track(task.name, [_NONE, _WEIGHTS, "SMOTE", "ADASYN", *_GANS, _DEFAULT]):
-        figures[method], sampler, added = _try(method, task, trial)
+    for method in context.track(task.name, [_NONE, _WEIGHTS, "SMOTE", "ADASYN", *_GANS, _DEFAULT]):
+        figures[method], sampler, added = _run_method(method, task, context)
         if sampler and not len(added):
             note += f" {method} added no rows."
         if method in _GANS and len(added):
@@ -98,20 +92,20 @@ def _compare(task: Task, trial: Trial) -> Table:
     return Table(f"{task.name}: oversampling before XGBoost", note, figures, plots=plots)
 
 
-def _scarcity(task: Task, trial: Trial) -> Table:
+def _with_fewer_attacks(task: Task, context: RunContext) -> Table:
     available = int(task.training.is_xss.sum())
     counts = [
-        count for count in trial.pick((5, 10, 20, 50, 100, 200), (5, 20)) if count < available
+        count for count in context.pick((5, 10, 20, 50, 100, 200), (5, 20)) if count < available
     ]
     figures: dict[str, Figures] = {method: {} for method in (_NONE, _WEIGHTS, "SMOTE", _DEFAULT)}
-    for count in trial.track(f"{task.name}, with fewer attacks", counts):
+    for count in context.track(f"{task.name}, with fewer attacks", counts):
         for method, row in figures.items():
-            row[str(count)] = _try(method, task.with_attacks(count), trial)[0]["F1"]
+            row[str(count)] = _run_method(method, task.with_attacks(count), context)[0]["F1"]
     title = f"{task.name}: F1 with fewer attacks to learn from"
     return Table(title, "The test rows stay the same.", figures, axis="training attacks")
 
 
-def run(trial: Trial) -> Iterator[Table]:
-    for task in read_tasks(trial.data_folder, trial.seed):
-        yield _compare(task, trial)
-        yield _scarcity(task, trial)
+def run(context: RunContext) -> Iterator[Table]:
+    for task in read_tasks(context.data_folder, context.seed):
+        yield _compare(task, context)
+        yield _with_fewer_attacks(task, context)

@@ -1,4 +1,4 @@
-"""The paper's tables, cleaned, split and scaled as it says."""
+"""The paper's data sets, cleaned, split and scaled as it describes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -31,12 +31,16 @@ _MIN_ROWS = 10
 
 
 class Rows(NamedTuple):
+    """Scaled features, and which rows are XSS."""
+
     matrix: Array
     is_xss: Array
 
 
 @dataclass(frozen=True)
 class Task:
+    """One data set, split into training and test rows."""
+
     name: str
     note: str
     features: list[str]
@@ -53,7 +57,7 @@ class Task:
 
 
 def _xss_and_benign(data_folder: DataFolder, file: str) -> tuple[pl.DataFrame, Array]:
-    """Where attacks have several names, those other than XSS are left out."""
+    """Read the features, and which rows are XSS. Attacks of other named classes are left out."""
     features, labels = read_labelled(data_folder.path(file))
     attacks, named = is_attack(labels, None), labels.str.contains("(?i)xss")
     kept = (~attacks | (named if named.any() else attacks)).fill_null(False)
@@ -61,9 +65,8 @@ def _xss_and_benign(data_folder: DataFolder, file: str) -> tuple[pl.DataFrame, A
 
 
 def _describe(features: pl.DataFrame, is_xss: Array, weight: float) -> str:
-    note = (
-        f"{is_xss.sum():,} XSS and {(~is_xss).sum():,} benign rows before duplicates are dropped."
-    )
+    xss, benign = is_xss.sum(), (~is_xss).sum()
+    note = f"{xss:,} XSS and {benign:,} benign rows before duplicates are dropped."
     if weight != 1:
         note += (
             f" Each benign row counts {weight:.1f} times, in training and in every measure, to "
@@ -71,7 +74,7 @@ def _describe(features: pl.DataFrame, is_xss: Array, weight: float) -> str:
         )
     if set(_PAYLOAD) <= set(features.columns):
         empty = (features[_PAYLOAD].filter(is_xss).sum_horizontal() == 0).sum()
-        note += f" {empty:,} of the {is_xss.sum():,} XSS flows carry no payload."
+        note += f" {empty:,} of the {xss:,} XSS flows carry no payload."
     return note
 
 
@@ -95,6 +98,6 @@ def _prepare(data_folder: DataFolder, file: str, seed: int) -> Task:
 
 
 def read_tasks(data_folder: DataFolder, seed: int) -> Iterator[Task]:
-    """Each table that the user has, or else the sample."""
+    """A task for each data set in the folder, or else for the downloadable sample."""
     for file in [file for file in _NAMES if data_folder.has(file)] or [_SAMPLE]:
         yield _prepare(data_folder, file, seed)

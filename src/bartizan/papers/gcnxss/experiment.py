@@ -15,18 +15,18 @@ from bartizan.native.records import Array
 from bartizan.papers.gcnxss import urls
 from bartizan.papers.gcnxss.graphs import GraphBuilder, embed
 from bartizan.papers.gcnxss.methods import (
+    GCNXSS,
     PAPER,
-    Method,
-    fit_others,
+    Classifier,
+    fit_methods,
     fit_paper,
     from_checkpoint,
     slow_rows,
 )
 from bartizan.papers.measures import rates, timed
-from bartizan.papers.reproduction import Figures, Table, Trial
+from bartizan.papers.reproduction import Figures, RunContext, Table
 from bartizan.web.payload.weights import assemble
 
-_GCNXSS = "GCNXSS, paper preset"
 _MEASURES = ("Accuracy", "Precision", "Recall", "F1", "FNR", "FPR")
 _CURVE_EPOCHS = (0, 1, 2, 5, 10, 20, 30, 40, 50)
 _QUICK_ROWS = 6000
@@ -37,9 +37,9 @@ def _measure(flagged: Array, rows: pl.DataFrame) -> Figures:
     return rates(flagged, rows["attack"].to_numpy(), _MEASURES)
 
 
-def _compare(title: str, note: str, field: Mapping[str, Method], rows: pl.DataFrame) -> Table:
+def _compare(title: str, note: str, methods: Mapping[str, Classifier], rows: pl.DataFrame) -> Table:
     size = f"{rows.height:,} rows, of which {rows['attack'].sum():,} are XSS."
-    figures = {name: _measure(flag(rows["text"]), rows) for name, flag in field.items()}
+    figures = {name: _measure(flag(rows["text"]), rows) for name, flag in methods.items()}
     return Table(title, f"{size} {note}", figures)
 
 
@@ -87,19 +87,19 @@ def _probe(untrained: Checkpoint, training: pl.DataFrame, test: pl.DataFrame) ->
     return Table("Does it cluster by itself?", note, figures, plots=plots)
 
 
-def _times(field: Mapping[str, Method], final: Checkpoint, texts: pl.Series) -> Table:
+def _times(methods: Mapping[str, Classifier], final: Checkpoint, texts: pl.Series) -> Table:
     builder = GraphBuilder(assemble(PAPER.architecture, final.export()))
 
     def microseconds(work: Callable[[], object]) -> float:
         return min(timed(work)[1] for _ in range(3)) / len(texts) * 1e6
 
     figures = {}
-    for name, contender in field.items():
-        whole = microseconds(partial(contender, texts))
-        if name == _GCNXSS:
+    for name, method in methods.items():
+        whole = microseconds(partial(method, texts))
+        if name == GCNXSS:
             alone = whole - microseconds(lambda: builder.build(texts.to_list()))
         else:
-            alone = microseconds(partial(contender.flag, contender.prepare(texts)))
+            alone = microseconds(partial(method.flag, method.prepare(texts)))
         figures[name] = {"From the text": whole, "From the graph or features": alone}
     del figures["GCN, default preset"]["From the graph or features"]  # it is never built apart
     note = (
@@ -109,47 +109,38 @@ def _times(field: Mapping[str, Method], final: Checkpoint, texts: pl.Series) -> 
     return Table("Time per prediction", note, figures, unit="µs")
 
 
-def _without_leaks(own: pl.DataFrame, trial: Trial) -> Table:
-    training, _, test = urls.split(own, trial.seed)
-    final = fit_paper(training, trial, "GCNXSS, without the leak")[-1]
-    others = fit_others(training, trial, "the others, without the leak")
+def _without_leaks(own: pl.DataFrame, context: RunContext) -> Table:
+    training, _, test = urls.split(own, context.seed)
+    final = fit_paper(training, context, "GCNXSS, without the leak")[-1]
+    methods = fit_methods(final, training, context, "the other methods, without the leak")
     note = (
         "Only URLs with a ? are kept, and one of each that differ only in encoding, case or "
         "numbers. Every detector is trained again, on a new 6:2:2 split."
     )
-    field = {_GCNXSS: from_checkpoint(final), **dict(others)}
-    return _compare("Without the leak and the duplicates", note, field, test)
+    return _compare("Without the leak and the duplicates", note, methods, test)
 
 
-def run(trial: Trial) -> Iterator[Table]:
-    own = urls.read_own(trial.data_folder)
-    sets = (
-        own,
-        urls.without_leaks(own),
-        urls.read_deep_xss(trial.data_folder),
-        urls.read_kaggle(trial.data_folder),
+def run(context: RunContext) -> Iterator[Table]:
+    own = urls.read_own(context.data_folder)
+    deep, kaggle = urls.read_deep_xss(context.data_folder), urls.read_kaggle(context.data_folder)
+    own, leak_free, deep, kaggle = (
+        rows.sample(min(rows.height, context.pick(rows.height, _QUICK_ROWS)), seed=context.seed)
+        for rows in (own, urls.without_leaks(own), deep, kaggle)
     )
-    own, sound, deep, kaggle = (
-        rows.sample(min(rows.height, trial.pick(rows.height, _QUICK_ROWS)), seed=trial.seed)
-        for rows in sets
-    )
-    training, validation, test = urls.split(own, trial.seed)
-    epochs = fit_paper(training, trial, "GCNXSS")
+    training, validation, test = urls.split(own, context.seed)
+    epochs = fit_paper(training, context, "GCNXSS")
     yield _preliminary(epochs, {"Own test set": test, "deep-xss": deep})
     yield _learning_curve(epochs, {"Validation": validation, "deep-xss": deep, "Kaggle": kaggle})
     yield _probe(epochs[0], training, test)
 
-    field = {
-        _GCNXSS: from_checkpoint(epochs[-1]),
-        **dict(fit_others(training, trial, "the others")),
-    }
-    slow = min(slow_rows(trial), training.height)
+    methods = fit_methods(epochs[-1], training, context, "the other methods")
+    slow = min(slow_rows(context), training.height)
     note = (
         f"SVM, kNN, GBDT and the LSTM learn from {slow:,} of the {training.height:,} training rows."
     )
-    yield _compare("The paper's own test set", note, field, test)
-    yield _compare("Generalisation to deep-xss", "They are bare query strings.", field, deep)
+    yield _compare("The paper's own test set", note, methods, test)
+    yield _compare("Generalisation to deep-xss", "They are bare query strings.", methods, deep)
     note = "The main part of the paper's difficult set. Its benign rows are page source."
-    yield _compare("Generalisation to the Kaggle set", note, field, kaggle)
-    yield _times(field, epochs[-1], test["text"].head(_TIMED_ROWS))
-    yield _without_leaks(sound, trial)
+    yield _compare("Generalisation to the Kaggle set", note, methods, kaggle)
+    yield _times(methods, epochs[-1], test["text"].head(_TIMED_ROWS))
+    yield _without_leaks(leak_free, context)

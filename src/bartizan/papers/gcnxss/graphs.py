@@ -1,10 +1,10 @@
-"""The first half of a prediction on its own, to be timed; and what an untrained network sees."""
+"""Parts of a GCNXSS prediction on their own: graph building to time, and hidden nodes to probe."""
 
 import jax
 import numpy as np
 import polars as pl
 
-from bartizan.learn.web.batches import NO_SAMPLE, Batch, Packer
+from bartizan.learn.web.batches import NO_SAMPLE, Batch, BatchPacker
 from bartizan.learn.web.fitting import Checkpoint
 from bartizan.learn.web.gcn import GCN, read_out
 from bartizan.learn.web.rows import BENIGN
@@ -37,7 +37,7 @@ def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> No
 
 
 class GraphBuilder:
-    """Decodes, cuts into words and links them, with the kernels that `Detector` runs."""
+    """Builds the word graphs of texts without scoring them, with the kernels of `Detector`."""
 
     def __init__(self, network: Array) -> None:
         self._network, self._work = network, allocate(Workspace)
@@ -56,10 +56,10 @@ def _mean_hidden(network: GCN, batch: Batch) -> jax.Array:
 def embed(checkpoint: Checkpoint, texts: pl.Series, window: int) -> Array:
     """Each text's mean hidden node. With a `window` of 1 there are no edges."""
     fields = [field[: _BATCH_NODES // 2] for field in decode(texts)]
-    sentences = tokenise(fields, as_paper=True)
+    tokens = tokenise(fields, as_paper=True)
     samples = [Sample((field,), BENIGN, "") for field in fields]
-    ids = word_ids(sentences, checkpoint.vocabulary)
-    packer = Packer(samples, sentences, ids, checkpoint.edges, window)
+    ids = word_ids(tokens, checkpoint.vocabulary)
+    packer = BatchPacker(samples, tokens, ids, checkpoint.edges, window)
     batches = packer.batches(np.arange(len(samples)), _BATCH_NODES, 0, np.random.default_rng(0))
     return np.concatenate(
         [np.asarray(_mean_hidden(checkpoint.network, b))[b.labels != NO_SAMPLE] for b in batches]

@@ -13,7 +13,7 @@ import polars as pl
 
 from bartizan.learn.loop import fit
 from bartizan.learn.tabular.adversarial import TrainState, descend
-from bartizan.learn.web.tokenise import Sentences, tokenise
+from bartizan.learn.web.tokenise import Tokens, tokenise
 from bartizan.learn.web.vocabulary import choose_vocabulary, word_ids
 from bartizan.learn.web.word2vec import word2vec
 from bartizan.native.records import Array
@@ -46,7 +46,7 @@ def _logits(network: _Network, vectors: Array, ids: Array, kept: Array) -> jax.A
 
 @jax.jit
 def _step(
-    vectors: Array, player: TrainState, batch: tuple[Array, ...]
+    vectors: Array, state: TrainState, batch: tuple[Array, ...]
 ) -> tuple[TrainState, jax.Array]:
     ids, kept, attacks = batch
 
@@ -54,44 +54,44 @@ def _step(
         logits = _logits(network, vectors, ids, kept)
         return jnp.mean(optax.sigmoid_binary_cross_entropy(logits, attacks))
 
-    return descend(player, loss, _OPTIMISER)
+    return descend(state, loss, _OPTIMISER)
 
 
-def _last_words(sentences: Sentences, vocabulary: Array) -> Array:
+def _last_words(tokens: Tokens, vocabulary: Array) -> Array:
     """(texts, _WORDS) ids, padded in front."""
-    places = sentences.lengths[:, None] + np.arange(-_WORDS, 0)
-    ids = np.append(word_ids(sentences, vocabulary), EDGE)
-    return ids[np.where(places >= 0, sentences.starts[:, None] + places, -1)]
+    places = tokens.lengths[:, None] + np.arange(-_WORDS, 0)
+    ids = np.append(word_ids(tokens, vocabulary), EDGE)
+    return ids[np.where(places >= 0, tokens.starts[:, None] + places, -1)]
 
 
 @dataclass(frozen=True)
 class DeepXSS:
+    """A trained LSTM detector, one of the paper's baselines."""
+
     vocabulary: Array
     vectors: Array
     network: _Network
 
     @classmethod
     def train(cls, urls: pl.DataFrame, steps: int, seed: int) -> Self:
-        sentences = tokenise(decode(urls["text"]), as_paper=True)
-        vocabulary = choose_vocabulary(sentences, np.ones(urls.height), _VOCABULARY, 2)
-        words = word_ids(sentences, vocabulary)
-        vectors = word2vec(sentences, words, SHAPES + len(vocabulary), _FEATURES, seed)
-        ids, attacks = _last_words(sentences, vocabulary), urls["attack"].to_numpy()
+        tokens = tokenise(decode(urls["text"]), as_paper=True)
+        vocabulary = choose_vocabulary(tokens, np.ones(urls.height), _VOCABULARY, 2)
+        words = word_ids(tokens, vocabulary)
+        vectors = word2vec(tokens, words, SHAPES + len(vocabulary), _FEATURES, seed)
+        ids, attacks = _last_words(tokens, vocabulary), urls["attack"].to_numpy()
         random, keys = np.random.default_rng(seed), jax.random.split(jax.random.key(seed))
         network = _Network(
             eqx.nn.LSTMCell(_FEATURES, _UNITS, key=keys[0]),
             eqx.nn.Linear(_UNITS, "scalar", key=keys[1]),
         )
-        batches = (
-            (
-                ids[rows],
-                (random.random((_BATCH, _UNITS)) > _DROPOUT) / (1 - _DROPOUT),
-                attacks[rows],
-            )
-            for rows in random.integers(urls.height, size=(steps, _BATCH))
-        )
-        player, _ = fit(TrainState.start(network, _OPTIMISER), partial(_step, vectors), batches)
-        return cls(vocabulary, vectors, player.weights)
+
+        def batch(rows: Array) -> tuple[Array, ...]:
+            kept = (random.random((_BATCH, _UNITS)) > _DROPOUT) / (1 - _DROPOUT)
+            return ids[rows], kept, attacks[rows]
+
+        batches = map(batch, random.integers(urls.height, size=(steps, _BATCH)))
+        state, _ = fit(TrainState.start(network, _OPTIMISER), partial(_step, vectors), batches)
+        return cls(vocabulary, vectors, state.weights)
 
     def prepare(self, texts: pl.Series) -> Array:
         return _last_words(tokenise(decode(texts), as_paper=True), self.vocabulary)

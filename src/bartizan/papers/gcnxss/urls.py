@@ -24,6 +24,7 @@ def _lines(data_folder: DataFolder, attacks: str, benign: str) -> pl.DataFrame:
 
 
 def read_own(data_folder: DataFolder) -> pl.DataFrame:
+    """Read the set that the paper trains on."""
     return _lines(data_folder, "xss-200000.txt", "good-xss-200000.txt")
 
 
@@ -53,9 +54,16 @@ def generalise(texts: pl.Series) -> pl.Series:
     return decoded.str.to_lowercase().str.replace_all(r"\d+", "0")
 
 
+def has_query(texts: pl.Series) -> pl.Series:
+    return texts.str.contains("?", literal=True)
+
+
 def without_leaks(urls: pl.DataFrame) -> pl.DataFrame:
-    """Every attack has a query and few benign URLs do, so keep only those with one, once each."""
-    queries = urls.filter(pl.col("text").str.contains("?", literal=True))
+    """Keep the distinct URLs that have a query.
+
+    Every attack has a query and few benign URLs do, so a `?` alone would give away the label.
+    """
+    queries = urls.filter(has_query(urls["text"]))
     return queries.filter(generalise(queries["text"]).is_first_distinct())
 
 
@@ -69,6 +77,6 @@ def split(urls: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, pl.DataFrame, pl
 
 
 def for_training(urls: pl.DataFrame) -> pl.DataFrame:
-    """As `bartizan train` reads them."""
+    """Convert to labelled rows, as `bartizan train` reads them."""
     label = pl.when("attack").then(pl.lit("xss")).otherwise(pl.lit(BENIGN))
     return as_rows(urls.select("text", label=label, form=pl.lit("url")), "paper")

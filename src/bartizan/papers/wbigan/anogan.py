@@ -20,6 +20,8 @@ _BLOCK = 500
 
 
 class AnoGAN:
+    """Scores a row by its distance from the nearest row that a GAN can generate."""
+
     def __init__(self, rows: Array, steps: int, search_steps: int, seed: int) -> None:
         random, self._search_steps = np.random.default_rng(seed), search_steps
         self._gan = train_gan([rows], VARIANTS["gan"], replace(_PRESET, steps=steps), random)
@@ -35,14 +37,14 @@ class AnoGAN:
             return jnp.asarray(mlp.hidden_layers(self._gan.critic, of, self._gan.leak)[-1])
 
         def distances(codes: jax.Array) -> jax.Array:
-            twins = self._gan.render(0, codes)
-            residual, unlike = abs(rows - twins), abs(target - features(twins))
-            weighted = (1 - _FEATURE_WEIGHT) * residual.sum(1) + _FEATURE_WEIGHT * unlike.sum(1)
-            return jnp.asarray(weighted)
+            generated = self._gan.render(0, codes)
+            residual = abs(rows - generated).sum(1)
+            feature_error = abs(target - features(generated)).sum(1)
+            return jnp.asarray((1 - _FEATURE_WEIGHT) * residual + _FEATURE_WEIGHT * feature_error)
 
         target, codes = features(rows), jnp.broadcast_to(self._start, rows.shape)
         found, _ = jax.lax.scan(
-            lambda player, _: descend(player, lambda codes: distances(codes).sum(), _SEARCH),
+            lambda state, _: descend(state, lambda codes: distances(codes).sum(), _SEARCH),
             TrainState.start(codes, _SEARCH),
             length=self._search_steps,
         )

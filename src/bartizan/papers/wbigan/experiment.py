@@ -10,8 +10,8 @@ import polars as pl
 from bartizan.learn.tabular.bigan.thresholds import by_known_intrusions
 from bartizan.native.records import Array
 from bartizan.papers.measures import rates, timed
-from bartizan.papers.reproduction import Figures, Table, Trial
-from bartizan.papers.wbigan.methods import CONTENDERS, Method
+from bartizan.papers.reproduction import Figures, RunContext, Table
+from bartizan.papers.wbigan.methods import METHODS, Method
 from bartizan.papers.wbigan.tasks import Task, read_tasks
 from bartizan.tabular.metrics import sweep_thresholds
 
@@ -22,81 +22,80 @@ _KNOWN_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    usual: Array  # the scores of the test rows
-    odd: Array
+class _TestScores:
+    """One method's scores on a task's test rows, its threshold, and its times."""
+
+    normal: Array
+    anomalous: Array
     threshold: float
     times: Figures
 
     def _mixed(self, percent: int) -> tuple[Array, Array]:
-        """The largest test set with this share of anomalies: its scores, and which are those."""
+        """The scores of the largest test set with this share of anomalies, and which those are."""
         odds = percent / (100 - percent)
-        odd = self.odd[: max(round(len(self.usual) * odds), 1)]
-        usual = self.usual[: round(len(odd) / odds)]
-        return np.append(usual, odd), np.arange(len(usual) + len(odd)) >= len(usual)
+        anomalous = self.anomalous[: max(round(len(self.normal) * odds), 1)]
+        normal = self.normal[: round(len(anomalous) / odds)]
+        return np.append(normal, anomalous), np.arange(len(normal) + len(anomalous)) >= len(normal)
 
     def measure(self, rule: str, percent: int) -> Figures:
-        scores, is_odd = self._mixed(percent)
+        scores, is_anomaly = self._mixed(percent)
         if rule == "known":
-            return rates(scores >= self.threshold, is_odd, _MEASURES)
-        # Exactly that many are flagged. Ties go to the usual rows, so they flatter no detector.
-        flagged = np.isin(
-            np.arange(len(scores)), np.argsort(-scores, kind="stable")[: is_odd.sum()]
-        )
-        return rates(flagged, is_odd, _MEASURES)
+            return rates(scores >= self.threshold, is_anomaly, _MEASURES)
+        # Exactly that many are flagged. Ties go to the normal rows, so they flatter no detector.
+        highest = np.argsort(-scores, kind="stable")[: is_anomaly.sum()]
+        flagged = np.isin(np.arange(len(scores)), highest)
+        return rates(flagged, is_anomaly, _MEASURES)
 
     def summary(self) -> Figures:
         percent = _CONTAMINATIONS[0]
         by_threshold = {f"{name}, known": x for name, x in self.measure("known", percent).items()}
         auc = 100 * sweep_thresholds(*self._mixed(percent)).roc_auc
-        return {
-            "ROC AUC": auc,
-            "F1, top 20%": self.measure("top share", percent)["F1"],
-        } | by_threshold
+        top_f1 = self.measure("top share", percent)["F1"]
+        return {"ROC AUC": auc, "F1, top 20%": top_f1, **by_threshold}
 
 
-def _sizes(trial: Trial) -> tuple[int, int]:
+def _sizes(context: RunContext) -> tuple[int, int]:
     """The most rows for slow detectors, and for the others."""
-    return trial.pick((8000, 10**9), (1000, 10_000))
+    return context.pick((8000, 10**9), (1000, 10_000))
 
 
-def _run(contender: Method, task: Task, trial: Trial) -> _Outcome:
-    few, many = _sizes(trial)
-    training = task.known.usual.head(few if contender.learns_slowly else many)
-    score, training_seconds = timed(partial(contender.fit, training, trial))
+def _run(method: Method, task: Task, context: RunContext) -> _TestScores:
+    few, many = _sizes(context)
+    training = task.known.normal.head(few if method.learns_slowly else many)
+    score, training_seconds = timed(partial(method.fit, training, context))
     threshold = by_known_intrusions(*map(score, task.known.head(_KNOWN_ROWS)))
-    test = task.test.head(few if contender.scores_slowly else many)
+    test = task.test.head(few if method.scores_slowly else many)
     scores, seconds = timed(partial(score, pl.concat(test)))
     times = {"Training, s": training_seconds, "Scoring a row, µs": seconds / len(scores) * 1e6}
-    return _Outcome(scores[: test.usual.height], scores[test.usual.height :], threshold, times)
+    return _TestScores(scores[: test.normal.height], scores[test.normal.height :], threshold, times)
 
 
-def _by_contamination(task: Task, outcomes: Mapping[str, _Outcome]) -> Iterator[Table]:
+def _by_contamination(task: Task, results: Mapping[str, _TestScores]) -> Iterator[Table]:
     same = "As many rows are flagged as are anomalous, so precision and recall equal F1."
     tables = [("top share", "F1", same), *(("known", measure, "") for measure in _MEASURES)]
     for rule, measure, note in tables:
         figures = {
-            name: {str(share): outcome.measure(rule, share)[measure] for share in _CONTAMINATIONS}
-            for name, outcome in outcomes.items()
+            name: {str(share): result.measure(rule, share)[measure] for share in _CONTAMINATIONS}
+            for name, result in results.items()
         }
         title = f"{task.name}: {measure} {_RULES[rule]}"
         yield Table(title, note, figures, axis="percent anomalous")
 
 
-def run(trial: Trial) -> Iterator[Table]:
-    tasks, few = read_tasks(trial.data_folder, trial.seed), _sizes(trial)[0]
+def run(context: RunContext) -> Iterator[Table]:
+    tasks, few = read_tasks(context.data_folder, context.seed), _sizes(context)[0]
     method = (
         "A fifth of the test rows are anomalies. The known threshold is set on training rows and "
         f"anomalies from their half. Robust covariance and the SVM learn from up to {few:,} rows; "
         f"AnoGAN and the SVM score up to {few:,} normal test rows."
     )
     for task in tasks:
-        names = trial.track(task.name, list(CONTENDERS))
-        outcomes = {name: _run(CONTENDERS[name], task, trial) for name in names}
-        figures = {name: outcome.summary() for name, outcome in outcomes.items()}
+        names = context.track(task.name, list(METHODS))
+        results = {name: _run(METHODS[name], task, context) for name in names}
+        figures = {name: result.summary() for name, result in results.items()}
         yield Table(task.name, f"{task.note} {method}", figures)
         if task is tasks[0]:
-            yield from _by_contamination(task, outcomes)
+            yield from _by_contamination(task, results)
             note = "From the table, so with scaling. Training includes compilation."
-            times = {name: outcome.times for name, outcome in outcomes.items()}
+            times = {name: result.times for name, result in results.items()}
             yield Table(f"{task.name}: times", note, times, unit="")

@@ -1,4 +1,4 @@
-"""The detectors that the paper compares. Each learns from usual rows, and returns a scorer."""
+"""The detectors that the paper compares. Each learns from normal rows, and returns a scorer."""
 
 import warnings
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from sklearn.svm import OneClassSVM
 from bartizan.learn.tabular.bigan.baseline import fit_baseline
 from bartizan.learn.tabular.bigan.presets import PRESETS, Preset
 from bartizan.native.records import Array
-from bartizan.papers.reproduction import Trial
+from bartizan.papers.reproduction import RunContext
 from bartizan.papers.wbigan.anogan import AnoGAN
 from bartizan.tabular.encoder import Encoder
 from bartizan.tabular.scaler import Scaler
@@ -26,13 +26,15 @@ Scorer: TypeAlias = Callable[[pl.DataFrame], Array]  # higher is more anomalous
 
 @dataclass(frozen=True)
 class Method:
-    fit: Callable[[pl.DataFrame, Trial], Scorer]
+    """How to train one detector, and whether it is too slow to be given every row."""
+
+    fit: Callable[[pl.DataFrame, RunContext], Scorer]
     learns_slowly: bool = False
     scores_slowly: bool = False
 
 
-def _bigan(preset: Preset, rows: pl.DataFrame, trial: Trial) -> Scorer:
-    model = fit_baseline(rows, replace(preset, steps=trial.pick(preset.steps, 200)), trial.seed)
+def _bigan(preset: Preset, rows: pl.DataFrame, context: RunContext) -> Scorer:
+    model = fit_baseline(rows, replace(preset, steps=context.pick(preset.steps, 200)), context.seed)
     return lambda rows: model.score(model.card.encoder.encode(rows))
 
 
@@ -43,27 +45,28 @@ def _scaling(rows: pl.DataFrame) -> Callable[[pl.DataFrame], Array]:
     return lambda rows: scaler.scale(encoder.encode(rows))
 
 
-def _classical(build: Callable[[int], Any], rows: pl.DataFrame, trial: Trial) -> Scorer:
+def _classical(build: Callable[[int], Any], rows: pl.DataFrame, context: RunContext) -> Scorer:
     scale = _scaling(rows)
     with warnings.catch_warnings(action="ignore"):  # of singular covariances, which copies cause
-        model = build(trial.seed).fit(scale(rows))
+        model = build(context.seed).fit(scale(rows))
     return lambda rows: -model.score_samples(scale(rows))
 
 
 def _robust_covariance(seed: int) -> Any:
-    """One-hot columns have no covariance to invert, and most rows can be one and the same."""
+    """An elliptic envelope after PCA, since one-hot columns and copies make covariances
+    singular."""
     envelope = EllipticEnvelope(support_fraction=0.95, random_state=seed)
     return make_pipeline(PCA(0.999, svd_solver="full"), envelope)
 
 
-def _anogan(rows: pl.DataFrame, trial: Trial) -> Scorer:
+def _anogan(rows: pl.DataFrame, context: RunContext) -> Scorer:
     scale = _scaling(rows)
-    model = AnoGAN(scale(rows), trial.pick(4000, 200), trial.pick(200, 20), trial.seed)
+    model = AnoGAN(scale(rows), context.pick(4000, 200), context.pick(200, 20), context.seed)
     return lambda rows: model.score(scale(rows))
 
 
 _CROSS_ENTROPY = replace(PRESETS["paper"], loss="minimax", critic_steps=1)
-CONTENDERS = {
+METHODS = {
     "Wasserstein BiGAN, paper preset": Method(partial(_bigan, PRESETS["paper"])),
     "Wasserstein BiGAN, default preset": Method(partial(_bigan, PRESETS["default"])),
     "Cross-entropy BiGAN": Method(partial(_bigan, _CROSS_ENTROPY)),

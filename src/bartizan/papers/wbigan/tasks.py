@@ -14,55 +14,58 @@ from bartizan.tabular.labels import is_attack
 _MIN_ROWS = 20
 
 
-class Sides(NamedTuple):
-    """Both in random order, so that the first rows are a fair sample."""
+class RowsByClass(NamedTuple):
+    """Normal and anomalous rows, each in random order so that the first are a fair sample."""
 
-    usual: pl.DataFrame
-    odd: pl.DataFrame
+    normal: pl.DataFrame
+    anomalous: pl.DataFrame
 
-    def head(self, usual: int) -> "Sides":
-        """At most so many usual rows, and a quarter as many odd ones."""
-        return Sides(self.usual.head(usual), self.odd.head(usual // 4))
+    def head(self, normal: int) -> "RowsByClass":
+        """At most this many normal rows, and a quarter as many anomalous rows."""
+        return RowsByClass(self.normal.head(normal), self.anomalous.head(normal // 4))
 
 
 @dataclass(frozen=True)
 class Task:
-    """Detectors learn from `known.usual`. `known.odd` serves only to place a threshold."""
+    """One data set, split into known rows and test rows.
+
+    Detectors learn from `known.normal`. `known.anomalous` serves only to place a threshold.
+    """
 
     name: str
     note: str
-    known: Sides
-    test: Sides
+    known: RowsByClass
+    test: RowsByClass
 
     def __post_init__(self) -> None:
         if min(rows.height for rows in (*self.known, *self.test)) < _MIN_ROWS:
             raise InputError(f"{self.name} needs {_MIN_ROWS} normal rows and attacks in each half")
 
 
-def _read(data_folder: DataFolder, file: str, seed: int) -> Sides:
+def _read(data_folder: DataFolder, file: str, seed: int) -> RowsByClass:
     features, labels = read_labelled(data_folder.path(file))
     order = np.random.default_rng(seed).permutation(features.height)
     features, attacks = features[order], is_attack(labels, None)[order]
-    return Sides(features.filter(~attacks), features.filter(attacks))
+    return RowsByClass(features.filter(~attacks), features.filter(attacks))
 
 
-def _halve(table: Sides) -> tuple[Sides, Sides]:
-    usual, odd = table.usual.height // 2, table.odd.height // 2
-    return Sides(table.usual[:usual], table.odd[:odd]), Sides(table.usual[usual:], table.odd[odd:])
+def _halve(table: RowsByClass) -> tuple[RowsByClass, RowsByClass]:
+    first = RowsByClass(*(rows[: rows.height // 2] for rows in table))
+    return first, RowsByClass(*(rows[rows.height // 2 :] for rows in table))
 
 
 def read_tasks(data_folder: DataFolder, seed: int) -> tuple[Task, Task, Task]:
-    """The paper's task first."""
+    """The paper's own task, and then two in which attacks are the anomalies."""
     kdd = _read(data_folder, "kddcup.data_10_percent.gz", seed)
-    known, test = _halve(Sides(usual=kdd.odd, odd=kdd.usual))
-    copies = test.usual.hash_rows().is_in(known.usual.hash_rows().implode()).to_numpy().mean()
+    known, test = _halve(RowsByClass(normal=kdd.anomalous, anomalous=kdd.normal))
+    copies = test.normal.hash_rows().is_in(known.normal.hash_rows().implode()).to_numpy().mean()
     flipped = (
         "Attacks count as normal, and ordinary traffic as the anomaly. "
         f"{copies:.1%} of the normal test rows are exact copies of a training row."
     )
-    distinct = Sides(*(rows.unique(maintain_order=True) for rows in kdd))
+    distinct = RowsByClass(*(rows.unique(maintain_order=True) for rows in kdd))
     # Keeping first copies puts the commonest rows first, so shuffle again.
-    distinct = Sides(*(rows.sample(fraction=1, shuffle=True, seed=seed) for rows in distinct))
+    distinct = RowsByClass(*(rows.sample(fraction=1, shuffle=True, seed=seed) for rows in distinct))
     nsl = _read(data_folder, "KDDTrain.zip", seed), _read(data_folder, "KDDTest+.txt", seed)
     return (
         Task("KDD-99, labels flipped", flipped, known, test),

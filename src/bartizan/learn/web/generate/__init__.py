@@ -13,21 +13,15 @@ from bartizan.learn.web.generate.grammar import Grammar
 from bartizan.learn.web.rows import GENERATED, as_rows
 
 _SHARES = {"xss": 0.13, "sqli": 0.14, "cmdi": 0.12, "traversal": 0.06, "benign": 0.55}
-_RULES = {
-    "xss": xss.RULES,
-    "sqli": sqli.RULES,
-    "cmdi": cmdi.RULES,
-    "traversal": traversal.RULES,
-    "benign": benign.RULES,
-}
+_RULES = (xss.RULES, sqli.RULES, cmdi.RULES, traversal.RULES, benign.RULES)
 
 
 def generate_rows(count: int, seed: int, words: Sequence[str] = ()) -> pl.DataFrame:
     """Return about `count` labelled values.
 
-    `words` from benign traffic serve as names in attacks too, so that no word can vouch for one.
+    `words` from benign traffic serve as names in attacks too, so that no word marks a text as safe.
     """
-    grammar = Grammar(_RULES.values(), Random(seed), words)
+    grammar = Grammar(_RULES, Random(seed), words)
     rows = [
         (grammar.expand(label), label)
         for label, share in _SHARES.items()

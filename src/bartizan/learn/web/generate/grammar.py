@@ -60,6 +60,8 @@ def _leaves(random: Random, words: Sequence[str]) -> dict[str, Callable[[], str]
 
 
 class Grammar:
+    """Makes random texts by expanding named rules."""
+
     def __init__(
         self, rule_sets: Iterable[Mapping[str, str]], random: Random, words: Sequence[str]
     ) -> None:

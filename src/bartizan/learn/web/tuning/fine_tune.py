@@ -1,7 +1,7 @@
-"""Teach a trained model that some texts are harmless, and as little else as can be.
+"""Fine-tune a trained model to pass some harmless texts, changing as little else as possible.
 
-Only the vectors of words and n-grams move. On generated rows, and on texts that must stay attacks,
-the network is held to what it said before.
+Only the vectors of words and n-grams change. On generated rows, and on texts that must stay
+flagged, the network is held to its earlier scores.
 """
 
 from collections.abc import Sequence
@@ -15,11 +15,11 @@ import optax
 
 from bartizan.learn.loop import fit
 from bartizan.learn.tabular.adversarial import TrainState, descend
-from bartizan.learn.web.batches import NO_SAMPLE, Batch, Packer
+from bartizan.learn.web.batches import NO_SAMPLE, Batch, BatchPacker
 from bartizan.learn.web.gcn import GCN, read_out
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.rows import ANY_ATTACK, BENIGN, LABELS
-from bartizan.learn.web.samples import Sample, whole_rows
+from bartizan.learn.web.samples import Sample, samples_from_rows
 from bartizan.learn.web.tokenise import tokenise
 from bartizan.learn.web.vocabulary import Edges, word_ids
 from bartizan.web.detector import Detector
@@ -41,37 +41,37 @@ def _with_vectors(network: GCN, vectors: tuple[jax.Array, jax.Array]) -> GCN:
 
 @jax.jit
 def _step(
-    first: GCN, threshold: float, player: TrainState, batch: Batch
+    original: GCN, threshold: float, state: TrainState, batch: Batch
 ) -> tuple[TrainState, jax.Array]:
     def logits(network: GCN) -> jax.Array:
         by_class = read_out(network(batch.graphs), batch.graphs.samples, len(batch.labels), "max")
         return by_class.max(axis=1)
 
     def loss(vectors: tuple[jax.Array, jax.Array]) -> jax.Array:
-        now, before = logits(_with_vectors(first, vectors)), logits(first)
+        now, before = logits(_with_vectors(original, vectors)), logits(original)
         accepting = jax.nn.relu(now - threshold + _MARGIN)
         # Only a move towards the threshold costs anything.
         drifting = jax.nn.relu(jnp.where(before >= threshold, before - now, now - before))
         costs = jnp.where(batch.labels == LABELS.index(BENIGN), accepting, drifting**2)
         return jnp.mean(costs, where=batch.labels != NO_SAMPLE)
 
-    return descend(player, loss, _OPTIMISER)
+    return descend(state, loss, _OPTIMISER)
 
 
-def accept(
+def fine_tune(
     detector: Detector, harmless: Sequence[bytes], attacks: Sequence[bytes], seed: int
 ) -> Model:
     """Return the detector's model, changed to pass texts like `harmless`."""
     card, tensors, random = detector.model.card, detector.model.tensors, np.random.default_rng(seed)
-    generated = whole_rows(generate_rows(_REPLAYED, seed), as_paper=False)
+    generated = samples_from_rows(generate_rows(_REPLAYED, seed), as_paper=False)
     groups = [harmless, attacks, [text for sample in generated for text in sample.fields]]
     texts = [text for group in groups for text in group]
     # The label only tells what is to be accepted from what is to be left as it is.
     labels = [BENIGN] * len(harmless) + [ANY_ATTACK] * (len(texts) - len(harmless))
     samples = [Sample((text,), label, "") for text, label in zip(texts, labels, strict=True)]
-    sentences, edges = tokenise(texts, as_paper=False), Edges(tensors.pairs, tensors.pmi)
-    ids = word_ids(sentences, tensors.vocabulary)
-    packer = Packer(samples, sentences, ids, edges, card.settings.window)
+    tokens, edges = tokenise(texts, as_paper=False), Edges(tensors.pairs, tensors.pmi)
+    ids = word_ids(tokens, tensors.vocabulary)
+    packer = BatchPacker(samples, tokens, ids, edges, card.settings.window)
 
     sizes = np.array([len(group) for group in groups])
     chances = np.repeat(_SHARES / sizes.clip(1), sizes)
@@ -79,9 +79,7 @@ def accept(
     order = random.choice(len(samples), _DRAWS, p=chances / chances.sum())
     network = GCN.restore(tensors)
     vectors = network.embeddings, network.grams
-    player, _ = fit(
-        TrainState.start(vectors, _OPTIMISER),
-        partial(_step, network, detector.logit_threshold),
-        packer.batches(order, _BATCH_NODES, 0, random),
-    )
-    return Model(card, _with_vectors(network, player.weights).export(tensors.vocabulary, edges))
+    step = partial(_step, network, detector.logit_threshold)
+    batches = packer.batches(order, _BATCH_NODES, 0, random)
+    state, _ = fit(TrainState.start(vectors, _OPTIMISER), step, batches)
+    return Model(card, _with_vectors(network, state.weights).export(tensors.vocabulary, edges))

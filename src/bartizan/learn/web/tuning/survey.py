@@ -1,7 +1,7 @@
-"""Which of a log's alerts come from a site's ordinary visitors.
+"""Find which of a log's alerts are false alarms from a site's ordinary visitors.
 
-The model cannot settle that, since these are the alerts that it may have got wrong. So this goes
-by conduct: what else the client did, how the site answered, and how many others did the same.
+The model cannot settle that, since these are the alerts that it may have got wrong. So this goes by
+behaviour: what else the client did, how the site answered, and how many others did the same.
 """
 
 from collections import Counter, defaultdict
@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bartizan.alerts.request import path_of
+from bartizan.alerts.verdict import Finding
 from bartizan.errors import InputError
 from bartizan.native.records import Array
 from bartizan.web.detector import Detector
@@ -26,81 +27,89 @@ CERTAIN = 0.99  # from this score on, a text casts doubt on its client
 LIKELY = 0.8
 _MIN_ORDINARY = 5  # requests that make a client regular
 _ORDINARY_PER_ALERT = 2
-_MAX_PLACES = 2  # fields and classes in which one regular client raises alerts
-_MAX_SIGHTINGS = 200_000
+_MAX_GROUPS = 2  # fields and classes in which one regular client raises alerts
+_MAX_FLAGGED = 200_000
 
 
 @dataclass(frozen=True)
 class FlaggedField:
-    """One flagged field. Its texts are not masked."""
+    """A finding in a log, with who sent it and how the site answered. `texts` are not masked."""
 
     client: str
     served: bool  # the answer was 2xx or 3xx
     path: str
-    field: str
-    attack: str
-    score: float
-    evidence: str | None
+    finding: Finding
     texts: tuple[bytes, ...]  # all that was flagged in the same part of the line
 
     @property
-    def place(self) -> tuple[str, str]:
-        return self.field, self.attack
+    def group(self) -> tuple[str, str]:
+        """The field's name and the attack class. Alerts that share both count as the same."""
+        return self.finding.field, self.finding.attack
+
+    @property
+    def score(self) -> float:
+        return self.finding.score
 
 
 @dataclass
-class Survey:
+class LogSurvey:
+    """What the logs hold: every flagged field, and each client's count of ordinary requests."""
+
     requests: int = 0
     alerts: int = 0
     ordinary: Counter[str] = field(default_factory=Counter)  # by client: served and not flagged
-    sightings: list[FlaggedField] = field(default_factory=list)
+    flagged: list[FlaggedField] = field(default_factory=list)
 
-    def habitual(self) -> list[FlaggedField]:
-        """Those of regular clients, where enough of them raise the same alert."""
+    def recurring(self) -> list[FlaggedField]:
+        """The flagged fields of regular clients, where enough such clients raise the same alert."""
         by_client = defaultdict(list)
-        for sighting in self.sightings:
-            by_client[sighting.client].append(sighting)
-        regular = [
-            sighting
-            for client, own in by_client.items()
-            if client and self._is_regular(client, own)
-            for sighting in own
-        ]
-        return _shared(regular)
+        for one in self.flagged:
+            if one.client:
+                by_client[one.client].append(one)
+        regular = (own for own in by_client.values() if self._is_regular(own))
+        return _from_many_clients([one for own in regular for one in own])
 
     def false_alarms(self) -> list[FlaggedField]:
-        """The habitual ones with mild scores, but none from a client that sent what is surely an
-        attack, and none from a field that carries code."""
-        doubted = {sighting.client for sighting in self.sightings if sighting.score >= CERTAIN}
-        habitual = self.habitual()
-        with_code = {one.place for one in _shared([one for one in habitual if one.score >= LIKELY])}
-        mild = (one for one in habitual if one.score < LIKELY and one.place not in with_code)
-        return _shared([sighting for sighting in mild if sighting.client not in doubted])
+        """The recurring fields with mild scores, which are safe to teach as harmless.
+
+        Left out are clients that also sent a certain attack, and fields in which many clients send
+        real code.
+        """
+        suspects = {one.client for one in self.flagged if one.score >= CERTAIN}
+        recurring = self.recurring()
+        code = _from_many_clients([one for one in recurring if one.score >= LIKELY])
+        with_code = {one.group for one in code}
+        mild = (one for one in recurring if one.score < LIKELY and one.group not in with_code)
+        return _from_many_clients([one for one in mild if one.client not in suspects])
 
     def attacks(self) -> list[FlaggedField]:
-        """Those that must stay flagged: all but the false alarms, and the mild alerts of
-        passing visitors in the same places."""
-        doubted = {one.client for one in self.sightings if one.score >= CERTAIN or not one.served}
-        places = {sighting.place for sighting in self.false_alarms()}
+        """The fields that must stay flagged.
+
+        These are all but the false alarms, and the mild alerts that occasional visitors raise in
+        the same groups.
+        """
+        suspects = {one.client for one in self.flagged if one.score >= CERTAIN or not one.served}
+        groups = {one.group for one in self.false_alarms()}
         return [
             one
-            for one in self.sightings
-            if one.client in doubted or one.place not in places or one.score >= LIKELY
+            for one in self.flagged
+            if one.client in suspects or one.group not in groups or one.score >= LIKELY
         ]
 
-    def _is_regular(self, client: str, own: list[FlaggedField]) -> bool:
+    def _is_regular(self, own: list[FlaggedField]) -> bool:
+        """Whether the client that sent all of `own` behaves like an ordinary visitor."""
         enough = max(_MIN_ORDINARY, _ORDINARY_PER_ALERT * len(own))
-        places = {sighting.place for sighting in own}
-        served = all(sighting.served for sighting in own)
-        return served and self.ordinary[client] >= enough and len(places) <= _MAX_PLACES
+        groups = {one.group for one in own}
+        served = all(one.served for one in own)
+        return served and self.ordinary[own[0].client] >= enough and len(groups) <= _MAX_GROUPS
 
 
-def _shared(sightings: list[FlaggedField]) -> list[FlaggedField]:
-    clients = Counter(place for place, _ in {(one.place, one.client) for one in sightings})
-    return [sighting for sighting in sightings if clients[sighting.place] >= MIN_CLIENTS]
+def _from_many_clients(flagged: list[FlaggedField]) -> list[FlaggedField]:
+    clients = Counter(group for group, _ in {(one.group, one.client) for one in flagged})
+    return [one for one in flagged if clients[one.group] >= MIN_CLIENTS]
 
 
-def _sightings(
+def _flagged_fields(
     detector: Detector, inspector: Inspector, batch: Batch, rows: Array
 ) -> Iterator[FlaggedField]:
     reader = inspector.findings
@@ -108,23 +117,15 @@ def _sightings(
         inspector.inspect(batch.data, batch.inputs[row : row + 1])
         served = 200 <= (entry.status or 0) < 400
         path = detector.secrets.mask(path_of(entry.target))
-        places = reader.flagged(detector.logit_threshold)
-        texts = tuple(map(reader.text, places))
-        for found in reader.read(places, *ROOTS[batch.inputs["role"][row]]):
-            yield FlaggedField(
-                entry.client,
-                served,
-                path,
-                found.field,
-                found.attack,
-                found.score,
-                found.evidence,
-                texts,
-            )
+        indices = reader.flagged(detector.logit_threshold)
+        texts = tuple(map(reader.text, indices))
+        for finding in reader.read(indices, *ROOTS[batch.inputs["role"][row]]):
+            yield FlaggedField(entry.client, served, path, finding, texts)
 
 
-def survey(detector: Detector, logs: Iterable[LogFile]) -> Survey:
-    result = Survey()
+def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
+    """Scan the logs, and collect what tuning needs to know of them."""
+    result = LogSurvey()
     batches = (batch for log in logs for chunk in log.chunks() for batch in chunk.batches())
     with detector.inspector() as inspector:
         for batch in batches:
@@ -137,9 +138,9 @@ def survey(detector: Detector, logs: Iterable[LogFile]) -> Survey:
             result.requests += int(is_request.sum())
             result.alerts += len(alerted)
             result.ordinary.update(batch.clients(np.setdiff1d(served, alerted)))
-            result.sightings += _sightings(detector, inspector, batch, flagged)
-            if len(result.sightings) > _MAX_SIGHTINGS:
-                raise InputError(f"over {_MAX_SIGHTINGS:,} alerts: tune on a shorter log")
+            result.flagged += _flagged_fields(detector, inspector, batch, flagged)
+            if len(result.flagged) > _MAX_FLAGGED:
+                raise InputError(f"over {_MAX_FLAGGED:,} alerts: tune on a shorter log")
     if not result.ordinary.keys() - {""}:
         raise InputError("tuning needs an access log with each request's client and status")
     return result

@@ -11,13 +11,14 @@ from urllib.parse import unquote
 import msgspec
 import polars as pl
 
+from bartizan.alerts.verdict import Finding
 from bartizan.errors import BartizanError, InputError
 from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.evaluate import check_rows
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.rows import BENIGN
-from bartizan.learn.web.tuning.fine_tune import accept
-from bartizan.learn.web.tuning.survey import MIN_CLIENTS, FlaggedField, Survey
+from bartizan.learn.web.tuning.fine_tune import fine_tune
+from bartizan.learn.web.tuning.survey import MIN_CLIENTS, FlaggedField, LogSurvey
 from bartizan.web.detector import Detector
 from bartizan.web.detector.model import Model
 from bartizan.web.payload.fields import Kind
@@ -27,80 +28,104 @@ from bartizan.web.policy.exclusions import Exclusion
 
 _CHECKED_ROWS = 20_000
 _MAX_LOST = 0.005  # of the generated attacks
-_KEPT_OUT_ONE_IN = 3
+_LEFT_OUT_ONE_IN = 3
 
 
 @dataclass(frozen=True)
-class Change:
+class FlaggedCounts:
+    """How many fields of some kind are flagged, before and after tuning."""
+
     before: int
     after: int
 
 
 @dataclass(frozen=True)
-class Tuned:
+class TuningResult:
+    """A tuned model, with what it was taught and what that changed."""
+
     model: Model
     taught: list[FlaggedField]
-    changes: dict[str, Change]  # how many fields are flagged, of each kind
-    exclusions: list[Exclusion]
+    changes: dict[str, FlaggedCounts]  # how many fields are flagged, of each kind
+    exclusions: list[Exclusion]  # suggested for the policy
+
+    def to_review(self) -> list[Finding]:
+        """What was taught as harmless, with the likeliest attacks first."""
+        return sorted((one.finding for one in self.taught), key=lambda finding: -finding.score)
 
 
-def _still_flagged(detector: Detector, sightings: Sequence[FlaggedField]) -> list[FlaggedField]:
-    data, inputs = pack([text for one in sightings for text in one.texts], Kind.TEXT.value)
+def _still_flagged(detector: Detector, flagged: Sequence[FlaggedField]) -> list[FlaggedField]:
+    data, inputs = pack([text for one in flagged for text in one.texts], Kind.TEXT.value)
     with detector.inspector() as inspector:
         inspector.inspect(data, inputs)
     flags = iter(inputs["logit"] >= detector.logit_threshold)
-    return [one for one in sightings if sum(next(flags) for _ in one.texts)]
+    return [one for one in flagged if sum(next(flags) for _ in one.texts)]
 
 
-def _texts(sightings: Sequence[FlaggedField]) -> list[bytes]:
-    return sorted({text for sighting in sightings for text in sighting.texts})
+def _compare(tuned: Detector, flagged: Sequence[FlaggedField]) -> FlaggedCounts:
+    return FlaggedCounts(len(flagged), len(_still_flagged(tuned, flagged)))
 
 
-def _common_path(sightings: Sequence[FlaggedField]) -> str:
-    paths = {unquote(one.path) for one in sightings}
+def _texts(flagged: Sequence[FlaggedField]) -> list[bytes]:
+    return sorted({text for one in flagged for text in one.texts})
+
+
+def _is_left_out(one: FlaggedField) -> bool:
+    return zlib.crc32(one.client.encode()) % _LEFT_OUT_ONE_IN == 0
+
+
+def _common_path(flagged: Sequence[FlaggedField]) -> str:
+    paths = {unquote(one.path) for one in flagged}
     return min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
 
 
-def _suggest(habitual: Sequence[FlaggedField]) -> Iterator[Exclusion]:
-    """Fields in which regular clients write many different texts that stay flagged. A shared
-    payload is one text, and a secret field cannot be reviewed."""
-    by_place = defaultdict(list)
-    for sighting in habitual:
-        if sighting.evidence and sighting.field.startswith("query.") and sighting.path[:1] == "/":
-            by_place[sighting.place].append(sighting)
-    for (field, attack), own in sorted(by_place.items()):
+def _suggest_exclusions(recurring: Sequence[FlaggedField]) -> Iterator[Exclusion]:
+    """Exclusions for fields in which regular clients write many different texts that stay flagged.
+
+    Requiring many texts rules out a payload that attackers share. Secret fields are skipped,
+    because the user cannot review them.
+    """
+    groups = defaultdict(list)
+    for one in recurring:
+        finding = one.finding
+        if finding.evidence and finding.field.startswith("query.") and one.path[:1] == "/":
+            groups[one.group].append(one)
+    for (field, attack), own in sorted(groups.items()):
         if min(len({one.client for one in own}), len({one.texts for one in own})) >= MIN_CLIENTS:
             classes = (cast(Attack, attack),)
             yield Exclusion(path=_common_path(own), field=field, classes=classes)
             # Browsers repeat a page's query when they fetch its styles, or follow its links.
             repeated = f"header.Referer.{field}"
-            if any(one.field == repeated for one in habitual):
+            if any(one.finding.field == repeated for one in recurring):
                 yield Exclusion(field=repeated, classes=classes)
 
 
-def tune(detector: Detector, survey: Survey, seed: int, report: OnProgress) -> Tuned:
-    """Raises `BartizanError` rather than return a model that passes more attacks."""
+def tune(detector: Detector, survey: LogSurvey, seed: int, progress: OnProgress) -> TuningResult:
+    """Fine-tune the detector's model on the survey's false alarms.
+
+    Raises `BartizanError` if the tuned model would pass more attacks.
+    """
     if detector.model.card.settings.reading != "fields":
         raise InputError("only a model of the default preset can be tuned")
     taught = survey.false_alarms()
-    vouched = set(_texts(taught))  # such a text is harmless, whoever else sent it
-    attacks = [sighting for sighting in survey.attacks() if not vouched.issuperset(sighting.texts)]
+    harmless_texts = set(_texts(taught))  # such a text is harmless, whoever else sent it
+    attacks = [one for one in survey.attacks() if not harmless_texts.issuperset(one.texts)]
+    attack_texts = sorted(set(_texts(attacks)) - harmless_texts)
 
     def teach(stage: str, harmless: Sequence[FlaggedField]) -> Detector:
         if not harmless:
             return detector
-        report(stage, 0, 1)
-        model = accept(detector, _texts(harmless), sorted(set(_texts(attacks)) - vouched), seed)
-        report(stage, 1, 1)
+        progress(stage, 0, 1)
+        model = fine_tune(detector, _texts(harmless), attack_texts, seed)
+        progress(stage, 1, 1)
         return Detector(model, sensitivity=detector.sensitivity)
 
-    kept_out = [one for one in taught if zlib.crc32(one.client.encode()) % _KEPT_OUT_ONE_IN == 0]
-    trial = teach("A trial without some clients", list(set(taught).difference(kept_out)))
+    left_out = [one for one in taught if _is_left_out(one)]
+    trial = teach("A trial without some clients", [one for one in taught if not _is_left_out(one)])
     tuned = teach("Tuning", taught)
     fresh = generate_rows(_CHECKED_ROWS, seed + 1).filter(pl.col("label") != BENIGN)
     caught = fresh.filter(check_rows(detector, fresh)["flagged"])
-    found = Change(caught.height, int(check_rows(tuned, caught)["flagged"].sum()))
-    kept = Change(len(attacks), len(_still_flagged(tuned, attacks)))
+    found = FlaggedCounts(caught.height, int(check_rows(tuned, caught)["flagged"].sum()))
+    kept = _compare(tuned, attacks)
     if found.after < (1 - _MAX_LOST) * found.before or kept.after < kept.before:
         raise BartizanError(
             "no model was written: to accept this site's alerts, it would have to pass "
@@ -108,18 +133,14 @@ def tune(detector: Detector, survey: Survey, seed: int, report: OnProgress) -> T
             f"{found.before - found.after} of {found.before:,} generated ones"
         )
     changes = {
-        "From regular clients, taught as harmless": Change(
-            len(taught), len(_still_flagged(tuned, taught))
-        ),
-        "  in a trial, from clients left out of it": Change(
-            len(kept_out), len(_still_flagged(trial, kept_out))
-        ),
+        "From regular clients, taught as harmless": _compare(tuned, taught),
+        "  in a trial, from clients left out of it": _compare(trial, left_out),
         "Taken for attacks": kept,
         "Generated attacks": found,
     }
     card = detector.model.card
-    training = card.training | {
-        "tuned": {"requests": survey.requests, "taught": len(taught), "seed": seed}
-    }
+    record = {"requests": survey.requests, "taught": len(taught), "seed": seed}
+    training = card.training | {"tuned": record}
     model = Model(msgspec.structs.replace(card, training=training), tuned.model.tensors)
-    return Tuned(model, taught, changes, list(_suggest(_still_flagged(tuned, survey.habitual()))))
+    exclusions = _suggest_exclusions(_still_flagged(tuned, survey.recurring()))
+    return TuningResult(model, taught, changes, list(exclusions))
