@@ -27,6 +27,8 @@ class Ranking:
 
 
 class AlertCounts:
+    """The summary of a run: a `Ranking` for each heading, such as Client or Path."""
+
     def __init__(self) -> None:
         self.alerts = 0
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)

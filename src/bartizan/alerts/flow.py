@@ -38,6 +38,8 @@ class Deviation(Reason):
 
 @dataclass(slots=True)
 class Endpoint:
+    """One end of a flow."""
+
     address: str | None
     port: int | None
 
@@ -50,6 +52,8 @@ class Endpoint:
 
 @dataclass(slots=True)
 class FlowAlert:
+    """One flagged flow, with the features that raised its score."""
+
     file: str
     row: int
     attack: str

@@ -12,6 +12,8 @@ _MAX_SOURCES = 2000
 
 @dataclass(slots=True)
 class Source:
+    """The alerts of one source address, summed up."""
+
     strongest: FlowAlert
     first: datetime | None
     last: datetime | None
@@ -32,7 +34,10 @@ class Source:
 
 
 class Sources:
-    """A row with no source stands alone. Past a limit, the weaker half is forgotten."""
+    """Groups flow alerts by their source address. A row with no source is a group of its own.
+
+    Past a limit, the half with the lowest scores is forgotten.
+    """
 
     def __init__(self) -> None:
         self._by_source: dict[object, Source] = {}

@@ -18,7 +18,9 @@ _AT_ONCE = 1024
 
 
 class AlertView:
-    """JSON streams. The terminal's list waits for the end, so that a progress bar cannot tear it,
+    """Sends alerts to standard output, the summary and any files.
+
+    JSON streams. The terminal's list waits for the end, so that a progress bar cannot tear it,
     unless the input is being followed.
 
     Attributes:

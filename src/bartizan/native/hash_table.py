@@ -23,6 +23,8 @@ class _Slot:
 
 
 class HashTable:
+    """Filled once by `fill`, and then read by kernels with `look_up`."""
+
     slots: Annotated[Array, layout(_Slot), 4 * MAX_ENTRIES]
     mask: Long  # only as many slots are used as the entries need, so they stay in the CPU's cache
     mixer: Long

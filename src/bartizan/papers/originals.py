@@ -37,7 +37,10 @@ class DataFolder:
     """
 
     def __init__(
-        self, folder: Path | None, progress: OnProgress, originals: dict[str, OriginalFile] = ORIGINALS
+        self,
+        folder: Path | None,
+        progress: OnProgress,
+        originals: dict[str, OriginalFile] = ORIGINALS,
     ) -> None:
         self._downloads = folder is None
         self._folder = folder or user_cache_path("bartizan") / "data"

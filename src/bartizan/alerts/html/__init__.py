@@ -19,6 +19,8 @@ from bartizan.files import atomic
 
 @dataclass(frozen=True)
 class Section:
+    """One titled part of a report."""
+
     title: str
     text: str = ""
     grids: Sequence[TextTable] = ()

@@ -15,6 +15,8 @@ _TICKS = 4
 
 @dataclass(frozen=True)
 class Plot:
+    """A chart, laid out for the report's template to draw as SVG."""
+
     title: str
     x_title: str
     y_title: str

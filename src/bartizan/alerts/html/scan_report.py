@@ -25,6 +25,8 @@ def _finding(finding: Finding) -> list[str]:
 
 
 class ScanReport:
+    """Collects a scan's alerts, and writes them as one searchable page."""
+
     def __init__(self) -> None:
         self._urgent: list[msgspec.Raw] = []
         self._others: list[msgspec.Raw] = []

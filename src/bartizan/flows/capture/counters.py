@@ -14,6 +14,8 @@ _BULK_PACKETS = 4
 
 
 class Moments:
+    """Running statistics of a series, such as packet lengths."""
+
     count: Long
     total: Long
     least: Long
@@ -22,6 +24,8 @@ class Moments:
 
 
 class Side:
+    """The counters for one direction of a flow."""
+
     lengths: Annotated[Moments, layout(Moments)]
     gaps: Annotated[Moments, layout(Moments)]
     last: Long
@@ -50,6 +54,8 @@ class Run:
 
 
 class Flow:
+    """All the counters of one flow, from which its features are computed."""
+
     first: Annotated[Packet, layout(Packet)]
     first_side: Int  # 1 if the first packet went backward
     subflows: Int

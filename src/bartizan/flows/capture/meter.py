@@ -21,6 +21,8 @@ _MOST_PER_PACKET = 3  # flows that one packet can end: its old one, the oldest, 
 
 
 class Meter:
+    """The open flows, and the finished ones that have not been collected."""
+
     table: Annotated[Table, layout(Table)]
     finished: Annotated[Array, layout(Flow), _FINISHED]
     blank: Annotated[Array, layout(Flow), 1]

@@ -20,6 +20,8 @@ _BUCKETS = 1 << 20
 
 
 class Slot:
+    """An open flow, with its links in the table."""
+
     next_alike: Int  # in its bucket, or among the free slots
     bucket: Int
     earlier: Int
@@ -30,6 +32,8 @@ class Slot:
 
 
 class Table:
+    """The open flows, found by their addresses and ports and queued by their deadlines."""
+
     slots: Annotated[Array, layout(Slot), _FIRST_SLOT + MAX_OPEN]
     buckets: Annotated[Array, np.int32, _BUCKETS]
     seed: Long  # secret, so that crafted flows cannot all fall into one bucket

@@ -14,6 +14,8 @@ SECOND = 1_000_000
 
 
 class PacketStatus(IntEnum):
+    """Whether a packet is counted in a flow, or why not."""
+
     USED = 0
     NOT_IP = 1
     OTHER_PROTOCOL = 2
@@ -35,6 +37,8 @@ REASONS = {
 
 
 class Packet:
+    """What the meter needs from one packet's headers."""
+
     time: Long  # in microseconds since 1970
     # The source's, then the destination's. An IPv4 address is all in its second half.
     addresses: Annotated[Array, np.uint64, (2, 2)]

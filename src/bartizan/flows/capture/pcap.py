@@ -19,6 +19,8 @@ _LAST_SECOND = 1 << 33  # in the year 2242; later times would overflow
 
 
 class Stop(IntEnum):
+    """Why `read_packets` returned."""
+
     GO_ON = 0
     NEEDS_MORE = 1
     DESCRIPTION = 2  # of a section or an interface, which Python reads
@@ -26,18 +28,24 @@ class Stop(IntEnum):
 
 
 class Interface:
+    """The link type and the clock of one capturing interface."""
+
     link: Int
     ticks: Long  # in a second
     offset: Long  # seconds
 
 
 class Datagram:
+    """A fragmented IP datagram, whose later fragments need the ports of its first."""
+
     name: Long
     ports: Annotated[Array, np.int32, 2]
     protocol: Int
 
 
 class ParserState:
+    """How far a capture file has been read, and what its headers said."""
+
     interfaces: Annotated[Array, layout(Interface), MAX_INTERFACES]
     datagrams: Annotated[Array, layout(Datagram), _DATAGRAMS]  # the fragmented ones seen lately
     interface_count: Long

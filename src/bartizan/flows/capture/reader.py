@@ -35,6 +35,8 @@ _OTHER_LINKS = {
 
 
 class PacketReader:
+    """Parses one pcap or pcapng file as its bytes arrive."""
+
     def __init__(self, name: str) -> None:
         self._name, self._walk = name, allocate(ParserState)
         self._packets = np.empty(_PACKETS, layout(Packet))

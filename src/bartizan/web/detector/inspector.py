@@ -16,6 +16,8 @@ _LARGE_INPUT = 1 << 20
 
 
 class Inspector:
+    """Runs the inspection kernel, and owns the memory that it works in."""
+
     def __init__(
         self, network: Array, secrets: Secrets, remember_headers: bool = True, muted: int = 0
     ) -> None:

@@ -30,6 +30,8 @@ EVEN_ODDS = Thresholds(0.5, 0.5, 0.5)  # the rule of GCNXSS as published: the la
 
 
 class Card(msgspec.Struct, frozen=True):
+    """What a payload model's `model.json` says of it."""
+
     settings: Architecture
     thresholds: Thresholds
     training: dict[str, Any] = {}
@@ -38,6 +40,8 @@ class Card(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Model:
+    """A trained graph network, as its folder holds it."""
+
     card: Card
     tensors: Tensors
 

@@ -36,6 +36,8 @@ def _logger() -> logging.Logger:
 
 
 class Decision(NamedTuple):
+    """What a guard does with one request."""
+
     outcome: Literal["passed", "excluded", "monitored", "blocked"]
     attack: str = ""
     status: int = 200  # what a blocked request is answered with
@@ -61,7 +63,7 @@ PASSED, EXCLUDED = Decision("passed"), Decision("excluded")
 
 
 class Firewall:
-    """Threads may share one. Its kernels are ready when it has been made."""
+    """Decides on requests by a policy, and logs the alerts. Threads may share one."""
 
     def __init__(self, policy: Policy, model: Model | None = None) -> None:
         self.policy, self.proxies = policy, TrustedProxies(policy.trusted_proxies)
@@ -84,7 +86,7 @@ class Firewall:
         try:
             self._inspect(request, body, flagged)
         except UninspectableError as unreadable:
-            fault = unreadable
+            fault = unreadable.with_traceback(None)  # or a cycle would keep the body alive
         except Exception as error:
             return self.fail(request, error)
         if not flagged and not fault:

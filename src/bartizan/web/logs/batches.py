@@ -32,6 +32,8 @@ _SHOWN = (Role.METHOD, Role.TARGET, Role.REFERER, Role.AGENT)
 
 @dataclass(frozen=True)
 class Batch:
+    """Some thousands of parsed lines, with the parts of them that are to be inspected."""
+
     data: Bytes
     end: int  # of the last line, with its line break
     lines: Array  # `Line` records

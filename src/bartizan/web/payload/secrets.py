@@ -56,7 +56,7 @@ def _decoded(text: str) -> str:
 
 
 class Secrets:
-    """A name is secret if it holds a listed word, in any case.
+    """Keeps secret values out of alerts. A name is secret if it holds a listed word, in any case.
 
     A word of up to four letters must end there, or run on into a word such as `id`. So `apiKey`
     and `keyid` are secret, and `keyword` is not.

@@ -37,7 +37,9 @@ def _fold(name: str) -> str:
 
 
 class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """It applies where all that it states holds. In `path` and `field`, `*` stands for any text.
+    """A place where attacks are not reported.
+
+    It applies where all that it states holds. In `path` and `field`, `*` stands for any text.
 
     Attributes:
         path: Decoded, and without the query.

@@ -24,7 +24,7 @@ class LineFaults:
 
 @dataclass
 class Coverage:
-    """What became of a stretch of lines. Blank ones count only in `lines`."""
+    """How many lines were parsed, and which were not. Blank ones count only in `lines`."""
 
     lines: int = 0
     parsed: int = 0

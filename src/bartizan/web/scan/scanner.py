@@ -39,6 +39,8 @@ ROOTS = {
 
 @dataclass(frozen=True)
 class Period:
+    """The times between `--since` and `--until`."""
+
     since: datetime | None = None
     until: datetime | None = None
 
@@ -59,6 +61,8 @@ class Period:
 
 @dataclass(frozen=True)
 class Scanner:
+    """Turns chunks of a log into alerts, and an account of their lines."""
+
     detector: Detector
     policy: Policy = field(default_factory=Policy)
     period: Period = field(default_factory=Period)

@@ -15,6 +15,8 @@ _CHUNKS_AHEAD = 2  # for each thread, so that none waits for the reader
 
 
 class Pending(Protocol[_Result]):
+    """A result that a thread or a cluster's worker may not have finished."""
+
     def done(self) -> bool: ...
     def result(self) -> _Result: ...
 
