@@ -129,7 +129,6 @@ def run_seeds(
         runs.append(list(experiment(RunContext(data_folder, seed, quick, progress))))
         seconds.append(round(perf_counter() - started, 1))
     results = [_merge(tables) for tables in zip(*runs, strict=True)]
-    reproduction = Reproduction(
-        paper, quick, list(range(seeds)), seconds, _versions(), data_folder.used, results
-    )
-    return reproduction, [table.plots for table in runs[0]]
+    numbers, plots = list(range(seeds)), [table.plots for table in runs[0]]
+    record = Reproduction(paper, quick, numbers, seconds, _versions(), data_folder.used, results)
+    return record, plots

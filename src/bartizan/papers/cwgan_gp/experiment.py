@@ -18,7 +18,13 @@ from bartizan.papers.reproduction import Figures, RunContext, Table
 from bartizan.tabular.encoder import Encoder
 
 _NONE, _WEIGHTS, _DEFAULT = "No oversampling", "Class weights", "C-WGAN-GP, default preset"
-_GANS = ("GAN", "CGAN", "WGAN", "WGAN-GP", "C-WGAN-GP")
+_GANS = {
+    "GAN": "gan",
+    "CGAN": "cgan",
+    "WGAN": "wgan",
+    "WGAN-GP": "wgan-gp",
+    "C-WGAN-GP": "cwgan-gp",
+}
 _MEASURES = ("Precision", "Recall", "F1", "Balanced accuracy")
 _NEIGHBOURS = 5
 _FEATURES_SHOWN = 6
@@ -36,9 +42,8 @@ def _sampler(method: str, task: Task, context: RunContext) -> Any:
         return ADASYN(n_neighbors=min(_NEIGHBOURS, attacks - 1), **settings)
     if method == _DEFAULT:
         return WGANOverSampler(**settings)
-    return WGANOverSampler(
-        preset="paper", variant=method.lower(), steps=context.pick(None, 100), **settings
-    )
+    steps = context.pick(None, 100)
+    return WGANOverSampler(preset="paper", variant=_GANS[method], steps=steps, **settings)
 
 
 def _resample(sampler: Any, rows: Rows) -> Rows:
