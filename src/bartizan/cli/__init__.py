@@ -15,7 +15,8 @@ from bartizan.alerts.escape import printable
 from bartizan.cli import check, evaluate, flows, process, reproduce, scan, serve, train, tune, warm
 from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, INTERRUPTED, complain, err
 from bartizan.errors import BartizanError
-from bartizan.native.cache import before_compiling, kernel_folder
+from bartizan.native.cache import kernel_folder
+from bartizan.native.loader import before_compiling
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 

@@ -5,8 +5,7 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +14,6 @@ from platformdirs import user_cache_path
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from bartizan([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
-
-# Each is called once, if a kernel turns out not to be in the cache.
-before_compiling: list[Callable[[], None]] = []
 
 
 @cache
@@ -35,11 +31,11 @@ def kernel_folder() -> Path | None:
     return None
 
 
-def compiling_alone() -> AbstractContextManager[object]:
+def compiling_alone(folder: Path) -> AbstractContextManager[object]:
     """Hold off other processes, so that of several workers that start at once only one compiles."""
     from filelock import FileLock
 
-    return FileLock(folder / "compiling.lock") if (folder := kernel_folder()) else nullcontext()
+    return FileLock(folder / "compiling.lock")
 
 
 def read_verified(path: Path) -> bytes | None:

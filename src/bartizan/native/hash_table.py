@@ -48,8 +48,9 @@ def look_up(table: HashTable, key: int) -> float:
 
 
 @entry_point
-def _insert(tables: Array, keys: Array, values: Array) -> bool:
-    table: HashTable = tables[0]
+def _insert(
+    table: HashTable, keys: Annotated[Array, np.int64], values: Annotated[Array, np.float32]
+) -> bool:
     for entry in range(len(keys)):
         key, value, place, evictions = keys[entry], values[entry], -1, 0
         while key != 0:

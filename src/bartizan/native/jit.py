@@ -1,36 +1,27 @@
-"""The decorators that turn Python functions into machine code."""
+"""The decorators that turn Python functions into machine code.
 
-import hashlib
-import pickle
-import sys
+They only take note of a function. Numba is imported when some code is not in the cache, so most
+processes never pay for its start-up or its memory.
+"""
+
+import ctypes
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
-import numba
-from numba.core import event, serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
-from numba.extending import register_jitable
-
-from bartizan.native.cache import (
-    before_compiling,
-    kernel_folder,
-    read_verified,
-    source_digest,
-    write_with_checksum,
-)
+from bartizan.native import loader
+from bartizan.native.signature import FAILED, Parameter, parameters_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Kernels never allocate, so they need no reference counts (`_nrt`), and never divide by zero.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# What the compiler has yet to be told of, each with the name of its decorator.
+undeclared: list[tuple[str, Callable[..., Any]]] = []
 
 
 def kernel(function: _Function) -> _Function:
     """Make a function callable from compiled code."""
-    return cast(_Function, register_jitable(**_OPTIONS)(function))
+    undeclared.append(("kernel", function))
+    return function
 
 
 def inlined(function: _Function) -> _Function:
@@ -39,56 +30,62 @@ def inlined(function: _Function) -> _Function:
     Numba optimises each function again with all that it calls, so a thin layer over a large call
     tree costs a second of compile time unless it is inlined.
     """
-    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
+    undeclared.append(("inlined", function))
+    return function
 
 
-def entry_point(function: _Function) -> _Function:
-    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    if folder := kernel_folder():
-        compiled._cache = _Cache(function, folder)
-    return cast(_Function, compiled)
+def character_class(function: _Function) -> _Function:
+    """Let kernels call any Python test of a code point, by way of a table of its answers."""
+    undeclared.append(("character_class", function))
+    return function
 
 
-class _Cache(NullCache):  # type: ignore[misc]
-    """Keep a function's machine code on disk, in one checksummed file for each signature.
+class entry_point:  # noqa: N801 (it is used as a decorator)
+    """A kernel that Python calls. It is cached on disk, and runs without the GIL.
 
-    Numba's own cache runs whatever its files hold. It also imports the whole compiler, and SciPy,
-    before it loads one, which is a third of start-up.
+    `parameters_of` says what it may take. It returns an integer; None counts as 0.
     """
 
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        self._function, self._folder = function, folder
+    def __init__(self, function: Callable[..., int | None]) -> None:
+        self._function, self.__doc__ = function, function.__doc__
 
-    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        """None makes Numba compile the function, and save it over any damaged file."""
-        content = read_verified(self._path(signature, context.codegen()))
-        if content is None:
-            return None
-        rtsys.initialize(context)
-        return CompileResult._rebuild(context, *pickle.loads(content))
+    def __call__(self, *arguments: Any) -> int:
+        result: int = self._native(*self._lower(self._parameters, arguments))
+        if result == FAILED:
+            self._fail()
+        return result
 
-    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
-        if not compiled.library.has_dynamic_globals:  # addresses hold only in this process
-            path = self._path(signature, compiled.codegen)
-            write_with_checksum(path, serialize.dumps(compiled._reduce()))
+    def bind(self, *arguments: Any) -> Callable[[bytes], int]:
+        """Fix all arguments but the last, which is text that the kernel only reads.
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        """The name changes with the source that the function can reach, and with the compiler."""
-        digest = hashlib.sha256(source_digest(Path(self._function.__code__.co_filename)))
-        processor = codegen.magic_tuple()
-        digest.update(repr((signature, processor, numba.__version__, sys.version)).encode())
-        name = f"{self._function.__module__}.{self._function.__name__}"
-        return self._folder / f"{name}-{digest.hexdigest()[:16]}.nbc"
+        Finding an array's address takes longer than inspecting a short value.
+        """
+        native = partial(self._native, *self._lower(self._parameters[:-1], arguments))
 
+        def call(text: bytes, _kept_alive: object = arguments) -> int:
+            result: int = native(text, len(text))
+            if result == FAILED:
+                self._fail()
+            return result
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        while before_compiling:
-            before_compiling.pop()()
+        return call
 
-    def on_end(self, _: object) -> None:
-        pass
+    def prepare(self) -> None:
+        """Load the machine code now, and compile it if need be, so that no later call waits."""
+        _ = self._native
 
+    @cached_property
+    def _parameters(self) -> list[Parameter]:
+        return parameters_of(self._function)
 
-event.register("numba:compile", _Announcer())
+    @cached_property
+    def _native(self) -> Callable[..., Any]:
+        c_types = (c_type for parameter in self._parameters for c_type in parameter.c_types)
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *c_types)(loader.address_of(self._function))
+
+    def _lower(self, parameters: list[Parameter], arguments: tuple[Any, ...]) -> list[Any]:
+        pairs = zip(parameters, arguments, strict=True)
+        return [value for parameter, argument in pairs for value in parameter.lower(argument)]
+
+    def _fail(self) -> None:
+        raise RuntimeError(f"the kernel {self._function.__name__} raised an exception")

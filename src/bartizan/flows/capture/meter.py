@@ -7,7 +7,17 @@ import numpy as np
 from bartizan.flows.capture import open_flows
 from bartizan.flows.capture.counters import Flow, count_packet, end_burst
 from bartizan.flows.capture.open_flows import CLOSING, MAX_OPEN, NOWHERE, OPEN, Slot, Table
-from bartizan.flows.capture.packet import ACK, FIN, RST, SECOND, SYN, Packet, PacketStatus, hash_end
+from bartizan.flows.capture.packet import (
+    ACK,
+    FIN,
+    RST,
+    SECOND,
+    SYN,
+    Packet,
+    Packets,
+    PacketStatus,
+    hash_end,
+)
 from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bool, Long, layout
 
@@ -131,9 +141,8 @@ def _expire(meter: Meter) -> bool:
 
 
 @entry_point
-def meter_packets(meters: Array, packets: Array, start: int) -> int:
+def meter_packets(meter: Meter, packets: Packets, start: int) -> int:
     """Return where to go on once `finished` has been emptied, or -1 when all is done."""
-    meter: Meter = meters[0]
     for place in range(start, len(packets) + 1):
         is_used = place < len(packets) and packets[place].status == PacketStatus.USED.value
         if is_used:

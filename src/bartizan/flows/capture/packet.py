@@ -1,12 +1,12 @@
 """What is kept of one packet, and why one may be skipped."""
 
 from enum import IntEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes, Int, Long
+from bartizan.native.records import Array, Bytes, Int, Long, layout
 
 ICMP, TCP, UDP, ICMP6 = 1, 6, 17, 58
 FIN, SYN, RST, PSH, ACK, URG, ECE, CWR = (1 << bit for bit in range(8))
@@ -74,3 +74,6 @@ def hash_end(digest: int, packet: Packet, end: int) -> int:
         mix(digest, np.int64(packet.addresses[end, 0])), np.int64(packet.addresses[end, 1])
     )
     return mix(digest, packet.ports[end] << 8 | packet.protocol)
+
+
+Packets: TypeAlias = Annotated[Array, layout(Packet)]

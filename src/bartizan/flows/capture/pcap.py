@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.flows.capture.headers import read_frame
-from bartizan.flows.capture.packet import SECOND, Packet, PacketStatus, read_big
+from bartizan.flows.capture.packet import SECOND, Packet, Packets, PacketStatus, read_big
 from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bool, Bytes, Int, Long, layout
 
@@ -161,9 +161,8 @@ def _step_pcapng(walk: ParserState, data: Bytes, packets: Array) -> int:
 
 
 @entry_point
-def read_packets(walks: Array, data: Bytes, packets: Array) -> int:
+def read_packets(walk: ParserState, data: Bytes, packets: Packets) -> int:
     """Go on from the walk's position, and return the `Stop`. GO_ON means that `packets` is full."""
-    walk: ParserState = walks[0]
     walk.packets, stop = 0, Stop.GO_ON.value
     while stop == Stop.GO_ON.value and walk.packets < len(packets):
         stop = (

@@ -2,34 +2,39 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from bartizan.native.jit import entry_point
 from bartizan.native.records import Array, Bytes, allocate, layout
 from bartizan.web.payload.fields import Kind, Tree
-from bartizan.web.payload.inputs import KINDS, Form, pack
+from bartizan.web.payload.inputs import KINDS, Form, Input, Inputs, pack
 from bartizan.web.payload.inspect import read_field_words, read_fields
 from bartizan.web.payload.words import Word, Words
 
 
 @entry_point
-def _split(trees: Array, data: Bytes, inputs: Array, as_paper: bool, spans: Array) -> int:
+def _split(
+    tree: Tree, data: Bytes, item: Input, as_paper: bool, spans: Annotated[Array, np.int64]
+) -> int:
     """Write the spans of one input's scored fields, and return how many there are."""
-    tree, count = trees[0], 0
-    read_fields(tree, data, inputs[0], as_paper)
+    count = 0
+    read_fields(tree, data, item, as_paper)
     for index in range(tree.size):
         field = tree.fields[index]
         if field.scored:
-            spans[count, 0], spans[count, 1] = field.start, field.end
+            spans[2 * count], spans[2 * count + 1] = field.start, field.end
             count += 1
     return count
 
 
 @entry_point
-def _tokenise(scratch: Array, data: Bytes, inputs: Array, as_paper: bool, out: Array) -> None:
+def _tokenise(
+    found: Words, data: Bytes, inputs: Inputs, as_paper: bool, out: Annotated[Array, layout(Word)]
+) -> None:
     """Write every input's words to `out`, and turn its span of bytes into its span of words."""
-    found, size = scratch[0], 0
+    size = 0
     for row in range(len(inputs)):
         item = inputs[row]
         field, at, item.start = (item.start, item.end), item.start, size
@@ -47,7 +52,7 @@ def split_texts(texts: Sequence[str | bytes], form: Form, as_paper: bool) -> Ite
     decoded, spans = trees["text"][0].data, np.zeros((trees["fields"].size, 2), np.int64)
     data, inputs = pack(texts, KINDS[form])
     for row in range(len(inputs)):
-        count = _split(trees, data, inputs[row : row + 1], as_paper, spans)
+        count = _split(trees, data, inputs[row : row + 1], as_paper, spans.ravel())
         yield [decoded[start:end].tobytes() for start, end in spans[:count].tolist()]
 
 

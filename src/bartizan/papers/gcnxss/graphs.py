@@ -16,16 +16,16 @@ from bartizan.native.records import Array, Bytes, allocate
 from bartizan.papers.gcnxss.urls import decode
 from bartizan.web.payload.fields import Kind, span_of
 from bartizan.web.payload.graph import TILE, build_tile
-from bartizan.web.payload.inputs import pack
+from bartizan.web.payload.inputs import Inputs, pack
 from bartizan.web.payload.inspect import Workspace, read_whole, start_tree
 from bartizan.web.payload.paper_words import read_paper_words
+from bartizan.web.payload.weights import Weights
 
 _BATCH_NODES = 1 << 15
 
 
 @entry_point
-def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> None:
-    work: Workspace = workspaces[0]
+def _build(work: Workspace, network: Weights, data: Bytes, inputs: Inputs) -> None:
     for row in range(len(inputs)):
         root = start_tree(work.tree, data, inputs[row])
         read_whole(work.tree, root)
@@ -33,7 +33,7 @@ def _build(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> No
         while at < end:
             at = read_paper_words(work.tree.text, at, end, work.words)
             for tile in range(0, work.words.size, TILE):
-                build_tile(networks[0], work.words, tile, work.graph)
+                build_tile(network, work.words, tile, work.graph)
 
 
 class GraphBuilder:

@@ -35,14 +35,14 @@ class Inspector:
 
     def inspect(self, data: Bytes, inputs: Array) -> None:
         """Fill in the results of `Input` records."""
-        inspect(self._work, self._network, data, inputs)
+        inspect(self._work, self._network, inputs, data)
 
     def inspect_one(self, data: bytes, kind: int) -> tuple[float, bool]:
         """Return the logit, and whether all of the text was read."""
         self._end[0], self._kind[0] = len(data), kind
         self.is_swollen |= len(data) > _LARGE_INPUT
-        logit = inspect(self._work, self._network, np.frombuffer(data, np.uint8), self._single)
-        return logit, self._complete.item()
+        self.inspect(np.frombuffer(data, np.uint8), self._single)
+        return self._single["logit"].item(), self._complete.item()
 
     def last_extent(self) -> tuple[int, int]:
         """How many names and values the last input had, and how deep they lay."""

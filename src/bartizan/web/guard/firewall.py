@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from bartizan.alerts import ecs
 from bartizan.alerts.request import LoggedRequest, build_alert
 from bartizan.alerts.verdict import Verdict
-from bartizan.native.cache import compiling_alone
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.detector.model import Model
 from bartizan.web.guard.background_log import STDERR, BackgroundHandler
@@ -67,10 +66,9 @@ class Firewall:
 
     def __init__(self, policy: Policy, model: Model | None = None) -> None:
         self.policy, self.proxies = policy, TrustedProxies(policy.trusted_proxies)
-        with compiling_alone():
-            self._detector = policy.open_detector(model)
-            self._detector.check_value("")
-            self._detector.secrets.mask("%41")
+        self._detector = policy.open_detector(model)
+        self._detector.check_value("")
+        self._detector.secrets.mask("%41")
 
     @property
     def model(self) -> Model:

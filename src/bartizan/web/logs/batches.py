@@ -127,10 +127,8 @@ def parse(chunk: bytes, form: Layout = BY_SHAPE) -> Iterator[Batch]:
     data, cursor = np.empty(2 * len(chunk) + 8, np.uint8), np.zeros(1, layout(Cursor))
     data[: len(chunk)] = np.frombuffer(chunk, np.uint8)
     cursor["size"], cursor["spare"], cursor["factor"] = len(chunk), len(chunk) + 1, _FACTOR
-    shown = data.view()
-    shown.flags.writeable = False  # the type that the inspection kernel is compiled for
     while cursor["position"] < len(chunk):
         lines, inputs = np.zeros(_LINES, layout(Line)), np.empty(_INPUTS, layout(Input))
         parse_lines(data, cursor, form.record, _known_keys(), lines, inputs)
         end, line_count, input_count = cursor[["position", "lines", "inputs"]].item()
-        yield Batch(shown, end, lines[:line_count], inputs[:input_count], form)
+        yield Batch(data, end, lines[:line_count], inputs[:input_count], form)

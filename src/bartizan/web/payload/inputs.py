@@ -1,7 +1,7 @@
 """Texts as the kernel takes them: one buffer, and a table of spans."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Input:
     complete: Bool
     attack: Int
     logit: Float
+
+
+Inputs: TypeAlias = Annotated[Array, layout(Input)]
 
 
 def to_bytes(text: Text) -> bytes:

@@ -5,12 +5,12 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import entry_point, inlined, kernel
-from bartizan.native.records import Array, Bytes, layout
+from bartizan.native.records import Bytes, layout
 from bartizan.web.payload import score_cache
 from bartizan.web.payload.chars import Span
 from bartizan.web.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
 from bartizan.web.payload.graph import MAX_OVERLAP, Graph, clear_totals, score_words, strongest_mean
-from bartizan.web.payload.inputs import Input
+from bartizan.web.payload.inputs import Input, Inputs
 from bartizan.web.payload.paper_words import read_paper_words
 from bartizan.web.payload.split.tree import decode_fully, split_input, unwrap
 from bartizan.web.payload.weights import NEVER, REACH, Weights
@@ -108,11 +108,9 @@ def _score_or_recall(work: Workspace, network: Weights, field: Field) -> None:
 
 
 @entry_point
-def inspect(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> float:
+def inspect(work: Workspace, network: Weights, inputs: Inputs, data: Bytes) -> None:
     """Give each input the result of its highest-scoring field; return the last input's logit,
     which saves a single check from reading the record."""
-    work: Workspace = workspaces[0]
-    network: Weights = networks[0]
     logit = NEVER
     for row in range(len(inputs)):
         item: Input = inputs[row]
@@ -125,4 +123,3 @@ def inspect(workspaces: Array, networks: Array, data: Bytes, inputs: Array) -> f
                 if field.logit > logit:
                     logit, item.attack = field.logit, field.attack
         item.logit, item.complete = logit, work.tree.complete
-    return logit

@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from io import BufferedReader
+from threading import Lock
 from typing import Any, TypeAlias
 
 import distributed
@@ -16,7 +17,6 @@ import distributed
 from bartizan.errors import BartizanError, InputError
 from bartizan.files.streams.remote import is_http, is_remote
 from bartizan.files.streams.stream import BLOCK_SIZE, explaining
-from bartizan.native.cache import compiling_alone
 from bartizan.web.logs.chunks import Chunk, LineChunker, Lines, stated_layout
 from bartizan.web.logs.files import LogFile
 from bartizan.web.logs.layouts import HEADER
@@ -96,13 +96,14 @@ class _Equipment(distributed.WorkerPlugin):
         self.scanner: Scanner | None = None  # made by the first task, since it may have to compile
 
     def ready(self) -> Scanner:
-        with compiling_alone():
+        with _OPENING:
             self.scanner = self.scanner or Scanner(
                 self._policy.open_detector(self._model), self._policy, self._period
             )
         return self.scanner
 
 
+_OPENING = Lock()
 _Result: TypeAlias = tuple[ScanResult, InputError | None]
 
 

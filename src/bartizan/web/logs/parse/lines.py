@@ -1,8 +1,10 @@
 """Try the parsers on each line in turn, so that one file may mix formats."""
 
+from typing import Annotated
+
 from bartizan.native.hash_table import HashTable
 from bartizan.native.jit import entry_point, inlined, kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.records import Array, Bytes, layout
 from bartizan.web.logs.parse.columns import Columns, read_columns
 from bartizan.web.logs.parse.combined import read_combined
 from bartizan.web.logs.parse.json import read_json
@@ -19,6 +21,7 @@ from bartizan.web.logs.parse.line import (
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import Span, find, peek, skip
 from bartizan.web.payload.fields import Kind
+from bartizan.web.payload.inputs import Inputs
 from bartizan.web.payload.split.urls import skip_origin
 
 
@@ -101,13 +104,17 @@ def _read_line(
 
 @entry_point
 def parse_lines(
-    text: Bytes, cursors: Array, layouts: Array, keys: Array, lines: Array, inputs: Array
+    text: Bytes,
+    cursor: Cursor,
+    columns: Columns,
+    keys: HashTable,
+    lines: Annotated[Array, layout(Line)],
+    inputs: Inputs,
 ) -> None:
     """Parse from the cursor's position until the chunk ends, or `lines` or `inputs` is full.
 
     `lines` must be zeroed.
     """
-    cursor: Cursor = cursors[0]
     cursor.lines = cursor.inputs = 0
     while cursor.position < cursor.size and cursor.lines < len(lines):
         if cursor.inputs + MAX_INPUTS_PER_LINE > len(inputs):
@@ -119,5 +126,5 @@ def parse_lines(
         line.start = cursor.position
         set_span(line, Role.RAW.value, whole)
         if whole[0] < whole[1]:
-            line.outcome = _read_line(text, whole, layouts[0], keys[0], line, inputs, cursor)
+            line.outcome = _read_line(text, whole, columns, keys, line, inputs, cursor)
         cursor.position, cursor.lines = end + 1, cursor.lines + 1
