@@ -1,7 +1,10 @@
 """Alerts counted under several headings, in bounded memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
+from typing import TypeAlias
+
+Group: TypeAlias = tuple[str, str, int | None, int]  # a heading, key, status and count of alerts
 
 OTHERS = "(others)"
 _MAX_KEYS = 50_000
@@ -33,7 +36,7 @@ class AlertCounts:
         self.alerts = 0
         self.rankings: defaultdict[str, Ranking] = defaultdict(Ranking)
 
-    def add(self, keys: Mapping[str, str], status: int | None, count: int = 1) -> None:
-        self.alerts += count
-        for heading, key in keys.items():
+    def add(self, alerts: int, groups: Iterable[Group]) -> None:
+        self.alerts += alerts
+        for heading, key, status, count in groups:
             self.rankings[heading].add(key, status, count)

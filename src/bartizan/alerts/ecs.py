@@ -1,15 +1,18 @@
 """Alerts as lines of JSON in the Elastic Common Schema."""
 
 import ipaddress
-import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from bartizan import __version__
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
-from bartizan.alerts.request import UNINSPECTED, Alert
-from bartizan.alerts.verdict import Finding, Verdict
+from bartizan.alerts.json_rows import Raw, encode, grouped, json_rows, numbers
+from bartizan.alerts.request import UNINSPECTED, Alert, domain_of
+from bartizan.alerts.table import AlertTable
+from bartizan.alerts.verdict import Verdict
+from bartizan.native.texts import Texts, join
 
 ECS_VERSION = "8.11.0"
 ATTACK_NAMES = {
@@ -19,6 +22,16 @@ ATTACK_NAMES = {
     "cmdi": "Command injection",
     UNINSPECTED: "Uninspected content",
 }
+_AS_THEY_ARE = [
+    "attack",
+    "unparsed",
+    "client",
+    "target",
+    "method",
+    "referer",
+    "agent",
+    "time_error",
+]
 
 
 def _present(**fields: Any) -> dict[str, Any]:
@@ -26,64 +39,147 @@ def _present(**fields: Any) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4096)
-def _host(client: str) -> dict[str, str]:
+def _ip(address: str) -> str:
     try:
-        return {"address": client, "ip": str(ipaddress.ip_address(client.partition("%")[0]))}
+        return str(ipaddress.ip_address(address.partition("%")[0]))
     except ValueError:  # a host name, which `ip` must not hold
-        return _present(address=client)
+        return ""
 
 
-def _url(alert: Alert) -> dict[str, str]:
-    query = alert.target.partition("?")[2]
-    return _present(original=alert.target, domain=alert.domain, path=alert.path, query=query)
+class _Request(NamedTuple):
+    """What goes into a request's document: values for one alert, or columns for many."""
+
+    time: Any
+    attack: Any
+    name: Any
+    place: Any
+    risk: Any
+    file: Any
+    unparsed: Any
+    client: Any
+    ip: Any
+    target: Any
+    domain: Any
+    path: Any
+    query: Any
+    method: Any
+    referer: Any
+    status: Any
+    agent: Any
+    line: Any
+    score: Any
+    complete: Any
+    findings: Any
+    time_error: Any
 
 
-def _finding_document(finding: Finding) -> dict[str, Any]:
-    document = {
-        "field": finding.field,
-        "attack": finding.attack,
-        "score": round(finding.score, 6),
-        "length": finding.length,
-    }
-    return document | _present(evidence=finding.evidence, highlight=finding.highlight)
+def _finding_layout(
+    field: Any, attack: Any, score: Any, length: Any, evidence: Any, highlight: Any
+) -> dict[str, Any]:
+    document = {"field": field, "attack": attack, "score": score, "length": length}
+    return document | _present(evidence=evidence, highlight=highlight)
 
 
-def verdict_document(verdict: Verdict | Alert) -> dict[str, Any]:
-    findings = list(map(_finding_document, verdict.findings))
-    return {"score": round(verdict.score, 6), "complete": verdict.complete, "findings": findings}
-
-
-def _envelope(alert: Alert | FlowAlert, name: str, place: str, **event: Any) -> dict[str, Any]:
+def _envelope(
+    time: str, attack: str, name: str, place: str, file: str, **event: Any
+) -> dict[str, Any]:
     return {
-        "@timestamp": (alert.time or datetime.now(UTC)).isoformat(),
+        "@timestamp": time,
         "ecs": {"version": ECS_VERSION},
         "message": f"{name} in {place}",
         "event": {"kind": "alert", "category": ["intrusion_detection"], "type": ["info"]}
-        | _present(risk_score=round(100 * alert.score, 2), **event),
-        "rule": {"category": alert.attack, "name": name, "ruleset": "bartizan"},
+        | _present(**event),
+        "rule": {"category": attack, "name": name, "ruleset": "bartizan"},
         "observer": {"type": "ids", "product": "Bartizan", "version": __version__},
-        "log": {"file": {"path": alert.file}},
+        "log": {"file": {"path": file}},
     }
 
 
-def _request_document(alert: Alert) -> dict[str, Any]:
-    request = _present(method=alert.method, referrer=alert.referer)
-    name = ATTACK_NAMES[alert.attack]
-    place = alert.findings[0].field if alert.findings else "request"
-    return _envelope(alert, name, place, original=alert.unparsed) | _present(
-        source=_host(alert.client),
-        url=_url(alert),
-        http=_present(request=request, response=_present(status_code=alert.status)),
-        user_agent=_present(original=alert.agent),
-        bartizan={"line": alert.line}
-        | verdict_document(alert)
-        | _present(time_error=alert.time_error),
+def _request_layout(one: _Request) -> dict[str, Any]:
+    event = {"risk_score": one.risk, "original": one.unparsed}
+    request = _present(method=one.method, referrer=one.referer)
+    own = {"line": one.line, "score": one.score, "complete": one.complete, "findings": one.findings}
+    return _envelope(one.time, one.attack, one.name, one.place, one.file, **event) | _present(
+        source=_present(address=one.client, ip=one.ip),
+        url=_present(original=one.target, domain=one.domain, path=one.path, query=one.query),
+        http=_present(request=request, response=_present(status_code=one.status)),
+        user_agent=_present(original=one.agent),
+        bartizan=own | _present(time_error=one.time_error),
     )
+
+
+def _timestamp(time: datetime | None = None) -> str:
+    return (time or datetime.now(UTC)).isoformat()
+
+
+def verdict_document(verdict: Verdict | Alert) -> dict[str, Any]:
+    findings = [
+        _finding_layout(
+            one.field, one.attack, round(one.score, 6), one.length, one.evidence, one.highlight
+        )
+        for one in verdict.findings
+    ]
+    return {"score": round(verdict.score, 6), "complete": verdict.complete, "findings": findings}
+
+
+def _quoted(alerts: Alert | AlertTable) -> dict[str, Any]:
+    return {name: getattr(alerts, name) for name in _AS_THEY_ARE}
+
+
+def request_document(alert: Alert) -> dict[str, Any]:
+    values = _Request(
+        time=_timestamp(alert.time),
+        name=ATTACK_NAMES[alert.attack],
+        place=alert.findings[0].field if alert.findings else "request",
+        risk=round(100 * alert.score, 2),
+        file=alert.file,
+        ip=_ip(alert.client),
+        domain=domain_of(alert.target),
+        path=alert.path,
+        query=alert.target.partition("?")[2],
+        status=alert.status,
+        line=alert.line,
+        **_quoted(alert),
+        **verdict_document(alert),
+    )
+    return _request_layout(values)
+
+
+def _finding_arrays(alerts: AlertTable) -> Raw:
+    found = alerts.findings
+    start, end = map(numbers, found.highlight.T)
+    highlight = Raw(join("[", start, ",", end, "]").only(~found.is_secret))
+    score, length = Raw(numbers(found.score, 6)), Raw(numbers(found.length))
+    columns = found.field, found.attack, score, length, found.evidence, highlight
+    return grouped(json_rows(_finding_layout, *columns, end=","), found.alert, len(alerts))
+
+
+def _request_lines(alerts: AlertTable) -> memoryview:
+    domain, path, query = alerts.split_target()
+    risk = 100 * alerts.score
+    columns = _Request(
+        time=alerts.time.map(lambda _: _timestamp(), alerts.time.lengths == 0),
+        name=alerts.attack.map(ATTACK_NAMES.__getitem__),
+        place=alerts.findings.field[alerts.first_findings],
+        risk=Raw(numbers(risk, 2).only(risk.round(2) > 0)),
+        file=alerts.files,
+        ip=alerts.client.map(_ip),
+        domain=domain,
+        path=path,
+        query=query,
+        status=Raw(numbers(alerts.status).only(alerts.status > 0)),
+        line=Raw(numbers(alerts.line)),
+        score=Raw(numbers(alerts.score, 6)),
+        complete=Raw(Texts.of(["false", "true"])[alerts.complete.astype(int)]),
+        findings=_finding_arrays(alerts),
+        **_quoted(alerts),
+    )
+    return json_rows(lambda *row: _request_layout(_Request(*row)), *columns, end="\n").data.data
 
 
 def guard_document(alert: Alert, id: str, blocked: bool, fault: str) -> dict[str, Any]:
     """For a live request. `fault` says why it could not be inspected in full."""
-    document = _request_document(alert)
+    document = request_document(alert)
     del document["log"], document["bartizan"]["line"]
     action, kind = ("blocked", "denied") if blocked else ("monitored", "allowed")
     document["event"] |= _present(id=id, action=action, type=[kind], reason=fault)
@@ -91,7 +187,8 @@ def guard_document(alert: Alert, id: str, blocked: bool, fault: str) -> dict[str
 
 
 def _endpoint(endpoint: Endpoint) -> dict[str, Any]:
-    return _host(endpoint.address or "") | _present(port=endpoint.port)
+    address = endpoint.address or ""
+    return _present(address=address, ip=_ip(address), port=endpoint.port)
 
 
 def _reason_document(reason: Reason) -> dict[str, Any]:
@@ -103,20 +200,19 @@ def _reason_document(reason: Reason) -> dict[str, Any]:
 def _flow_document(alert: FlowAlert) -> dict[str, Any]:
     findings = list(map(_reason_document, alert.reasons))
     own = {"row": alert.row, "score": round(alert.score, 6), "findings": findings}
-    return _envelope(alert, alert.attack, f"row {alert.row}") | _present(
+    heading = _timestamp(alert.time), alert.attack, alert.attack, f"row {alert.row}", alert.file
+    return _envelope(*heading, risk_score=round(100 * alert.score, 2)) | _present(
         source=_endpoint(alert.source),
         destination=_endpoint(alert.destination),
         bartizan=own | _present(flow=alert.identifiers, time_error=alert.time_error),
     )
 
 
-def alert_document(alert: Alert | FlowAlert) -> dict[str, Any]:
-    return _request_document(alert) if isinstance(alert, Alert) else _flow_document(alert)
-
-
-# ASCII only, since JSON often lands on a terminal and Unicode has control characters of its own.
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
-
-
 def to_line(document: dict[str, Any]) -> str:
-    return _ENCODER.encode(document) + "\n"
+    return encode(document) + "\n"
+
+
+def to_lines(alerts: AlertTable | Sequence[FlowAlert]) -> bytes | memoryview:
+    if isinstance(alerts, AlertTable):
+        return _request_lines(alerts)
+    return "".join(to_line(_flow_document(alert)) for alert in alerts).encode()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from bartizan.alerts.counts import Group
 from bartizan.alerts.escape import printable, shorten
 
 _MAX_TEXT = 200
@@ -65,9 +66,10 @@ class FlowAlert:
     identifiers: dict[str, str | None] | None  # the row's other names, as the table spells them
     time_error: str = ""  # why `time` is None, if the table has times
 
-    def grouping(self) -> tuple[dict[str, str], None]:
+    def groups(self) -> list[Group]:
         """The keys that a summary counts it under. A flow has no response status."""
         feature = self.reasons[0].field if self.reasons else ""
         hosts = {"Source": self.source.address or "", "Destination": self.destination.address or ""}
         port = str(self.destination.port or "")
-        return {"Class": self.attack, **hosts, "Port": port, "Main feature": feature}, None
+        keys = {"Class": self.attack, **hosts, "Port": port, "Main feature": feature}
+        return [(heading, key, None, 1) for heading, key in keys.items()]

@@ -1,7 +1,8 @@
 """What a check returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, cast
 
 MAX_FINDINGS = 16
 
@@ -28,7 +29,20 @@ class Finding:
     highlight: tuple[int, int] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+class _OnDemand:
+    """Works a verdict's findings out when they are first read. Most callers read only `attack`."""
+
+    def __get__(self, verdict: "Verdict | None", _: type) -> tuple[Finding, ...]:
+        if verdict is None:
+            return ()  # the default of the dataclass's field
+        known = vars(verdict)
+        if find := known.get("_find"):
+            known["findings"], known["_find"] = find(), None
+        findings: tuple[Finding, ...] = known["findings"]
+        return findings
+
+
+@dataclass(frozen=True, init=False)
 class Verdict:
     """The result for one value, URL or request.
 
@@ -42,17 +56,18 @@ class Verdict:
     attack: str | None
     score: float
     complete: bool
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = cast(Any, _OnDemand())
 
-    @staticmethod
-    def merge(parts: Sequence["Verdict"], complete: bool) -> "Verdict":
-        """The verdict on a whole, from those on its parts."""
-        if len(parts) == 1 and parts[0].complete == complete:
-            return parts[0]
-        if not (flagged := [part for part in parts if part.attack]):
-            return Verdict(None, max((part.score for part in parts), default=0), complete)
-        strongest = max(flagged, key=lambda part: part.score)
-        findings = sorted(
-            (one for part in flagged for one in part.findings), key=lambda one: -one.score
-        )
-        return Verdict(strongest.attack, strongest.score, complete, tuple(findings[:MAX_FINDINGS]))
+    def __init__(
+        self,
+        attack: str | None,
+        score: float,
+        complete: bool,
+        findings: tuple[Finding, ...] | Callable[[], tuple[Finding, ...]] = (),
+    ) -> None:
+        known = self.__dict__  # a frozen dataclass's own `__init__` takes twice as long
+        known["attack"], known["score"], known["complete"] = attack, score, complete
+        known["_find" if callable(findings) else "findings"] = findings
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Verdict, (self.attack, self.score, self.complete, self.findings)

@@ -12,6 +12,7 @@ from bartizan.alerts.counts import AlertCounts
 from bartizan.alerts.escape import printable
 from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.request import Alert
+from bartizan.alerts.table import AlertTable
 from bartizan.cli.console import counted, err, out, warn
 
 _AT_ONCE = 1024
@@ -55,24 +56,30 @@ class AlertView:
                     warn("no file of alerts was written, and any earlier one is as it was")
                 raise
 
-    def wanted(self) -> int:
-        """How many more alerts are needed in detail. The rest need only be added to `counts`."""
-        return sys.maxsize if self._streams or self.sinks else self._most_shown - len(self._shown)
+    def wants_details(self) -> bool:
+        """Whether more alerts are needed in full. Otherwise they need only be added to `counts`."""
+        return bool(self._streams or self.sinks) or len(self._shown) < self._most_shown
 
-    def add(self, alerts: Iterable[Alert | FlowAlert]) -> None:
+    def add_flows(self, alerts: Iterable[FlowAlert]) -> None:
         remaining = iter(alerts)
         while some := list(islice(remaining, _AT_ONCE)):
-            for sink in self.sinks:
-                sink(some)
-            for alert in some:
-                self.counts.add(*alert.grouping())
-            if self._as_json:
-                sys.stdout.writelines(ecs.to_line(ecs.alert_document(alert)) for alert in some)
-                sys.stdout.flush()
-            elif self._streams:
-                _print(some)
-            else:
-                self._shown += some[: self._most_shown - len(self._shown)]
+            self._add(some)
+            self.counts.add(len(some), (group for alert in some for group in alert.groups()))
+
+    def add_requests(self, alerts: AlertTable) -> None:
+        self._add(alerts)
+        self.counts.add(len(alerts), () if self._as_json else alerts.groups())  # JSON has no tally
+
+    def _add(self, alerts: output.Alerts) -> None:
+        for sink in self.sinks:
+            sink(alerts)
+        if self._as_json:
+            sys.stdout.buffer.write(ecs.to_lines(alerts))
+            sys.stdout.flush()
+        elif self._streams:
+            _print(alerts)
+        else:
+            self._shown += islice(alerts, self._most_shown - len(self._shown))
 
     def show_list(self, notable: Iterable[FlowAlert] = ()) -> None:
         """List the first alerts, any `notable` ones that came later, and the tally."""

@@ -54,11 +54,13 @@ def _run(
     growing = still_written(logs) if follow else []
     with ExitStack() as stack:
         results: Callable[[LogFile], Iterable[ScanResult]]
-        results = partial(scan_file, scanner, jobs=jobs, most=run.view.wanted)
+        results = partial(scan_file, scanner, jobs=jobs)
         if cluster:
             with needing_extra("cluster"):
                 from bartizan.web.scan.cluster import connect
-            results = stack.enter_context(connect(cluster, scanner, logs, run.view.wanted)).scan
+            results = stack.enter_context(
+                connect(cluster, scanner, logs, run.view.wants_details)
+            ).scan
         with run.reporting():
             run.scan([log for log in logs if log not in growing], results)
             if growing:

@@ -7,7 +7,6 @@ from itertools import accumulate
 from time import perf_counter
 
 from bartizan.alerts.escape import printable, shorten
-from bartizan.alerts.request import headings
 from bartizan.cli.alert_views import AlertView, warn_of_time
 from bartizan.cli.console import complain, counted, err, progress_bar, warn
 from bartizan.web.logs.files import LogFile
@@ -77,9 +76,9 @@ class ScanView:
         return rows + [("error", str(failure)) for failure in self.ledger.failures]
 
     def _show(self, result: ScanResult) -> None:
-        self.view.add(result.alerts)
-        for (*keys, status), count in result.counted.items():
-            self.view.counts.add(headings(*keys), status, count)
+        for table in result.tables:
+            self.view.add_requests(table)
+        self.view.counts.add(result.only_counted, result.groups)
 
     def _line_faults(self) -> Iterator[tuple[str, LineFaults, str]]:
         for file, coverage in self.ledger.files:

@@ -1,9 +1,11 @@
 """`bartizan warm`"""
 
-import struct
+from importlib import import_module
 
 from bartizan.cli.console import out
 from bartizan.errors import BartizanError
+
+_WITH_KERNELS = ("web.scan.scanner", "alerts.json_rows", "flows.capture.extract")
 
 
 def warm() -> None:
@@ -13,16 +15,13 @@ def warm() -> None:
 
     Example: BARTIZAN_CACHE=/var/cache/bartizan bartizan warm
     """
-    from bartizan import Detector
-    from bartizan.flows.capture.extract import FlowExtractor
     from bartizan.native.cache import kernel_folder
-    from bartizan.web.logs.chunks import LineChunker
-    from bartizan.web.scan.scanner import Scanner
+    from bartizan.native.jit import entry_points
 
     if not (folder := kernel_folder()):
         raise BartizanError("no private folder can keep the kernels: set BARTIZAN_CACHE to one")
-    for chunk in LineChunker(None).feed(b'{"uri": "/?q=\\"><svg onload=alert(1)>"}\n'):
-        Scanner(Detector()).scan("", chunk)
-    empty_capture = struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 0, 1)
-    list(FlowExtractor("correct").flows([("", [empty_capture])]))
+    for module in _WITH_KERNELS:
+        import_module(f"bartizan.{module}")
+    for kernel in entry_points:
+        kernel.prepare()
     out.print(f"The kernels are ready in {folder}", soft_wrap=True)

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import entry_point, kernel
-from bartizan.native.records import Array, Float, Long, layout
+from bartizan.native.records import Array, Float, Long, Longs, layout
 
 MAX_ENTRIES = 1 << 19
 _SLOTS_PER_ENTRY = 2.5  # insertion starts to fail at 2
@@ -48,9 +48,7 @@ def look_up(table: HashTable, key: int) -> float:
 
 
 @entry_point
-def _insert(
-    table: HashTable, keys: Annotated[Array, np.int64], values: Annotated[Array, np.float32]
-) -> bool:
+def _insert(table: HashTable, keys: Longs, values: Annotated[Array, np.float32]) -> bool:
     for entry in range(len(keys)):
         key, value, place, evictions = keys[entry], values[entry], -1, 0
         while key != 0:

@@ -16,6 +16,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # What the compiler has yet to be told of, each with the name of its decorator.
 undeclared: list[tuple[str, Callable[..., Any]]] = []
+entry_points: list["entry_point"] = []  # of all the modules imported so far
 
 
 def kernel(function: _Function) -> _Function:
@@ -48,6 +49,7 @@ class entry_point:  # noqa: N801 (it is used as a decorator)
 
     def __init__(self, function: Callable[..., int | None]) -> None:
         self._function, self.__doc__ = function, function.__doc__
+        entry_points.append(self)
 
     def __call__(self, *arguments: Any) -> int:
         result: int = self._native(*self._lower(self._parameters, arguments))

@@ -4,9 +4,7 @@ A record reaches a kernel as one pointer, and the offsets and shapes of its memb
 compile-time constants. That is what keeps many small kernel functions as fast as one large one.
 """
 
-from collections import namedtuple
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
 
 import numpy as np
@@ -19,6 +17,8 @@ Long: TypeAlias = Annotated[int, np.int64]
 
 Array: TypeAlias = NDArray[Any]
 Bytes: TypeAlias = NDArray[np.uint8]
+Longs: TypeAlias = Annotated[Array, np.int64]
+Span: TypeAlias = tuple[int, int]  # where some text starts and ends
 
 _Record = TypeVar("_Record")
 _CACHE_LINE = 64
@@ -31,12 +31,6 @@ def layout(record: type) -> np.dtype[Any]:
     members = get_type_hints(record, include_extras=True)
     fields = [(name, *hint.__metadata__) for name, hint in members.items()]
     return np.dtype(fields, align=True)
-
-
-def unpacker(record: type[_Record]) -> Callable[[tuple[Any, ...]], _Record]:
-    """What turns one record's `item()` into an object, whose members Python reads far faster."""
-    plain = namedtuple(record.__name__, record.__annotations__)  # type: ignore[misc]
-    return partial(tuple.__new__, plain)  # type: ignore[return-value]
 
 
 def allocate(record: type, count: int = 1) -> Array:

@@ -72,7 +72,7 @@ def show_run(run: DetectionRun, view: AlertView) -> None:
     try:
         with showing_progress(view.wants_bar) as on_read:
             for alerts in run.alerts(on_read):
-                view.add(alerts)
+                view.add_flows(alerts)
         ending = ""
     except KeyboardInterrupt:
         if not view.follows:  # Ctrl-C is the usual way to end --follow

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from bartizan.learn.web.rows import BENIGN, LABELS
 from bartizan.web.detector import Detector
-from bartizan.web.payload.findings import to_score
+from bartizan.web.detector.report import to_score
 from bartizan.web.payload.inputs import KINDS, pack
 from bartizan.web.payload.weights import ATTACKS
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import entry_point
-from bartizan.native.records import Array, Bytes, allocate, layout
+from bartizan.native.records import Array, Bytes, Longs, allocate, layout
 from bartizan.web.payload.fields import Kind, Tree
 from bartizan.web.payload.inputs import KINDS, Form, Input, Inputs, pack
 from bartizan.web.payload.inspect import read_field_words, read_fields
@@ -15,9 +15,7 @@ from bartizan.web.payload.words import Word, Words
 
 
 @entry_point
-def _split(
-    tree: Tree, data: Bytes, item: Input, as_paper: bool, spans: Annotated[Array, np.int64]
-) -> int:
+def _split(tree: Tree, data: Bytes, item: Input, as_paper: bool, spans: Longs) -> int:
     """Write the spans of one input's scored fields, and return how many there are."""
     count = 0
     read_fields(tree, data, item, as_paper)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -11,13 +12,13 @@ from typing import TYPE_CHECKING, Self, get_args
 
 import numpy as np
 
-from bartizan.alerts.verdict import Verdict
+from bartizan.alerts.verdict import Finding, Verdict
 from bartizan.errors import InputError
 from bartizan.native.records import Array
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.detector.model import SHIPPED, Model, Sensitivity
-from bartizan.web.payload.findings import to_logit, to_score
-from bartizan.web.payload.inputs import KINDS, Form, Text, pack, to_bytes
+from bartizan.web.detector.report import to_logit, to_score, to_scores
+from bartizan.web.payload.inputs import KINDS, Form, Root, Text, pack, to_bytes
 from bartizan.web.payload.secrets import SECRET_NAMES, Secrets
 from bartizan.web.payload.weights import ALL_CLASSES, ATTACKS, Attack, assemble, class_bits
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 _BATCH = 8192
+_SHORT_INPUT = 256
+_NO_FINDINGS = Root.NO_FINDINGS.value
 
 
 class Detector:
@@ -109,16 +112,22 @@ class Detector:
 
     def check(self, text: Text, form: Form) -> Verdict:
         """Check one input of the given form."""
-        inspector = self._take_inspector()
-        logit, complete = inspector.inspect_one(to_bytes(text), KINDS[form])
+        data, kind, inspector = to_bytes(text), KINDS[form], self._take_inspector()
+        # Findings cost more than a short input's score, and are often not read.
+        root = _NO_FINDINGS if len(data) <= _SHORT_INPUT else _root_of(form)
+        logit, complete = inspector.inspect_one(data, kind, root)
         if logit < self.logit_threshold:
             verdict = Verdict(None, to_score(logit), complete)
         else:
-            places = inspector.findings.flagged(self.logit_threshold)
-            findings = inspector.findings.read(places, "" if form != "value" else form)
-            verdict = Verdict(inspector.last_attack(), to_score(logit), complete, tuple(findings))
+            found = inspector.last_report().findings() if root else partial(self._find, data, form)
+            verdict = Verdict(inspector.last_attack(), to_score(logit), complete, found)
         self._give_back(inspector)
         return verdict
+
+    def _find(self, data: bytes, form: Form) -> tuple[Finding, ...]:
+        with self.inspector() as inspector:
+            inspector.inspect_one(data, KINDS[form], _root_of(form))
+            return inspector.last_report().findings()
 
     def check_all(self, texts: Iterable[Text | None], form: Form) -> pl.DataFrame:
         """Return a row for each input, with the columns `attack`, `score` and `complete`."""
@@ -142,7 +151,7 @@ class Detector:
         )
         return {
             "attack": pl.Series([*ATTACKS, None]).gather(attacks),
-            "score": 0.5 + 0.5 * np.tanh(results["logit"].astype(np.float64) / 2),
+            "score": to_scores(results["logit"]),
             "complete": results["complete"].copy(),
         }
 
@@ -163,7 +172,12 @@ class Detector:
         try:
             return self._idle.pop()  # atomic, so threads need no lock and a fork cannot inherit one
         except IndexError:
-            return Inspector(self._network, self.secrets, self._remember_headers, self._muted)
+            settings = self.logit_threshold, self._remember_headers, self._muted
+            return Inspector(self._network, self.secrets, *settings)
+
+
+def _root_of(form: Form) -> Root:
+    return Root.VALUE if form == "value" else Root.UNNAMED
 
 
 def _batches(texts: Iterable[Text | None]) -> Iterator[list[Text | None]]:

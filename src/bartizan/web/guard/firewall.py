@@ -3,22 +3,26 @@
 import logging
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from bartizan.alerts import ecs
-from bartizan.alerts.request import LoggedRequest, build_alert
+from bartizan.alerts.request import UNINSPECTED, Alert, masked
 from bartizan.alerts.verdict import Verdict
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.detector.model import Model
+from bartizan.web.detector.report import to_score
 from bartizan.web.guard.background_log import STDERR, BackgroundHandler
 from bartizan.web.guard.body import Body
 from bartizan.web.guard.interpretations import TOO_LONG, Interpretation, interpretations
 from bartizan.web.guard.request import Request, UninspectableError
 from bartizan.web.payload.fields import Kind
-from bartizan.web.payload.inputs import pack
-from bartizan.web.policy.exclusions import Exclusion, explain
+from bartizan.web.payload.inputs import Root
+from bartizan.web.policy.exclusions import Exclusion, unexcused
 from bartizan.web.policy.policy import Policy
 from bartizan.web.policy.proxies import TrustedProxies
 
@@ -27,6 +31,7 @@ _LOG = logging.getLogger("bartizan.guard")
 _UNCONFIGURED_LOG = logging.Logger(_LOG.name)
 _UNCONFIGURED_LOG.addHandler(BackgroundHandler(STDERR))
 _MAX_QUOTED = 8192
+_REQUEST, _ROOTS = Kind.REQUEST.value, (Root.BODY.value, Root.UNNAMED.value)
 
 
 def _logger() -> logging.Logger:
@@ -89,7 +94,8 @@ class Firewall:
             return self.fail(request, error)
         if not flagged and not fault:
             return PASSED
-        return self._alert(request, Verdict.merge(flagged, fault is None), fault)
+        found = flagged[0] if flagged else Verdict(None, 0, False)
+        return self._alert(request, replace(found, complete=fault is None), fault)
 
     def fail(self, request: Request, error: Exception, is_lost: bool = False) -> Decision:
         """If part of the body `is_lost`, the request is refused even when monitoring."""
@@ -107,7 +113,11 @@ class Firewall:
         policy, fault = self.policy, None
         with self._detector.inspector() as inspector:
             for interpretation in interpretations(request, body, policy):
-                logit, complete = inspector.inspect_one(interpretation.data, interpretation.kind)
+                data, kind = interpretation.data, interpretation.kind
+                root = _ROOTS[kind == _REQUEST]
+                logit, complete = inspector.inspect_one(
+                    data, kind, root, not interpretation.has_names
+                )
                 values, depth = inspector.last_extent()
                 is_binary = interpretation.must_be_binary and inspector.last_body_was_binary()
                 is_within = complete and values <= policy.max_fields and depth <= policy.max_depth
@@ -134,14 +144,11 @@ class Firewall:
         exclusions = self._exclusions(request) if is_within else ()
         if not interpretation.may_be_excused:
             exclusions = [one for one in exclusions if not (one.field or "").startswith("body")]
-        root, threshold = (
-            "body" * (interpretation.kind != Kind.REQUEST),
-            self._detector.logit_threshold,
-        )
-        data, item = pack([interpretation.data], interpretation.kind)
-        return explain(
-            inspector, data, item, threshold, root, not interpretation.has_names, exclusions
-        )
+        data, item = np.frombuffer(interpretation.data, np.uint8), inspector.single
+        report = unexcused(inspector, data, item, exclusions) if exclusions else None
+        findings = (report or inspector.last_report()).findings()
+        attack = inspector.last_attack() if findings else None
+        return Verdict(attack, to_score(item["logit"].item()), is_within, findings)
 
     def _alert(
         self,
@@ -155,9 +162,19 @@ class Firewall:
             for text in (request.target, request.header(b"referer"), request.header(b"user-agent"))
         )
         forwarded_for = request.header(b"x-forwarded-for").decode("latin-1")
-        client, method = self.proxies.client_of(request.peer, forwarded_for), request.method[:32]
-        seen = LoggedRequest("", client, datetime.now(UTC), method, target, referer, agent)
-        alert = build_alert("", 0, seen, verdict, self._detector.secrets.mask)
+        alert = Alert(
+            attack=verdict.attack or UNINSPECTED,
+            score=verdict.score,
+            complete=verdict.complete,
+            findings=verdict.findings,
+            time=datetime.now(UTC),
+            client=self.proxies.client_of(request.peer, forwarded_for),
+            method=request.method[:32],
+            target=target,
+            referer=referer,
+            agent=agent,
+        )
+        alert = masked(alert, self._detector.secrets.mask)
         alert_id, blocks = secrets.token_hex(8), is_lost or self.policy.mode == "block"
         document = ecs.guard_document(alert, alert_id, blocks, str(fault or ""))
         _logger().warning("%s", ecs.to_line(document).rstrip(), extra={"alert": document})

@@ -4,22 +4,23 @@ import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
-from bartizan.alerts.request import LoggedRequest
 from bartizan.files.times import parse_time
 from bartizan.native import hash_table
-from bartizan.native.records import Array, Bytes, allocate, layout
+from bartizan.native.jit import entry_point
+from bartizan.native.records import Array, Bytes, Longs, allocate, layout
+from bartizan.native.texts import Texts, byte_set, join
+from bartizan.native.utf8 import MAX_GROWTH, copy, copy_valid
 from bartizan.web.logs.formats import ROLES
 from bartizan.web.logs.layouts import BY_SHAPE, Layout
 from bartizan.web.logs.parse.json import hash_path
 from bartizan.web.logs.parse.line import Cursor, Line, Outcome, Role
 from bartizan.web.logs.parse.lines import parse_lines
-from bartizan.web.payload.chars import PERCENT_ESCAPE
-from bartizan.web.payload.decode import unescaped
+from bartizan.web.payload.chars import DASH, traits_of
+from bartizan.web.payload.decode import copy_unescaped
 from bartizan.web.payload.inputs import Input
 
 MAX_LINE = 4 << 20  # of a longer line, at least this much is kept
@@ -27,7 +28,7 @@ _LINES, _INPUTS = 4096, 32_768
 _MAX_SHOWN = 8192  # bytes of any one part of a line
 _DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
 _FACTOR = secrets.randbits(54) | 1  # unknown to clients, so that they cannot forge a key
-_SHOWN = (Role.METHOD, Role.TARGET, Role.REFERER, Role.AGENT)
+_DECORATION = byte_set(b":,")
 
 
 @dataclass(frozen=True)
@@ -44,69 +45,63 @@ class Batch:
         """The lines that are longer than the reader keeps."""
         return np.flatnonzero(np.diff(self.lines["start"], append=self.end) > MAX_LINE)
 
-    def texts(self, lines: Array, role: Role) -> list[str]:
-        """One part of each of the given lines."""
-        data, spans = self.data.data, self.lines["spans"][lines, role]
-        ends = np.minimum(spans[:, 1], spans[:, 0] + _MAX_SHOWN)
-        parts = [
-            data[start:end].tobytes()
-            for start, end in zip(spans[:, 0].tolist(), ends.tolist(), strict=True)
-        ]
-        for place, escapes in enumerate(self.lines["escapes"][lines].tolist()):
-            if escapes and (b"%" if escapes == PERCENT_ESCAPE else b"\\") in parts[place]:
-                parts[place] = unescaped(parts[place], escapes)
-        return ["" if part == b"-" else part.decode("utf-8", "replace") for part in parts]
+    def texts(self, lines: Array, role: Role) -> Texts:
+        """One part of each of the given lines, without the log's own escapes. It is not masked."""
+        return self._texts(lines, *self.lines["spans"][lines, role].T)
 
-    def clients(self, lines: Array) -> list[str]:
+    def clients(self, lines: Array) -> Texts:
         clients = self.texts(lines, Role.CLIENT)
         if self.layout.client_has_port:
-            return [client.rpartition(":")[0].strip("[]") or client for client in clients]
-        return [
-            _address(client) if ":" in client or "," in client else client for client in clients
-        ]
+            return clients.map(lambda client: client.rpartition(":")[0].strip("[]") or client)
+        return clients.map(_address, clients.find(_DECORATION) < clients.ends)
 
-    def times(self, lines: Array) -> list[datetime | None]:
-        return list(map(_read_time, self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)))
-
-    def unread_times(self, lines: Array, times: list[datetime | None]) -> list[str]:
-        """How each line spells its time, where `times` shows that it could not be read."""
-        if all(times):
-            return [""] * len(lines)
-        written = zip(self.texts(lines, Role.DATE), self.texts(lines, Role.TIME), strict=True)
-        return [
-            "" if time else " ".join(parts).strip()
-            for time, parts in zip(times, written, strict=True)
-        ]
-
-    def statuses(self, lines: Array) -> list[int | None]:
-        return [status or None for status in self.lines["status"][lines].tolist()]
-
-    def entries(self, lines: Array) -> list[LoggedRequest]:
-        is_unparsed = self.lines["outcome"][lines] == Outcome.UNPARSED
-        raw = iter(self.texts(lines[is_unparsed], Role.RAW))
-        unparsed = [next(raw) if is_raw else "" for is_raw in is_unparsed.tolist()]
-        methods, targets, referers, agents = (self.texts(lines, role) for role in _SHOWN)
+    def agents(self, lines: Array) -> Texts:
+        agents = self.texts(lines, Role.AGENT)
         if self.layout.is_w3c:
-            agents = [agent if " " in agent else agent.replace("+", " ") for agent in agents]
-        times = self.times(lines)
-        columns = self.clients(lines), times, methods, targets, referers, agents
-        return list(
-            map(
-                LoggedRequest,
-                unparsed,
-                *columns,
-                self.statuses(lines),
-                self.unread_times(lines, times),
-            )
-        )
+            return agents.map(lambda agent: agent if " " in agent else agent.replace("+", " "))
+        return agents
+
+    def unparsed(self, lines: Array) -> Texts:
+        """The whole of each line that has no known format, and nothing for the others."""
+        starts, ends = self.lines["spans"][lines, Role.RAW].T
+        is_unparsed = self.lines["outcome"][lines] == Outcome.UNPARSED
+        return self._texts(lines, starts, np.where(is_unparsed, ends, starts))
+
+    def written_times(self, lines: Array) -> Texts:
+        """Each line's time as it spells it. Some logs keep the date apart from the clock."""
+        date, time = self.texts(lines, Role.DATE), self.texts(lines, Role.TIME)
+        is_apart = (date.lengths > 0) & (time.lengths < len("2025-03-02T10:00"))
+        return time.replace(is_apart, join(date[is_apart], " ", time[is_apart]))
+
+    def times(self, lines: Array) -> Texts:
+        """Each line's time in ISO form, or nothing if it cannot be read."""
+        return self.written_times(lines).map(_as_iso)
+
+    def _texts(self, lines: Array, starts: Array, ends: Array) -> Texts:
+        starts = starts.astype(np.int64)
+        written = Texts(self.data, starts, np.minimum(ends, starts + _MAX_SHOWN))
+        room = (MAX_GROWTH + 1) * int(written.lengths.sum())
+        return written.rewrite(_unescape_rows, room, self.lines["escapes"][lines].astype(np.int64))
 
 
-@lru_cache(maxsize=1024)
-def _read_time(date: str, time: str) -> datetime | None:
-    """Some logs keep the date apart from the clock."""
-    return parse_time(
-        (f"{date} {time}" if len(time) < len("2025-03-02T10:00") else time).strip(" []")
-    )
+@entry_point
+def _unescape_rows(
+    escapes: Longs, data: Bytes, starts: Longs, ends: Longs, out: Bytes, out_ends: Longs
+) -> None:
+    written = 0
+    for row in range(len(starts)):
+        source, span = data, (starts[row], ends[row])
+        if escapes[row] and traits_of(data, span[0], span[1]) & escapes[row]:
+            free = written + MAX_GROWTH * (span[1] - span[0])
+            end = copy_unescaped(out, (free, copy(data, span, out, free)), free, escapes[row])[0]
+            source, span = out, (free, end)
+        is_absent = span[1] - span[0] == 1 and source[span[0]] == DASH
+        written = out_ends[row] = written if is_absent else copy_valid(source, span, out, written)
+
+
+def _as_iso(written: str) -> str:
+    time = parse_time(written.strip(" []"))
+    return time.isoformat() if time else ""
 
 
 def _address(client: str) -> str:

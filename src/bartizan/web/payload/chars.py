@@ -1,14 +1,11 @@
 """Named bytes, their character classes ("traits"), and searches over a span of text."""
 
 import string
-from typing import TypeAlias
 
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes
-
-Span: TypeAlias = tuple[int, int]
+from bartizan.native.records import Array, Bytes, Span
 
 NUL, TAB, LF, CR, SPACE, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\0\t\n\r \"#$%&'"
 OPEN_PAREN, CLOSE_PAREN, PLUS, DASH, DOT, SLASH, ZERO, COLON, SEMICOLON = b"()+-./0:;"
@@ -168,8 +165,8 @@ def search(text: Bytes, at: int, end: int, word: Bytes) -> int:
 
 
 @kernel
-def starts_with_any(text: Bytes, at: int, end: int, words: Bytes) -> bool:
-    """Whether the span opens with one of a `word_list`, in any case."""
+def prefix_length(text: Bytes, at: int, end: int, words: Bytes) -> int:
+    """The length of the first of a `word_list` that the span opens with, in any case; or 0."""
     word = 0
     while word < len(words):
         length, matched = words[word] + 0, 0
@@ -178,9 +175,14 @@ def starts_with_any(text: Bytes, at: int, end: int, words: Bytes) -> bool:
                 break
             matched += 1
         if matched == length:
-            return True
+            return matched
         word += length + 1
-    return False
+    return 0
+
+
+@kernel
+def starts_with_any(text: Bytes, at: int, end: int, words: Bytes) -> bool:
+    return prefix_length(text, at, end, words) > 0
 
 
 @kernel

@@ -10,10 +10,10 @@ from html.entities import html5
 
 import numpy as np
 
-from bartizan.native.jit import entry_point, kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.jit import kernel
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import TRAITS, Span, peek, read_number
+from bartizan.web.payload.chars import TRAITS, peek, read_number
 from bartizan.web.payload.fields import Field, Tree, claim_text, span_of
 
 # With BACKSLASH_ESCAPE, also undo \" \\ \n and the like. Only a JSON string or a log's quoted
@@ -191,7 +191,7 @@ def _write_character(text: Bytes, at: int, character: int) -> int:
 
 
 @kernel
-def _copy_unescaped(text: Bytes, span: Span, written: int, escapes: int) -> tuple[int, bool]:
+def copy_unescaped(text: Bytes, span: Span, written: int, escapes: int) -> tuple[int, bool]:
     """Write at `written`; return the position after that, and whether there was any escape."""
     at, end = span
     changed = False
@@ -216,17 +216,6 @@ def unescape(tree: Tree, field: Field, escapes: int) -> bool:
     start = claim_text(tree, field)
     if start < 0:
         return False
-    end, changed = _copy_unescaped(tree.text, span, start, escapes)
+    end, changed = copy_unescaped(tree.text, span, start, escapes)
     field.start, field.end, field.traits = start, end, chars.traits_of(tree.text, start, end)
     return changed
-
-
-@entry_point
-def _unescape_in_place(text: Bytes, escapes: int) -> int:
-    return _copy_unescaped(text, (0, len(text)), 0, escapes)[0]
-
-
-def unescaped(text: bytes, escapes: int) -> bytes:
-    """Return a copy of `text` with one layer of the given escapes undone."""
-    copy = np.frombuffer(bytearray(text), np.uint8)
-    return copy[: _unescape_in_place(copy, escapes)].tobytes()

@@ -10,8 +10,8 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
-from bartizan.web.payload.chars import PLAIN, Span, opens_base64_text, opens_with_dots, traits_of
+from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, Span, layout
+from bartizan.web.payload.chars import PLAIN, opens_base64_text, opens_with_dots, traits_of
 
 # Past these, text is left unread and the verdict is incomplete.
 MAX_INPUT = 32 << 20

@@ -1,6 +1,7 @@
 """Texts as the kernel takes them: one buffer, and a table of spans."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
@@ -21,6 +22,25 @@ class _Kinds(dict[str, int]):
 KINDS = _Kinds(value=Kind.VALUE.value, url=Kind.URL.value, request=Kind.REQUEST.value)
 
 
+class Root(IntEnum):
+    """What the names of an input's findings start with."""
+
+    NO_FINDINGS = 0  # the input is only scored
+    UNNAMED = 1
+    VALUE = 2
+    BODY = 3
+    REFERER = 4
+    AGENT = 5
+    COOKIE = 6
+    USER = 7
+    EXTRA = 8
+    LINE = 9
+
+
+_HEADERS = {Root.REFERER: "header.Referer", Root.AGENT: "header.User-Agent"}
+ROOT_NAMES = [_HEADERS.get(root, root.name.lower()) * (root > Root.UNNAMED) for root in Root]
+
+
 class Input:
     """A span of a buffer to inspect, and then the result."""
 
@@ -30,6 +50,8 @@ class Input:
     escapes: Int
     owner: Int  # for the caller: which of its records this came from
     role: Int  # for the caller: which part of that record
+    root: Int
+    is_secret: Bool  # its findings quote nothing of it
     repeats: Bool
     complete: Bool
     attack: Int

@@ -5,12 +5,13 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import entry_point, inlined, kernel
-from bartizan.native.records import Bytes, layout
+from bartizan.native.records import Bytes, Span, layout
 from bartizan.web.payload import score_cache
-from bartizan.web.payload.chars import Span
 from bartizan.web.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
+from bartizan.web.payload.findings import Reporter, describe, has_room
 from bartizan.web.payload.graph import MAX_OVERLAP, Graph, clear_totals, score_words, strongest_mean
 from bartizan.web.payload.inputs import Input, Inputs
+from bartizan.web.payload.masking.names import SecretWords
 from bartizan.web.payload.paper_words import read_paper_words
 from bartizan.web.payload.split.tree import decode_fully, split_input, unwrap
 from bartizan.web.payload.weights import NEVER, REACH, Weights
@@ -25,17 +26,18 @@ class Workspace:
     graph: Annotated[Graph, layout(Graph)]
     tree: Annotated[Tree, layout(Tree)]
     words: Annotated[Words, layout(Words)]
+    reporter: Annotated[Reporter, layout(Reporter)]
     score_cache: Annotated[score_cache.ScoreCache, layout(score_cache.ScoreCache)]
 
 
 @inlined
 def start_tree(tree: Tree, data: Bytes, item: Input) -> Field:
     """Start the tree afresh from an input, and return its root."""
-    size = min(item.end - item.start, MAX_INPUT)
-    start = item.start
+    start, end = item.start, min(item.end, len(data))
+    size = min(end - start, MAX_INPUT)
     for offset in range(size):
         tree.text[offset] = data[np.uint64(start + offset)]
-    tree.text_size, tree.size, tree.complete = size, 0, size == item.end - start
+    tree.text_size, tree.size, tree.complete = size, 0, size == end - start
     tree.values, tree.depth, tree.has_binary_body = 0, 0, False
     root: Field = tree.fields[
         add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
@@ -108,10 +110,20 @@ def _score_or_recall(work: Workspace, network: Weights, field: Field) -> None:
 
 
 @entry_point
-def inspect(work: Workspace, network: Weights, inputs: Inputs, data: Bytes) -> None:
-    """Give each input the result of its highest-scoring field; return the last input's logit,
-    which saves a single check from reading the record."""
-    logit = NEVER
+def inspect(
+    work: Workspace,
+    network: Weights,
+    words: SecretWords,
+    report: Bytes,
+    inputs: Inputs,
+    data: Bytes,
+) -> int:
+    """Give each input the result of its highest-scoring field, and describe the flagged fields.
+
+    Return how many inputs were inspected before the room for findings, or `report` for their text,
+    was full.
+    """
+    work.reporter.size = work.reporter.text_size = 0
     for row in range(len(inputs)):
         item: Input = inputs[row]
         read_fields(work.tree, data, item, network.reads_as_paper)
@@ -123,3 +135,8 @@ def inspect(work: Workspace, network: Weights, inputs: Inputs, data: Bytes) -> N
                 if field.logit > logit:
                     logit, item.attack = field.logit, field.attack
         item.logit, item.complete = logit, work.tree.complete
+        if item.root and item.logit >= work.reporter.threshold:
+            describe(work.reporter, words, work.tree, item, row, report)
+            if not has_room(work.reporter):
+                return row + 1
+    return len(inputs)

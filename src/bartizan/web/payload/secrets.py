@@ -1,12 +1,16 @@
-"""Which names are secret, and how their values are masked."""
+"""Which names are secret, and how text is masked before it is shown."""
 
-import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from typing import TypeVar
+from collections.abc import Iterable
 
-from bartizan.web.payload.decode import DISGUISES, FORM_ESCAPES, unescaped
-from bartizan.web.payload.secret_shapes import MASK, mask_shapes
+import numpy as np
+
+from bartizan.native.jit import entry_point
+from bartizan.native.records import Bytes, Longs
+from bartizan.native.texts import Texts
+from bartizan.native.utf8 import copy
+from bartizan.web.payload.masking.names import SecretWords, build_automaton
+from bartizan.web.payload.masking.shapes import copy_masking_shapes
+from bartizan.web.payload.masking.values import copy_masking_values
 
 SECRET_NAMES = (
     "access_code", "apikey", "assertion", "auth", "authorization", "bearer", "card", "ccnum",
@@ -15,44 +19,10 @@ SECRET_NAMES = (
     "session", "sid", "sig", "signature", "ssn", "ticket", "token", "xsrf",
 )  # fmt: skip
 
-_Result = TypeVar("_Result")
-
 _ALWAYS_SECRET = ("authorization", "cookie")
-_SHORT_NAME = 4
-# What a short word runs on into when it is one word of a name, as in `cardnumber` or `pwdhash`.
-_NEXT_WORDS = (
-    "block|code|conf|data|digest|enc|expir|field|hash|hex|holder|id|info|key|md5|name|new|no|nr|num|"
-    "old|pan|plain|repeat|salt|sha|str|text|txt|val|verif|wd"
-)
-_REMEMBERED, _SHORT_TEXT = 4096, 512
-_DECODING_PASSES = 4
-_IN_NAME = r"[\w.$\[\]-]"
-# What stands between a name and its value: in a query, JSON, a header, XML or a multipart part.
-_ASSIGNMENT = r"""(?:(?:\\{0,8}["'])?\s{0,8}[=:>]|"\r?\n)"""
-_UNNAMED = re.compile(r"://(?=[^/?#\s]{1,512}@)|\b(?:Bearer|Basic) (?=[\w+/.=-]{6})")
-# Anchored at a name's start and possessive, so that the search stays linear.
-_OPENING = re.compile(f"(?<!{_IN_NAME})({_IN_NAME}++(?: {_IN_NAME}++)?){_ASSIGNMENT}")
-_PAIR_NAME = r"[\w.$%+\[\]-]{1,128}="
-_NEXT_PAIR = re.compile(f"(?=&{_PAIR_NAME})")
-_ESCAPE = re.compile(r"[%+\\]|(?!^)&|[^\0-\x7f]|$")
-_MAY_BE_ENCODED = re.compile(r"[%+\\]|&(?:#|\w+;)|[^\0-\x7f]")
-
-
-def _remembering(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
-    """Names, parameters and user agents repeat. Long texts are not kept."""
-    remembered = lru_cache(_REMEMBERED)(function)
-    return lambda text: remembered(text) if len(text) <= _SHORT_TEXT else function(text)
-
-
-def _decoded(text: str) -> str:
-    for _ in range(_DECODING_PASSES):
-        if not _MAY_BE_ENCODED.search(text):
-            break
-        plainer = unescaped(text.encode("utf-8", "replace"), DISGUISES | FORM_ESCAPES)
-        text, earlier = plainer.decode("utf-8", "replace"), text
-        if text == earlier:
-            break
-    return text
+# The most that one step of masking makes of a text. At worst, `&a=1` becomes `&a=[redacted]`.
+_GROWTH, _SLACK = 4, 16
+_SCRATCH_PER_BYTE = 8  # decoding a name that lies in a decoded value
 
 
 class Secrets:
@@ -63,62 +33,33 @@ class Secrets:
     """
 
     def __init__(self, names: Iterable[str] = SECRET_NAMES) -> None:
-        words = sorted({*filter(None, names), *_ALWAYS_SECRET})
-        word_end = f"(?:s?(?![a-z])|{_NEXT_WORDS})"
-        patterns = (
-            f"(?i:{re.escape(word)})" + (word_end if len(word) <= _SHORT_NAME else "")
-            for word in words
-        )
-        self._name = re.compile("|".join(patterns))
-        # Looking for these first is many times faster at finding nothing.
-        hints = {*map(str.lower, words), "@", "bearer ", "basic "}
-        self._hints = [one for one in hints if not any(other in one for other in hints - {one})]
-        self.is_secret = _remembering(self._is_secret)
-        self._masked = _remembering(self._mask)
-        self._public_length_of_pair = _remembering(self._public_length_encoded)
-
-    def _has_hint(self, text: str) -> bool:
-        return any(map(text.lower().__contains__, self._hints))
-
-    def _is_secret(self, name: str) -> bool:
-        return self._name.search(_decoded(name)) is not None
-
-    def public_length(self, text: str) -> int:
-        """How much of decoded text comes before the first secret value in it.
-
-        Decoding has erased where that value ends, so nothing after it is safe to show.
-        """
-        if not self._has_hint(text):
-            return len(text)
-        named = (found for found in _OPENING.finditer(text) if self.is_secret(found[1]))
-        openings = filter(None, (next(named, None), _UNNAMED.search(text)))
-        return min((opening.end() for opening in openings), default=len(text))
+        self.words = build_automaton({*filter(None, names), *_ALWAYS_SECRET})
 
     def mask(self, text: str) -> str:
         """Mask the secrets in text that is still encoded, such as a URL or a log line."""
-        return self._masked(text)
+        data = np.frombuffer(text.encode("utf-8", "replace"), np.uint8)
+        start, end = np.array([[0], [len(data)]])
+        return text and self._mask(Texts(data, start, end), len(data)).data.tobytes().decode()
 
-    def _mask(self, text: str) -> str:
-        return mask_shapes(self._mask_named(text))
+    def mask_all(self, texts: Texts) -> Texts:
+        distinct, codes = texts.distinct()
+        return self._mask(distinct, int(distinct.lengths.sum()))[codes]
 
-    def _mask_named(self, text: str) -> str:
-        if not self._has_hint(_decoded(text)):
-            return text
-        shown = ""
-        for pair in _NEXT_PAIR.split(text):
-            public = self._public_length_of_pair(pair)
-            shown += pair if public == len(pair) else pair[:public] + MASK
-            # Only a parameter's value is sure to end at the next parameter.
-            if public < len(pair) and not pair[:public].endswith("="):
-                break
-        return shown
+    def _mask(self, texts: Texts, size: int) -> Texts:
+        # Only the pages that get written cost any memory.
+        room = (_GROWTH**2 + _GROWTH + _SCRATCH_PER_BYTE + 1) * (size + _SLACK * len(texts))
+        return texts.rewrite(_mask_rows, room, self.words)
 
-    def _public_length_encoded(self, pair: str) -> int:
-        public = self.public_length(pair)
-        decoded = _decoded(pair[:public])
-        if decoded == pair or self.public_length(decoded) == len(decoded):
-            return public
-        # The name is under an encoding: hide from the first escape, or all of the value.
-        escape = next(_ESCAPE.finditer(pair)).start()
-        names = (name.end() for name in re.finditer(_PAIR_NAME, pair) if name.start() <= escape)
-        return next(names, escape)
+
+@entry_point
+def _mask_rows(
+    words: SecretWords, data: Bytes, starts: Longs, ends: Longs, out: Bytes, out_ends: Longs
+) -> None:
+    written = 0
+    for row in range(len(starts)):
+        size = ends[row] - starts[row] + _SLACK
+        first = written + _GROWTH**2 * size
+        second = copy(data, (starts[row], ends[row]), out, first)
+        free = second + _GROWTH * size
+        end = copy_masking_values(words, out, (first, second), second, free)
+        written = out_ends[row] = copy_masking_shapes(out, (second, end), written, free)

@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes, Int, Long, layout
+from bartizan.native.records import Array, Bytes, Int, Long, Span, layout
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import TRAITS, Span
+from bartizan.web.payload.chars import TRAITS
 
 # A word that the vocabulary lacks is known by its shape. Punctuation is its own shape.
 EDGE = 0  # stands for whatever lies beyond either end of a field

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import translate
 from functools import cache
@@ -13,11 +12,12 @@ from urllib.parse import unquote
 import msgspec
 import numpy as np
 
-from bartizan.alerts.verdict import Finding, Verdict
+from bartizan.alerts.verdict import MAX_FINDINGS
 from bartizan.native.records import Array, Bytes
 from bartizan.web.detector.inspector import Inspector
-from bartizan.web.payload.findings import to_score
-from bartizan.web.payload.weights import ALL_CLASSES, ATTACKS, Attack, class_bits
+from bartizan.web.detector.report import Report, to_scores
+from bartizan.web.payload.inputs import ROOT_NAMES
+from bartizan.web.payload.weights import ALL_CLASSES, ATTACKS, NEVER, Attack, class_bits
 
 # Some server or router reads each of these as a way to another path.
 _TRICK = re.compile(r"/\.+[ /]|/\.+$|//|[\\;%#?\x00-\x1f\x7f\ufffd\u2024-\u2026\ufe00-\uffef]")
@@ -90,47 +90,29 @@ def plain_path(path: str) -> str | None:
     return None if _TRICK.search(decoded) or _ESCAPED_SLASH.search(path) else decoded
 
 
-def _unexcused(
-    inspector: Inspector,
-    data: Bytes,
-    item: Array,
-    threshold: float,
-    root: str,
-    is_secret: bool,
-    exclusions: Sequence[Exclusion],
-) -> list[Finding]:
-    """An excused attack may be the louder of two in a field, so the field is scored again with the
-    excused classes muted."""
-    reader, by_excuse, findings = inspector.findings, defaultdict(list), []
-    for place in reader.flagged(threshold).tolist():
-        names = [*filter(None, root.split(".")), *reader.names(place)]
+def unexcused(
+    inspector: Inspector, data: Bytes, item: Array, exclusions: Sequence[Exclusion]
+) -> Report:
+    """Report on one `Input` record without what the exclusions excuse, and rescore it by that.
+
+    An excused attack may be the louder of two in a field, so the field is scored again with the
+    excused classes muted.
+    """
+    whole, root = inspector.inspect(data, item), ROOT_NAMES[item["root"][0]].split(".")
+    excuses = {}
+    for index in inspector.flagged_fields():
+        names = [*filter(None, root), *inspector.names_of(index)]
         excused = (attack for one in exclusions if one.covers(names) for attack in one.classes)
-        by_excuse[class_bits(excused)].append(place)
-    by_excuse.pop(ALL_CLASSES, None)
-    for classes, places in by_excuse.items():
-        with inspector.muting(classes):
-            inspector.inspect(data, item)
-        findings += reader.read(np.intersect1d(places, reader.flagged(threshold)), root, is_secret)
-    return findings
-
-
-def explain(
-    inspector: Inspector,
-    data: Bytes,
-    item: Array,
-    threshold: float,
-    root: str,
-    is_secret: bool,
-    exclusions: Sequence[Exclusion],
-) -> Verdict:
-    """The verdict on one `Input` record, less what the exclusions excuse. `root` names it."""
-    inspector.inspect(data, item)
-    complete, reader = bool(item["complete"][0]), inspector.findings
-    if exclusions:
-        found = _unexcused(inspector, data, item, threshold, root, is_secret, exclusions)
-        return Verdict.merge(
-            [Verdict(one.attack, one.score, True, (one,)) for one in found], complete
-        )
-    findings = tuple(reader.read(reader.flagged(threshold), root, is_secret))
-    attack = ATTACKS[item["attack"][0]] if findings else None
-    return Verdict(attack, to_score(float(item["logit"][0])), complete, findings)
+        excuses[index] = class_bits(excused)
+    parts = [whole.take(np.arange(0))]
+    for classes in dict.fromkeys(bits for bits in excuses.values() if bits != ALL_CLASSES):
+        with inspector.excusing(classes, [at for at, bits in excuses.items() if bits != classes]):
+            parts.append(inspector.inspect(data, item))
+    report = Report.concat(parts)
+    report = report.take(
+        np.argsort(-to_scores(report.found["logit"]), kind="stable")[:MAX_FINDINGS]
+    )
+    item[["attack", "logit"]] = (
+        report.found[["attack", "logit"]][0] if len(report.found) else (0, NEVER)
+    )
+    return report

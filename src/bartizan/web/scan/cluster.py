@@ -107,12 +107,14 @@ _OPENING = Lock()
 _Result: TypeAlias = tuple[ScanResult, InputError | None]
 
 
-def _scan_piece(equipment: str, piece: _Piece, shown_name: str, most: int) -> _Result:
+def _scan_piece(equipment: str, piece: _Piece, shown_name: str, wants_details: bool) -> _Result:
     plugins: dict[str, Any] = distributed.get_worker().plugins
     scanner, scanned = plugins[equipment].ready(), ScanResult()
     try:
         for chunk in piece.chunks():
-            scanned.extend(scanner.scan(shown_name, chunk, most - len(scanned.alerts)))
+            scanned.extend(scanner.scan(shown_name, chunk))
+            if not wants_details:
+                scanned.drop_details()
     except InputError as failure:
         return scanned, failure
     return scanned, None
@@ -126,11 +128,11 @@ class Cluster:
         client: distributed.Client,
         equipment: str,
         logs: Sequence[LogFile],
-        most: Callable[[], int],
+        wants_details: Callable[[], bool],
     ) -> None:
         self._pieces = {log.name: _split(log) for log in logs}
         submissions = (
-            client.submit(_scan_piece, equipment, piece, name, most(), pure=False)
+            client.submit(_scan_piece, equipment, piece, name, wants_details(), pure=False)
             for name, pieces in self._pieces.items()
             for piece in pieces
         )
@@ -154,7 +156,7 @@ class Cluster:
 
 @contextmanager
 def connect(
-    address: str, scanner: Scanner, logs: Sequence[LogFile], most: Callable[[], int]
+    address: str, scanner: Scanner, logs: Sequence[LogFile], wants_details: Callable[[], bool]
 ) -> Iterator[Cluster]:
     if any(log.size is None and not is_remote(log.name) for log in logs):
         raise InputError("a cluster's workers cannot read a pipe: give files")
@@ -168,7 +170,7 @@ def connect(
         except (OSError, ValueError, ImportError) as error:
             raise BartizanError(f"cannot use the cluster at {address}: {error}") from error
         try:
-            yield Cluster(client, name, logs, most)
+            yield Cluster(client, name, logs, wants_details)
         except (distributed.KilledWorker, CancelledError) as error:
             raise BartizanError(f"the cluster at {address} failed: {error}") from error
         finally:

@@ -1,10 +1,11 @@
 """What became of the lines of a log, and the alerts among them."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
+from bartizan.alerts.counts import Group
 from bartizan.alerts.request import Alert
+from bartizan.alerts.table import AlertTable
 
 EXAMPLES = 3
 
@@ -47,17 +48,26 @@ class ScanResult:
     """What was found in a stretch of a log. Line numbers count from the stretch's start."""
 
     coverage: Coverage = field(default_factory=Coverage)
-    alerts: list[Alert] = field(default_factory=list)
-    # Further alerts, of which nobody wants the details: by class, client, path and status.
-    counted: Counter[tuple[str, str, str, int | None]] = field(default_factory=Counter)
+    tables: list[AlertTable] = field(default_factory=list)
+    only_counted: int = 0  # alerts whose details were dropped
+    groups: list[Group] = field(default_factory=list)  # of those
+
+    @property
+    def alerts(self) -> list[Alert]:
+        return [alert for table in self.tables for alert in table]
 
     def append_to(self, earlier: Coverage) -> Self:
         """Add to the coverage of the `earlier` lines, and number the alerts on from them."""
-        for alert in self.alerts:
-            alert.line += earlier.lines
+        for table in self.tables:
+            table.line += earlier.lines
         earlier.extend(self.coverage)
         return self
 
     def extend(self, later: Self) -> None:
-        self.alerts += later.append_to(self.coverage).alerts
-        self.counted.update(later.counted)
+        self.tables += later.append_to(self.coverage).tables
+
+    def drop_details(self) -> None:
+        """Keep only what a summary needs, which is far less to hold and to send."""
+        self.only_counted += sum(map(len, self.tables))
+        self.groups += [group for table in self.tables for group in table.groups()]
+        self.tables = []

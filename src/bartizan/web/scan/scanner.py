@@ -1,40 +1,48 @@
 """Scan one chunk. Chunks are independent, so any thread or machine can take any of them."""
 
-import sys
-from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 
-from bartizan.alerts.request import Alert, build_alert, path_of
+from bartizan.alerts.request import masked, path_of
+from bartizan.alerts.table import AlertTable
 from bartizan.alerts.times import explain_unread_time
+from bartizan.alerts.verdict import MAX_FINDINGS
 from bartizan.errors import InputError
 from bartizan.native.records import Array
-from bartizan.web.detector import Detector, Verdict
+from bartizan.native.texts import Texts
+from bartizan.web.detector import Detector
 from bartizan.web.detector.inspector import Inspector
+from bartizan.web.detector.report import ATTACK_TEXTS, Report, to_scores
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.chunks import Chunk
 from bartizan.web.logs.parse.line import Outcome, Role
-from bartizan.web.payload.weights import ATTACKS
-from bartizan.web.policy.exclusions import explain
+from bartizan.web.payload.inputs import Root
+from bartizan.web.policy.exclusions import unexcused
 from bartizan.web.policy.policy import Policy
 from bartizan.web.scan.results import EXAMPLES, Coverage, LineFaults, ScanResult
 
-ALL = sys.maxsize
 _MAX_EXAMPLE = 400
-# The name of each role's field, and whether it is secret. The user comes from Authorization, and
-# operators log cookies and tokens in extra fields, under no name that we could recognise.
-ROOTS = {
-    Role.TARGET: ("", False),
-    Role.REFERER: ("header.Referer", False),
-    Role.AGENT: ("header.User-Agent", False),
-    Role.COOKIE: ("cookie", True),
-    Role.BODY: ("body", False),
-    Role.USER: ("user", True),
-    Role.EXTRA: ("extra", True),
-    Role.RAW: ("line", False),
+_ROOTS = {
+    Role.TARGET: Root.UNNAMED,
+    Role.REFERER: Root.REFERER,
+    Role.AGENT: Root.AGENT,
+    Role.COOKIE: Root.COOKIE,
+    Role.BODY: Root.BODY,
+    Role.USER: Root.USER,
+    Role.EXTRA: Root.EXTRA,
+    Role.RAW: Root.LINE,
 }
+_ROOT_OF_ROLE = np.array([_ROOTS.get(role, Root.EXTRA) for role in Role])
+# The user comes from Authorization, and operators log cookies and tokens in extra fields, under no
+# name that we could recognise.
+_IS_SECRET = np.isin(_ROOT_OF_ROLE, (Root.COOKIE, Root.USER, Root.EXTRA))
+
+
+def ask_for_findings(inputs: Array) -> None:
+    """Name a log's `Input` records by their roles, so that the kernel describes their attacks."""
+    inputs["root"], inputs["is_secret"] = _ROOT_OF_ROLE[inputs["role"]], _IS_SECRET[inputs["role"]]
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,14 @@ class Period:
         bounds = (("from", self.since), ("until", self.until))
         return " ".join(f"{word} {time:%Y-%m-%d %H:%M:%S %z}" for word, time in bounds if time)
 
-    def holds(self, time: datetime | None) -> bool:
-        """A line with no time may lie in any period."""
-        return not time or (
-            (self.since or time) <= time and not (self.until and time >= self.until)
-        )
+    def holds(self, times: Texts) -> Array:
+        """Test times in ISO form. A line with no time may lie in any period."""
+        distinct, codes = times.distinct()
+        moments = (text and datetime.fromisoformat(text) for text in distinct.tolist())
+        return np.array([not time or self._holds(time) for time in moments], bool)[codes]
+
+    def _holds(self, time: datetime) -> bool:
+        return (self.since or time) <= time and not (self.until and time >= self.until)
 
 
 @dataclass(frozen=True)
@@ -67,16 +78,16 @@ class Scanner:
     policy: Policy = field(default_factory=Policy)
     period: Period = field(default_factory=Period)
 
-    def scan(self, file: str, chunk: Chunk, most: int = ALL) -> ScanResult:
-        """Alerts after the first `most` may be only counted, which takes a tenth of the time."""
+    def scan(self, file: str, chunk: Chunk) -> ScanResult:
         scanned = ScanResult()
         with self.detector.inspector() as inspector:
             for batch in chunk.batches():
-                scanned.extend(self._scan_batch(inspector, file, batch, most - len(scanned.alerts)))
+                scanned.extend(self._scan_batch(inspector, file, batch))
         return scanned
 
-    def _scan_batch(self, inspector: Inspector, file: str, batch: Batch, most: int) -> ScanResult:
-        inspector.inspect(batch.data, batch.inputs)
+    def _scan_batch(self, inspector: Inspector, file: str, batch: Batch) -> ScanResult:
+        ask_for_findings(batch.inputs)
+        report = inspector.inspect(batch.data, batch.inputs)
         owners, outcomes = batch.inputs["owner"], batch.lines["outcome"]
         incomplete = np.union1d(owners[~batch.inputs["complete"]], batch.cut_lines())
         coverage = Coverage(
@@ -86,69 +97,78 @@ class Scanner:
             unparsed=self._line_faults(batch, np.flatnonzero(outcomes == Outcome.UNPARSED)),
             incomplete=self._line_faults(batch, incomplete),
         )
-        rows = np.flatnonzero(batch.inputs["logit"] >= self.detector.logit_threshold)
-        if not len(rows):
+        if len(report.found) and self.period != Period():
+            report = report.take(self.period.holds(batch.times(owners[report.found["input"]])))
+        if len(report.found) and self.policy.exclude:
+            report = self._without_excused(inspector, batch, report)
+        if not len(report.found):
             return ScanResult(coverage)
-        if self.period != Period():
-            rows = rows[list(map(self.period.holds, batch.times(owners[rows])))]
-        lines = np.unique(owners[rows])
-        # Whether an exclusion excuses a line shows only in its details.
-        is_detailed = np.isin(owners[rows], lines[: None if self.policy.exclude else max(most, 0)])
-        alerts = self._alerts(inspector, file, batch, rows[is_detailed], set(incomplete.tolist()))
-        counted = rows[~is_detailed]
-        coverage.time_error = next(
-            (alert.time_error for alert in alerts if alert.time_error), ""
-        ) or self._time_error(batch, owners[counted[:1]])
-        return ScanResult(coverage, alerts, self._count(batch, counted))
-
-    def _time_error(self, batch: Batch, lines: Array) -> str:
-        written = "".join(batch.unread_times(lines, batch.times(lines)))
-        return written and explain_unread_time(self.detector.secrets.mask(written))
+        alerts = self._alerts(file, batch, report, incomplete)
+        coverage.time_error = "".join(alerts.time_error[alerts.time_error.lengths > 0][:1].tolist())
+        return ScanResult(coverage, [alerts])
 
     def _line_faults(self, batch: Batch, lines: Array) -> LineFaults:
         if not len(lines):
             return LineFaults()
         first = lines[:EXAMPLES]
-        texts = (self.detector.secrets.mask(text) for text in batch.texts(first, Role.RAW))
+        texts = self.detector.secrets.mask_all(batch.texts(first, Role.RAW)).tolist()
         return LineFaults(
             len(lines),
             [(n + 1, t[:_MAX_EXAMPLE]) for n, t in zip(first.tolist(), texts, strict=True)],
         )
 
-    def _alerts(
-        self, inspector: Inspector, file: str, batch: Batch, rows: Array, unread: set[int]
-    ) -> list[Alert]:
-        """Flagged inputs are inspected again: a workspace keeps only the last one's fields."""
-        lines, firsts = np.unique(batch.inputs["owner"][rows], return_index=True)
-        bounds = [*firsts.tolist(), len(rows)]
-        roles = batch.inputs["role"][rows].tolist()
-        alerts, mask = [], self.detector.secrets.mask
-        flagged, threshold = batch.inputs[rows], self.detector.logit_threshold
-        for place, (line, entry) in enumerate(
-            zip(lines.tolist(), batch.entries(lines), strict=True)
-        ):
-            excused = self.policy.exclusions(entry.method, path_of(entry.target))
-            parts = [
-                explain(
-                    inspector,
-                    batch.data,
-                    flagged[at : at + 1],
-                    threshold,
-                    *ROOTS[roles[at]],
-                    excused,
-                )
-                for at in range(bounds[place], bounds[place + 1])
-            ]
-            if (verdict := Verdict.merge(parts, line not in unread)).attack:
-                alerts.append(build_alert(file, line + 1, entry, verdict, mask))
-        return alerts
-
-    def _count(self, batch: Batch, rows: Array) -> Counter[tuple[str, str, str, int | None]]:
-        flagged = batch.inputs[rows]
-        strongest = flagged[np.lexsort((-flagged["logit"], flagged["owner"]))]
-        lines, firsts = np.unique(strongest["owner"], return_index=True)
-        attacks = np.take(ATTACKS, strongest["attack"][firsts]).tolist()
-        paths = map(self.detector.secrets.mask, map(path_of, batch.texts(lines, Role.TARGET)))
-        return Counter(
-            zip(attacks, batch.clients(lines), paths, batch.statuses(lines), strict=True)
+    def _without_excused(self, inspector: Inspector, batch: Batch, report: Report) -> Report:
+        """Inspect the flagged inputs that exclusions apply to once more, one by one."""
+        rows = np.unique(report.found["input"])
+        methods, targets = (
+            batch.texts(batch.inputs["owner"][rows], role).tolist()
+            for role in (Role.METHOD, Role.TARGET)
         )
+        parts = {}
+        for row, method, target in zip(rows.tolist(), methods, targets, strict=True):
+            if exclusions := self.policy.exclusions(method, path_of(target)):
+                parts[row] = unexcused(
+                    inspector, batch.data, batch.inputs[row : row + 1], exclusions
+                )
+                parts[row].found["input"] = row
+        untouched = report.take(~np.isin(report.found["input"], list(parts)))
+        return Report.concat([untouched, *parts.values()])
+
+    def _alerts(self, file: str, batch: Batch, report: Report, incomplete: Array) -> AlertTable:
+        """An alert has the class and score of its line's strongest input, and all findings."""
+        flagged = batch.inputs[np.unique(report.found["input"])]
+        scores = to_scores(flagged["logit"])
+        strongest = _strongest(flagged["owner"], scores, 1)
+        lines = flagged["owner"][strongest].astype(np.int64)
+        report = report.take(np.argsort(report.found["input"], kind="stable"))
+        owners = batch.inputs["owner"][report.found["input"]]
+        kept = _strongest(owners, to_scores(report.found["logit"]), MAX_FINDINGS)
+        secrets, times = self.detector.secrets, batch.times(lines)
+        unread = batch.written_times(lines).only(times.lengths == 0)
+        alerts = AlertTable(
+            attack=ATTACK_TEXTS[flagged["attack"][strongest]],
+            score=scores[strongest],
+            complete=~np.isin(lines, incomplete),
+            findings=report.take(kept).table(np.searchsorted(lines, owners[kept])),
+            time=times,
+            client=batch.clients(lines),
+            method=batch.texts(lines, Role.METHOD),
+            target=batch.texts(lines, Role.TARGET),
+            referer=batch.texts(lines, Role.REFERER),
+            agent=batch.agents(lines),
+            file=file,
+            line=lines + 1,
+            status=batch.lines["status"][lines],
+            unparsed=batch.unparsed(lines),
+            time_error=unread.map(
+                lambda text: explain_unread_time(secrets.mask(text)), unread.lengths > 0
+            ),
+        )
+        return masked(alerts, secrets.mask_all)
+
+
+def _strongest(owners: Array, scores: Array, most: int) -> Array:
+    """Return the rows of each owner's highest scores, by owner and then by falling score."""
+    order = np.lexsort((-scores, owners))
+    ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+    return order[ranks < most]

@@ -1,14 +1,14 @@
 """Scan one log on several threads, in order and in flat memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
 from bartizan.errors import InputError
 from bartizan.web.logs.files import LogFile
 from bartizan.web.scan.results import ScanResult
-from bartizan.web.scan.scanner import ALL, Scanner
+from bartizan.web.scan.scanner import Scanner
 
 _Result = TypeVar("_Result", covariant=True)
 _CHUNKS_AHEAD = 2  # for each thread, so that none waits for the reader
@@ -41,12 +41,8 @@ def in_order(submissions: Iterable[Pending[_Result]], ahead: int) -> Iterator[_R
         raise failure
 
 
-def scan_file(
-    scanner: Scanner, log: LogFile, jobs: int, most: Callable[[], int] = lambda: ALL
-) -> Iterator[ScanResult]:
-    """Yield each chunk's result. `most` says how many more alerts are wanted in detail."""
+def scan_file(scanner: Scanner, log: LogFile, jobs: int) -> Iterator[ScanResult]:
+    """Yield each chunk's result."""
     with ThreadPoolExecutor(jobs) as threads:
-        submissions = (
-            threads.submit(scanner.scan, log.name, chunk, most()) for chunk in log.chunks()
-        )
+        submissions = (threads.submit(scanner.scan, log.name, chunk) for chunk in log.chunks())
         yield from in_order(submissions, _CHUNKS_AHEAD * jobs)

@@ -18,8 +18,8 @@ from bartizan.web.detector import Detector
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.files import LogFile
-from bartizan.web.logs.parse.line import Outcome
-from bartizan.web.scan.scanner import ROOTS
+from bartizan.web.logs.parse.line import Outcome, Role
+from bartizan.web.scan.scanner import ask_for_findings
 
 MIN_CLIENTS = 5  # regular clients that must raise the same class of alert in a field
 CERTAIN = 0.99  # from this score on, a text casts doubt on its client
@@ -112,15 +112,20 @@ def _from_many_clients(flagged: list[FlaggedField]) -> list[FlaggedField]:
 def _flagged_fields(
     detector: Detector, inspector: Inspector, batch: Batch, rows: Array
 ) -> Iterator[FlaggedField]:
-    reader = inspector.findings
-    for row, entry in zip(rows.tolist(), batch.entries(batch.inputs["owner"][rows]), strict=True):
-        inspector.inspect(batch.data, batch.inputs[row : row + 1])
-        served = 200 <= (entry.status or 0) < 400
-        path = detector.secrets.mask(path_of(entry.target))
-        indices = reader.flagged(detector.logit_threshold)
-        texts = tuple(map(reader.text, indices))
-        for finding in reader.read(indices, *ROOTS[batch.inputs["role"][row]]):
-            yield FlaggedField(entry.client, served, path, finding, texts)
+    lines = batch.inputs["owner"][rows]
+    columns = (
+        rows,
+        batch.clients(lines),
+        batch.texts(lines, Role.TARGET),
+        batch.lines["status"][lines],
+    )
+    for row, client, target, status in zip(*(one.tolist() for one in columns), strict=True):
+        ask_for_findings(item := batch.inputs[row : row + 1])
+        findings = inspector.inspect(batch.data, item).findings()
+        path = detector.secrets.mask(path_of(target))
+        texts = tuple(map(inspector.text_of, inspector.flagged_fields()))
+        for finding in findings:
+            yield FlaggedField(client, 200 <= status < 400, path, finding, texts)
 
 
 def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
@@ -137,7 +142,7 @@ def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
             served = np.flatnonzero((statuses >= 200) & (statuses < 400))
             result.requests += int(is_request.sum())
             result.alerts += len(alerted)
-            result.ordinary.update(batch.clients(np.setdiff1d(served, alerted)))
+            result.ordinary.update(batch.clients(np.setdiff1d(served, alerted)).tolist())
             result.flagged += _flagged_fields(detector, inspector, batch, flagged)
             if len(result.flagged) > _MAX_FLAGGED:
                 raise InputError(f"over {_MAX_FLAGGED:,} alerts: tune on a shorter log")

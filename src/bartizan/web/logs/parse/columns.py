@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bool, Bytes, Int, layout
+from bartizan.native.records import Array, Bool, Bytes, Int, Span, layout
 from bartizan.web.logs.parse.line import Cursor, Line, Role, get_span, store_part
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import Span, peek
+from bartizan.web.payload.chars import peek
 
 MAX_COLUMNS = 128
 MAX_ENDING = 64

@@ -4,10 +4,10 @@ client ident user [time] "request" status size "referer" "agent" extra
 """
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.web.logs.parse.line import Cursor, Line, Role, add, set_span, split_request_line
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import BLANK, PLAIN, Span, find, literal, peek, skip, starts_with
+from bartizan.web.payload.chars import BLANK, PLAIN, find, literal, peek, skip, starts_with
 from bartizan.web.payload.decode import STRING_ESCAPES
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.split.urls import is_plain_path

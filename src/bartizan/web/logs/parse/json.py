@@ -6,10 +6,10 @@ that strict parsers refuse, such as nginx's \\x22, are accepted.
 
 from bartizan.native.hash_table import HashTable, look_up
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.web.logs.parse.line import MAX_NESTING, Cursor, Line, Outcome, Role, store_part
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import BLANK, Span, literal, peek, skip
+from bartizan.web.payload.chars import BLANK, literal, peek, skip
 from bartizan.web.payload.decode import STRING_ESCAPES
 
 _ALERT, _FILE = literal(b"alert"), literal(b"fileinfo")  # these repeat an EVE request

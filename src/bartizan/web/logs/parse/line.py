@@ -6,11 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes, Int, Long
+from bartizan.native.records import Array, Bytes, Int, Long, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import Span
 from bartizan.web.payload.fields import Kind
-from bartizan.web.payload.inputs import Input
+from bartizan.web.payload.inputs import Input, Root
 from bartizan.web.payload.split.http import find_target
 from bartizan.web.payload.split.urls import starts_with_pair
 
@@ -98,7 +97,7 @@ def add(inputs: Array, cursor: Cursor, span: Span, role: int, kind: int, escapes
         return
     item = inputs[cursor.inputs]
     item.start, item.end, item.kind, item.escapes = start, end, kind, escapes
-    item.owner, item.role = cursor.lines, role
+    item.owner, item.role, item.root = cursor.lines, role, Root.NO_FINDINGS.value
     item.repeats = role != Role.TARGET.value and role != Role.RAW.value
     cursor.inputs += 1
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from bartizan.native.hash_table import HashTable
 from bartizan.native.jit import entry_point, inlined, kernel
-from bartizan.native.records import Array, Bytes, layout
+from bartizan.native.records import Array, Bytes, Span, layout
 from bartizan.web.logs.parse.columns import Columns, read_columns
 from bartizan.web.logs.parse.combined import read_combined
 from bartizan.web.logs.parse.json import read_json
@@ -19,7 +19,7 @@ from bartizan.web.logs.parse.line import (
     set_span,
 )
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import Span, find, peek, skip
+from bartizan.web.payload.chars import find, peek, skip
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import Inputs
 from bartizan.web.payload.split.urls import skip_origin

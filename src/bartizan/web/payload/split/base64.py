@@ -1,9 +1,9 @@
 """Base64: decode the text in it as a new field, and keep binary data from scoring as a path."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import BASE64_VALUES, TRAITS, Span, literal, peek
+from bartizan.web.payload.chars import BASE64_VALUES, TRAITS, literal, peek
 from bartizan.web.payload.fields import (
     MAX_LAYERS,
     Field,

@@ -5,9 +5,9 @@ text is never taken for binary.
 """
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import Span, contains_any, peek, word_list
+from bartizan.web.payload.chars import contains_any, peek, word_list
 from bartizan.web.payload.decode import STRING_ESCAPES
 from bartizan.web.payload.fields import Field, Kind, span_of
 from bartizan.web.payload.split.content import content_kind, text_kind

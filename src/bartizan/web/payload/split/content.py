@@ -1,9 +1,9 @@
 """What a body, a nameless part or decoded base64 holds: text, a binary message or a file."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import CONTROL, TRAITS, Span, peek, starts_with_any, word_list
+from bartizan.web.payload.chars import CONTROL, TRAITS, peek, starts_with_any, word_list
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.split.xml import declares_xml
 

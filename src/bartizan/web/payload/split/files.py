@@ -8,14 +8,13 @@ import string
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bytes
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import (
     BLANK,
     LETTER,
     LOWER,
     TRAITS,
-    Span,
     contains_any,
     literal,
     peek,

@@ -4,14 +4,13 @@ The model sees only a few words at once, so a field is also scored without this 
 """
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import (
     CONTROL,
     LOWER,
     TAB_OR_BREAK,
     TRAITS,
-    Span,
     literal,
     search,
     word_list,

@@ -1,10 +1,9 @@
 """A block of `Name: value` lines, as at the top of a request or of a multipart part."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import (
-    Span,
     contains_any,
     equals,
     find,

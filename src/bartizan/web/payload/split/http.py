@@ -1,18 +1,9 @@
 """Raw HTTP/1.1 requests."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import (
-    BLANK,
-    Span,
-    contains_any,
-    equals,
-    find,
-    literal,
-    skip,
-    word_list,
-)
+from bartizan.web.payload.chars import BLANK, contains_any, equals, find, literal, skip, word_list
 from bartizan.web.payload.fields import (
     NO_NAME,
     Field,

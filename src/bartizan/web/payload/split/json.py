@@ -1,9 +1,9 @@
 """JSON, read by its strings and brackets alone, so that damaged documents still split."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import BLANK, TRAITS, Span, equals, literal, peek, skip
+from bartizan.web.payload.chars import BLANK, TRAITS, equals, literal, peek, skip
 from bartizan.web.payload.decode import STRING_ESCAPES
 from bartizan.web.payload.fields import MAX_DEPTH, NO_NAME, Tree, add_group, add_value, span_of
 

@@ -1,9 +1,9 @@
 """Multipart bodies: form fields, uploaded files, and the parts of multipart/related."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import Span, equals, find, literal, starts_with, trim
+from bartizan.web.payload.chars import equals, find, literal, starts_with, trim
 from bartizan.web.payload.fields import NO_NAME, Field, Kind, Tree, add_field, add_group, add_value
 from bartizan.web.payload.split.body import classify_body
 from bartizan.web.payload.split.files import file_kind, is_page_name

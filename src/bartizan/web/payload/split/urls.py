@@ -1,18 +1,9 @@
 """URLs, query strings, forms and cookies."""
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes
+from bartizan.native.records import Bytes, Span
 from bartizan.web.payload import chars
-from bartizan.web.payload.chars import (
-    PLAIN,
-    Span,
-    find,
-    literal,
-    peek,
-    skip,
-    starts_with,
-    traits_of,
-)
+from bartizan.web.payload.chars import PLAIN, find, literal, peek, skip, starts_with, traits_of
 from bartizan.web.payload.decode import COOKIE_ESCAPES, FORM_ESCAPES
 from bartizan.web.payload.fields import (
     NO_NAME,
