@@ -22,7 +22,7 @@ def test_the_kernels_build_the_graphs_of_the_plain_reference(urls):
         ids, edges = plain.build(url)
         graph = builder.build([url])[0]
         assert graph["ids"][FIRST : FIRST + len(ids)].tolist() == ids
-        weights = graph["edges"][FIRST : FIRST + len(ids), : graph["window"]]
+        weights = graph["edges"].T[FIRST : FIRST + len(ids), : graph["window"]]
         built = {(n, n - d): weights[n, d] for n, d in zip(*weights.nonzero(), strict=True)}
         assert built == pytest.approx(edges, rel=1e-5)
         linked += len(edges) > len(ids)

@@ -1,7 +1,8 @@
 """Compile an entry point with Numba, into an object file that runs without it."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -36,15 +37,26 @@ def compile_entry_point(function: Callable[..., Any]) -> bytes:
     types = tuple(map(_numba_type, parameters))
     returns_none = function.__annotations__["return"] is None
     signature = (numba.none if returns_none else numba.int64)(*types)
-    compiled = numba.njit(signature, no_cpython_wrapper=True, **_OPTIONS)(function)
+    with _not_optimising():
+        compiled = numba.njit(signature, no_cpython_wrapper=True, **_OPTIONS)(function)
     name = compiled.overloads[types].fndesc.mangled_name
     module = llvm.parse_assembly(compiled.inspect_llvm(types))
     caller = llvm.parse_assembly(str(_c_caller(name, parameters, returns_none)))
     caller.triple, caller.data_layout = module.triple, module.data_layout
     module.link_in(caller)
-    _drop_all_but_the_caller(module)
+    _optimise(module)
     _require_self_contained(module)
     return bytes(target_machine().emit_object(module))
+
+
+@contextmanager
+def _not_optimising() -> Iterator[None]:
+    """Numba would optimise each function again with all that it calls. We do it once, at the end."""
+    level, numba.config.OPT = numba.config.OPT, type(numba.config.OPT)(0)
+    try:
+        yield
+    finally:
+        numba.config.OPT = level
 
 
 def _declare_character_class(test: Callable[[int], bool]) -> None:
@@ -57,7 +69,7 @@ def _declare_character_class(test: Callable[[int], bool]) -> None:
 
 _DECLARE = {
     "kernel": register_jitable(**_OPTIONS),
-    "inlined": lambda function: register_jitable(inline="always", **_OPTIONS)(function),
+    "inlined": lambda function: register_jitable(forceinline=True, **_OPTIONS)(function),
     "character_class": _declare_character_class,
 }
 
@@ -98,14 +110,15 @@ def _c_caller(name: str, parameters: list[Parameter], returns_none: bool) -> ir.
     return module
 
 
-def _drop_all_but_the_caller(module: Any) -> None:
+def _optimise(module: Any) -> None:
+    """With only one function visible, LLVM can drop the arguments and statuses of all the others."""
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != SYMBOL:
             symbol.linkage = "internal"
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    tuning = llvm.create_pipeline_tuning_options()
-    passes.run(module, llvm.create_pass_builder(target_machine(), tuning))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.loop_interleaving = tuning.loop_unrolling = True
+    builder = llvm.create_pass_builder(target_machine(), tuning)
+    builder.getModulePassManager().run(module, builder)
 
 
 def _require_self_contained(module: Any) -> None:

@@ -26,11 +26,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A `kernel` that is pasted into its caller.
-
-    Numba optimises each function again with all that it calls, so a thin layer over a large call
-    tree costs a second of compile time unless it is inlined.
-    """
+    """A `kernel` that is pasted into its caller."""
     undeclared.append(("inlined", function))
     return function
 

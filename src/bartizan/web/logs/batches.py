@@ -8,10 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from bartizan.files.times import parse_time
 from bartizan.native import hash_table
-from bartizan.native.jit import entry_point
-from bartizan.native.records import Array, Bytes, Longs, allocate, layout
+from bartizan.native.jit import entry_point, kernel
+from bartizan.native.records import Array, Bytes, Longs, Span, allocate, layout
 from bartizan.native.texts import Texts, byte_set, join
 from bartizan.native.utf8 import MAX_GROWTH, copy, copy_valid
 from bartizan.web.logs.formats import ROLES
@@ -19,7 +18,8 @@ from bartizan.web.logs.layouts import BY_SHAPE, Layout
 from bartizan.web.logs.parse.json import hash_path
 from bartizan.web.logs.parse.line import Cursor, Line, Outcome, Role
 from bartizan.web.logs.parse.lines import parse_lines
-from bartizan.web.payload.chars import DASH, traits_of
+from bartizan.web.logs.times import to_iso
+from bartizan.web.payload.chars import BACKSLASH, DASH, PERCENT, PERCENT_ESCAPE
 from bartizan.web.payload.decode import copy_unescaped
 from bartizan.web.payload.inputs import Input
 
@@ -75,13 +75,21 @@ class Batch:
 
     def times(self, lines: Array) -> Texts:
         """Each line's time in ISO form, or nothing if it cannot be read."""
-        return self.written_times(lines).map(_as_iso)
+        return to_iso(self.written_times(lines))
 
     def _texts(self, lines: Array, starts: Array, ends: Array) -> Texts:
         starts = starts.astype(np.int64)
         written = Texts(self.data, starts, np.minimum(ends, starts + _MAX_SHOWN))
         room = (MAX_GROWTH + 1) * int(written.lengths.sum())
         return written.rewrite(_unescape_rows, room, self.lines["escapes"][lines].astype(np.int64))
+
+
+@kernel
+def _holds(text: Bytes, span: Span, byte: int) -> bool:
+    found = False
+    for at in range(*span):  # with no early exit, LLVM vectorises this
+        found |= text[np.uint64(at)] == byte
+    return found
 
 
 @entry_point
@@ -91,17 +99,14 @@ def _unescape_rows(
     written = 0
     for row in range(len(starts)):
         source, span = data, (starts[row], ends[row])
-        if escapes[row] and traits_of(data, span[0], span[1]) & escapes[row]:
+        if escapes[row] and _holds(
+            data, span, PERCENT if escapes[row] == PERCENT_ESCAPE else BACKSLASH
+        ):
             free = written + MAX_GROWTH * (span[1] - span[0])
             end = copy_unescaped(out, (free, copy(data, span, out, free)), free, escapes[row])[0]
             source, span = out, (free, end)
         is_absent = span[1] - span[0] == 1 and source[span[0]] == DASH
         written = out_ends[row] = written if is_absent else copy_valid(source, span, out, written)
-
-
-def _as_iso(written: str) -> str:
-    time = parse_time(written.strip(" []"))
-    return time.isoformat() if time else ""
 
 
 def _address(client: str) -> str:

@@ -100,9 +100,8 @@ DIGIT_VALUES = np.array(
 @kernel
 def traits_of(text: Bytes, start: int, end: int) -> int:
     traits = 0
-    while start < end:
-        traits |= TRAITS[text[start]]
-        start += 1
+    for at in range(start, end):
+        traits |= TRAITS[text[np.uint64(at)]]
     return traits
 
 

@@ -43,7 +43,7 @@ class Graph:
     messages: Annotated[Array, np.float32, (_NODES, RELATIONS, CLASSES)]
     zeros: Annotated[Array, np.float32, (1, RELATIONS, CLASSES)]
     logits: Annotated[Array, np.float32, (_NODES, CLASSES)]
-    edges: Annotated[Array, np.float32, (_NODES, MAX_WINDOW)]  # [n, d] joins n to n - d
+    edges: Annotated[Array, np.float32, (MAX_WINDOW, _NODES)]  # [d, n] joins n to n - d
     scales: Annotated[Array, np.float32, _NODES]  # 1 / sqrt(degree)
     ids: Annotated[Array, np.uint32, _NODES]
     totals: Annotated[Array, np.float64, CLASSES]  # of a field's logits, for the mean read-out
@@ -68,24 +68,28 @@ def _place_words(weights: Weights, batch: Words, first_word: int, end: int, grap
         graph.ids[node] = EDGE
         store(graph.messages, (node,), load(graph.zeros, (0,)))
         for distance in range(1, graph.window):
-            graph.edges[node, distance] = 0
+            graph.edges[distance, node] = 0
 
 
 @kernel
 def _add_pmi_edges(weights: Weights, end: int, graph: Graph) -> None:
     """Join words by their positive PMI, add self-loops, and normalise symmetrically."""
+    ids, edges, scales = graph.ids, graph.edges, graph.scales
     for node in range(FIRST, end):
-        for distance in range(1, graph.window):
-            key = pair_key(np.int64(graph.ids[node]), np.int64(graph.ids[node - distance]))
-            graph.edges[node, distance] = look_up(weights.pmi, key)
+        scales[node] = _ONE
+    # Nodes are innermost and indices unsigned, so that LLVM vectorises these loops.
+    for distance in range(1, graph.window):
+        for node in range(FIRST, end):
+            key = pair_key(np.int64(ids[node]), np.int64(ids[np.uint64(node - distance)]))
+            edges[distance, node] = look_up(weights.pmi, key)
+        for node in range(FIRST, end):
+            scales[node] += edges[distance, node] + edges[distance, np.uint64(node + distance)]
     for node in range(FIRST, end):
-        degree = _ONE
-        for distance in range(1, graph.window):
-            degree += graph.edges[node, distance] + graph.edges[node + distance, distance]
-        scale = graph.scales[node] = _ONE / np.sqrt(degree)
-        graph.edges[node, 0] = scale * scale
-        for distance in range(1, graph.window):
-            graph.edges[node, distance] *= scale * graph.scales[node - distance]
+        scales[node] = _ONE / np.sqrt(scales[node])
+        edges[0, node] = scales[node] * scales[node]
+    for distance in range(1, graph.window):
+        for node in range(FIRST, end):
+            edges[distance, node] *= scales[node] * scales[np.uint64(node - distance)]
 
 
 @kernel
@@ -95,11 +99,11 @@ def _convolve_words(weights: Weights, end: int, graph: Graph) -> None:
         total = load(weights.first_bias, (0,))
         for relation in range(PMI_RELATION):
             total += load(sent, (ids[node + relation - REACH], relation))
-        linked = load(sent, (ids[node], PMI_RELATION)) * edges[node, 0]
+        linked = load(sent, (ids[node], PMI_RELATION)) * edges[0, node]
         for distance in range(1, graph.window):
             before, after = node - distance, node + distance
-            total += load(sent, (ids[before], PMI_RELATION)) * edges[node, distance]
-            linked += load(sent, (ids[after], PMI_RELATION)) * edges[after, distance]
+            total += load(sent, (ids[before], PMI_RELATION)) * edges[distance, node]
+            linked += load(sent, (ids[after], PMI_RELATION)) * edges[distance, after]
         store(graph.hidden, (node,), relu(total + linked))
 
 
@@ -123,11 +127,11 @@ def _convolve_hidden(
         total = load(weights.second_bias, (0,))
         for relation in range(PMI_RELATION):
             total += load(sent, (node + relation - REACH, relation))
-        linked = load(sent, (node, PMI_RELATION)) * edges[node, 0]
+        linked = load(sent, (node, PMI_RELATION)) * edges[0, node]
         for distance in range(1, graph.window):
             before, after = node - distance, node + distance
-            total += load(sent, (before, PMI_RELATION)) * edges[node, distance]
-            linked += load(sent, (after, PMI_RELATION)) * edges[after, distance]
+            total += load(sent, (before, PMI_RELATION)) * edges[distance, node]
+            linked += load(sent, (after, PMI_RELATION)) * edges[distance, after]
         grams = batch.words[first_word + node - FIRST].grams
         for length in range(GRAMS):
             linked += load(weights.grams, (grams[length],))

@@ -4,7 +4,7 @@ and tokens in paths. The text may still be encoded, once or twice."""
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Bytes, Span
+from bartizan.native.records import Array, Bytes, Span
 from bartizan.native.utf8 import advance, copy, count_characters
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import DIGIT_VALUES, literal, peek, word_list
@@ -13,7 +13,7 @@ from bartizan.web.payload.masking.classes import CLASSES, DIGIT, LETTER, LOWER, 
 
 MASK = literal(b"[redacted]")
 
-_E, _Y, _A, _I, _J, _TWO, _SIX = b"eyAIJ26"
+_CARD, _JWT, _SLASH, _ENCODED_SLASH = 1, 2, 4, 8
 _LEAST_JWT_HEADER, _LEAST_JWT_DOTS, _MOST_JWT_DOTS = 11, 2, 4
 _LEAST_CARD_DIGITS, _MOST_CARD_DIGITS = 13, 19
 _LEAST_SEGMENT, _LONG_SEGMENT, _LETTERS_PER_JOINT = 8, 16, 8
@@ -22,6 +22,25 @@ _PURPOSES = word_list(
     *b"reset recover confirm verif activat invit unsubscribe magic token passw secret hook".split()
 )
 _PURPOSE_REACH, _LONGEST_SUFFIX, _LONGEST_STEP = 128, 24, 40
+
+
+def _opening_table() -> Array:
+    """For each of the first four places, and each byte, the shapes that may have it there."""
+    digits, anything = b"0123456789", bytes(range(256))
+    openings = {
+        _CARD: (b"23456", digits, digits, digits),
+        _JWT: (b"e", b"y", b"AIJ", anything),
+        _SLASH: (b"/", anything, anything, anything),
+        _ENCODED_SLASH: (b"%", b"2", b"Ff5", anything),
+    }
+    table = np.zeros((4, 256), np.int8)
+    for shape, places in openings.items():
+        for place, members in enumerate(places):
+            table[place, list(members)] |= shape
+    return table
+
+
+_OPENINGS = _opening_table()
 
 
 @kernel
@@ -58,7 +77,7 @@ def _opens_word(text: Bytes, start: int, at: int, word_classes: int) -> bool:
 def _jwt_end(text: Bytes, at: int, end: int) -> int:
     """The end of the token that starts with "ey" at `at`, or `at`."""
     after = skip(text, at, end, classes.IN_TOKEN)
-    if after - at < _LEAST_JWT_HEADER or text[at + 2] not in (_A, _I, _J):
+    if after - at < _LEAST_JWT_HEADER:
         return at
     for dots in range(_MOST_JWT_DOTS):
         value, part = _read_escape(text, after, min(after + 3, end))
@@ -181,17 +200,20 @@ def mark_shapes(text: Bytes, span: Span, free: int) -> bool:
     for offset in range(end - start):
         text[np.uint64(free + offset)] = False
     next_jwt = next_segment = start
-    for at in range(start, end):
-        byte = text[np.uint64(at)]
-        if _TWO <= byte <= _SIX and _opens_word(text, start, at, LETTER | DIGIT):
+    for at in range(start, end - len(_OPENINGS) + 1):
+        shapes = _CARD | _JWT | _SLASH | _ENCODED_SLASH
+        for place in range(len(_OPENINGS)):
+            shapes &= _OPENINGS[place, text[np.uint64(at + place)]]
+        if not shapes:
+            continue
+        if shapes == _CARD and _opens_word(text, start, at, LETTER | DIGIT):
             after = _card_end(text, at, end)
             if after - at >= _LEAST_CARD_DIGITS and _passes_luhn(text, at, after):
                 found |= _mark(text, (at, after), free - start)
-        elif byte == _E and peek(text, at + 1, end) == _Y:
-            if at >= next_jwt and _opens_word(text, start, at, classes.IN_TOKEN):
-                next_jwt = _jwt_end(text, at, end)
-                found |= _mark(text, (at, next_jwt), free - start)
-        elif byte in (chars.SLASH, chars.PERCENT) and at >= next_segment:
+        elif shapes == _JWT and at >= next_jwt and _opens_word(text, start, at, classes.IN_TOKEN):
+            next_jwt = _jwt_end(text, at, end)
+            found |= _mark(text, (at, next_jwt), free - start)
+        elif shapes >= _SLASH and at >= next_segment:
             first = _after_slash(text, at, end)
             if first > at:
                 after, next_segment = _read_path_token(text, span, at, first)
