@@ -1,8 +1,7 @@
 """Compile an entry point with Numba, into an object file that runs without it."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -37,8 +36,7 @@ def compile_entry_point(function: Callable[..., Any]) -> bytes:
     types = tuple(map(_numba_type, parameters))
     returns_none = function.__annotations__["return"] is None
     signature = (numba.none if returns_none else numba.int64)(*types)
-    with _not_optimising():
-        compiled = numba.njit(signature, no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(signature, no_cpython_wrapper=True, **_OPTIONS)(function)
     name = compiled.overloads[types].fndesc.mangled_name
     module = llvm.parse_assembly(compiled.inspect_llvm(types))
     caller = llvm.parse_assembly(str(_c_caller(name, parameters, returns_none)))
@@ -49,27 +47,34 @@ def compile_entry_point(function: Callable[..., Any]) -> bytes:
     return bytes(target_machine().emit_object(module))
 
 
-@contextmanager
-def _not_optimising() -> Iterator[None]:
-    """Numba would optimise each function again with all that it calls. We do it once, at the end."""
-    level, numba.config.OPT = numba.config.OPT, type(numba.config.OPT)(0)
-    try:
-        yield
-    finally:
-        numba.config.OPT = level
+def _declare_inlined(function: Callable[..., Any]) -> None:
+    """Numba pastes in only its own kind of function, so that takes the plain one's place."""
+    inlined = numba.njit(inline="always", **_OPTIONS)(function)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("bartizan.") and vars(module).get(function.__name__) is function:
+            setattr(module, function.__name__, inlined)
 
 
 def _declare_character_class(test: Callable[[int], bool]) -> None:
     def implement(_: Any) -> Callable[[int], bool]:
-        bits = np.packbits(list(map(test, range(sys.maxunicode + 1))), bitorder="little")
-        return lambda code: code <= sys.maxunicode and bits[code >> 3] >> (code & 7) & 1 != 0
+        answers = np.array([False, *map(test, range(sys.maxunicode + 1))])
+        changes = np.flatnonzero(answers[1:] != answers[:-1]).astype(np.int32)
+
+        def search(code: int) -> bool:
+            low, high = 0, len(changes)
+            while low < high:
+                middle = low + high >> 1
+                low, high = (middle + 1, high) if changes[middle] <= code else (low, middle)
+            return low & 1 == 1
+
+        return search
 
     overload(test, jit_options=_OPTIONS, strict=False)(implement)
 
 
 _DECLARE = {
     "kernel": register_jitable(**_OPTIONS),
-    "inlined": lambda function: register_jitable(forceinline=True, **_OPTIONS)(function),
+    "inlined": _declare_inlined,
     "character_class": _declare_character_class,
 }
 
@@ -111,14 +116,17 @@ def _c_caller(name: str, parameters: list[Parameter], returns_none: bool) -> ir.
 
 
 def _optimise(module: Any) -> None:
-    """With only one function visible, LLVM can drop the arguments and statuses of all the others."""
+    """Hide all functions but one, so that LLVM can drop the unused arguments of the others."""
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != SYMBOL:
             symbol.linkage = "internal"
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization = tuning.loop_interleaving = tuning.loop_unrolling = True
-    builder = llvm.create_pass_builder(target_machine(), tuning)
-    builder.getModulePassManager().run(module, builder)
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_ipsccp_pass()
+    passes.add_dead_arg_elimination_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_simplify_cfg_pass()
+    tuning = llvm.create_pipeline_tuning_options()
+    passes.run(module, llvm.create_pass_builder(target_machine(), tuning))
 
 
 def _require_self_contained(module: Any) -> None:

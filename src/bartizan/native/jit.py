@@ -26,7 +26,11 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A `kernel` that is pasted into its caller."""
+    """A `kernel` that is pasted into its caller.
+
+    Numba optimises each function again with all that it calls, so a thin layer over a large call
+    tree costs a second of compile time unless it is inlined.
+    """
     undeclared.append(("inlined", function))
     return function
 

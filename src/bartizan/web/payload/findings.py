@@ -121,7 +121,7 @@ def _list_ancestors(reporter: Reporter, tree: Tree, index: int) -> int:
     return count if index == NO_PARENT else 0
 
 
-@kernel
+@inlined
 def _write_names(
     reporter: Reporter,
     words: SecretWords,
@@ -191,7 +191,7 @@ def _copy_surroundings(tree: Tree, field: Field, text: Bytes) -> tuple[int, int,
     return first_at, advance(text, first_at, last_at, _MAX_HIGHLIGHT), end_at
 
 
-@kernel
+@inlined
 def _write_evidence(
     words: SecretWords, tree: Tree, field: Field, text: Bytes, found: Found
 ) -> bool:
@@ -216,7 +216,7 @@ def _write_evidence(
     return True
 
 
-@kernel
+@inlined
 def describe(
     reporter: Reporter, words: SecretWords, tree: Tree, item: Input, row: int, text: Bytes
 ) -> None:

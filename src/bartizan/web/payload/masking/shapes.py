@@ -3,7 +3,7 @@ and tokens in paths. The text may still be encoded, once or twice."""
 
 import numpy as np
 
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Array, Bytes, Span
 from bartizan.native.utf8 import advance, copy, count_characters
 from bartizan.web.payload import chars
@@ -159,7 +159,7 @@ def _ends_within_two_steps(text: Bytes, at: int, end: int) -> bool:
     return after + (peek(text, after, end) == chars.LF) == end
 
 
-@kernel
+@inlined
 def _follows_purpose(text: Bytes, start: int, slash: int) -> bool:
     for at in range(advance(text, slash, start, _PURPOSE_REACH), slash):
         length = chars.prefix_length(text, at, slash, _PURPOSES)
@@ -168,7 +168,7 @@ def _follows_purpose(text: Bytes, start: int, slash: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _read_path_token(text: Bytes, span: Span, slash: int, at: int) -> tuple[int, int]:
     """Return where the secret part of the segment at `at` ends, and where the next may start."""
     start, end = span

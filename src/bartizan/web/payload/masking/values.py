@@ -1,6 +1,6 @@
 """Find and mask secret values: those after a secret name, and credentials."""
 
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Bytes, Span
 from bartizan.native.utf8 import advance, copy, count_characters
 from bartizan.web.payload import chars
@@ -35,7 +35,7 @@ def _after_assignment(text: Bytes, at: int, end: int) -> int:
     return line_end + 1 if is_part else at
 
 
-@kernel
+@inlined
 def _first_named(words: SecretWords, text: Bytes, span: Span, free: int) -> int:
     """Where the first value of a secret name starts, or the end. A name has one or two words."""
     at, end = span
@@ -131,7 +131,7 @@ def _start_of_disguise(text: Bytes, pair: Span) -> int:
     return escape
 
 
-@kernel
+@inlined
 def _public_end_of_pair(words: SecretWords, text: Bytes, pair: Span, free: int) -> int:
     public = public_end(words, text, pair, free)
     plain = decoded(text, (pair[0], public), free)
@@ -140,7 +140,7 @@ def _public_end_of_pair(words: SecretWords, text: Bytes, pair: Span, free: int) 
     return _start_of_disguise(text, pair)
 
 
-@kernel
+@inlined
 def copy_masking_values(
     words: SecretWords, text: Bytes, span: Span, written: int, free: int
 ) -> int:
