@@ -19,6 +19,7 @@ from bartizan.learn.tabular.adversarial import (
     generator_loss,
 )
 from bartizan.learn.tabular.bigan.presets import Preset
+from bartizan.learn.tabular.step_cache import cached_step
 from bartizan.native.records import Array
 from bartizan.tabular import mlp
 from bartizan.tabular.bigan import LEAK, BiGAN
@@ -153,6 +154,6 @@ def train_bigan(
     )
     batches = _draw_batches(rows, features, preset, random)
     start = _State(autoencoder, critic, model)
-    state, _ = fit(start, partial(_train_rounds, preset), batches, advance)
+    state, _ = fit(start, cached_step(_train_rounds, preset), batches, advance)
     trained: BiGAN = jax.tree.map(np.asarray, state.average)
     return trained

@@ -20,6 +20,7 @@ from bartizan.learn.tabular.adversarial import (
     generator_loss,
 )
 from bartizan.learn.tabular.gan.presets import Preset, Variant
+from bartizan.learn.tabular.step_cache import cached_step
 from bartizan.native.records import Array
 from bartizan.tabular import mlp
 from bartizan.tabular.mlp import MLP, Tensor
@@ -173,7 +174,7 @@ def train_gan(
         for sizes in ([inputs, *preset.hidden, width], [inputs, *reversed(preset.hidden), 1])
         for weights in [mlp.initialise(sizes, random)]
     )
-    step = partial(_train_rounds, preset, variant.loss, by_class)
+    step = partial(cached_step(_train_rounds, preset, variant.loss), by_class)
     networks, losses = fit((generator, critic), step, _draw_batches(classes, preset, random))
     weights = jax.tree.map(np.asarray, [network.weights for network in networks])
     return GAN(weights[0], weights[1], by_class, preset.leak, losses.reshape(-1, 2))
