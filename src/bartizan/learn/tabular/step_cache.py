@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import jaxlib
+import jaxlib.version
 import optax
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from llvmlite import binding as llvm
@@ -60,10 +60,12 @@ def _is_ours_to_cache() -> bool:
 
 def _describe_surroundings() -> str:
     """All that shapes the machine code, apart from the step itself."""
-    versions = sys.version, jax.__version__, jaxlib.__version__, optax.__version__
+    versions = sys.version, jax.__version__, jaxlib.version.__version__, optax.__version__
     options = sorted(jax.config.values.items()), os.environ.get("XLA_FLAGS")
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    threads = os.cpu_count(), os.environ.get("PJRT_NPROC")  # XLA divides large loops among them
+    # XLA divides sums among its threads, so their number affects the rounding.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    threads = cores, os.environ.get("PJRT_NPROC"), os.environ.get("NPROC")
     return repr((versions, options, sys.platform, processor, threads))
 
 
