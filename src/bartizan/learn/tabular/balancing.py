@@ -18,6 +18,7 @@ from bartizan.tabular.scaler import Scaler
 
 _BOOSTING = {"eta": 0.3, "max_depth": 4}  # with _ROUNDS, the paper's settings
 _ROUNDS = 100
+_MAX_COPIED_VALUES = 2_000_000  # a `DMatrix` is quicker to make, but holds a copy of the rows
 _SMOTE_NEIGHBOURS = 5
 _MAX_CLASS_ROWS = 50_000  # no class is filled beyond this
 
@@ -38,7 +39,8 @@ def boost(
     multiclass = {"objective": "multi:softprob", "num_class": classes}
     objective = multiclass if classes > 2 else {"objective": "binary:logistic"}
     features = matrix_arguments(encoder, matrix)
-    rows = xgboost.QuantileDMatrix(**features, label=labels, weight=weights)
+    container = xgboost.DMatrix if matrix.size <= _MAX_COPIED_VALUES else xgboost.QuantileDMatrix
+    rows = container(**features, label=labels, weight=weights)
     return xgboost.train(_BOOSTING | objective, rows, _ROUNDS)
 
 
