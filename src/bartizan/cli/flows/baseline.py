@@ -8,6 +8,7 @@ from bartizan.alerts.escape import printable
 from bartizan.cli import options
 from bartizan.cli.console import counted, needing_extra, out, reporting_stages, warn
 from bartizan.cli.flows import options as flow_options
+from bartizan.cli.flows.training_process import prepare_libraries
 from bartizan.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def baseline(
 
     Example: bartizan flows baseline monday.pcap --out model
     """
+    prepare_libraries(preset)
     from bartizan.files import models
     from bartizan.flows.dataset import Dataset, find_usable_label
     from bartizan.flows.inputs import open_inputs

@@ -8,6 +8,7 @@ import typer
 from bartizan.cli import options
 from bartizan.cli.console import err, needing_extra, out, reporting_stages, say_written
 from bartizan.cli.flows import options as flow_options
+from bartizan.cli.flows.training_process import prepare_libraries
 
 
 def train(
@@ -31,6 +32,7 @@ def train(
 
     Example: bartizan flows train flows.csv --label Label --out model --html report.html
     """
+    prepare_libraries(preset)
     from msgspec import structs
 
     from bartizan.files import models
