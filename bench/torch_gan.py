@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from bartizan.learn.tabular.adversarial import PENALTY_WEIGHT
-from bartizan.learn.tabular.gan.presets import Preset
+from bartizan.learn.tabular.gan.presets import GANPreset
 
 
 def _network(*sizes: int) -> nn.Module:
@@ -15,7 +15,7 @@ def _network(*sizes: int) -> nn.Module:
     return nn.Sequential(*layers[:-1])
 
 
-def make_step(real_rows, preset: Preset) -> Callable[[], None]:
+def make_step(real_rows, preset: GANPreset) -> Callable[[], None]:
     rows = torch.from_numpy(real_rows)
     units, label = rows.shape[1], torch.ones(preset.batch, 1)
     low, high = rows.amin(0), rows.amax(0)

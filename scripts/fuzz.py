@@ -19,11 +19,14 @@ from random import Random
 import numpy as np
 
 from bartizan import Detector, InputError
+from bartizan.alerts.json_rows import json_rows
 from bartizan.flows.capture.extract import FlowExtractor
 from bartizan.flows.capture.reader import PacketReader
+from bartizan.native.texts import Texts
 from bartizan.web.logs.batches import parse
 from bartizan.web.logs.chunks import LineChunker
-from bartizan.web.payload.inputs import KINDS, pack
+from bartizan.web.logs.parse.line import Role
+from bartizan.web.payload.inputs import KINDS, Root, pack
 from testbed.disguises import disguises
 from testbed.log_writers import LINES, VISITS, write_lines
 from testbed.packets import CLOSE, LINKS, MIXED, ip, pcap, pcapng, timed
@@ -82,6 +85,8 @@ def logs(random: Random) -> Iterator[None]:
                 ends = batch.inputs["end"]
                 assert (batch.inputs["start"] < ends).all()
                 assert (ends <= len(batch.data)).all()
+                lines = np.arange(len(batch.lines))
+                json_rows(lambda *row: row, batch.times(lines), batch.texts(lines, Role.RAW))
         yield
 
 
@@ -107,13 +112,16 @@ def payloads(random: Random) -> Iterator[None]:
             b"\x89PNG\xff" + page,
         )
     ]
-    with Detector().inspector() as inspector:
+    with (detector := Detector()).inspector() as inspector:
         while True:
             damaged = [
                 _mutate(seed, random)
                 for seed in random.choices([*seeds, text.encode()], k=_AT_ONCE)
             ]
-            inspector.inspect(*pack(damaged, random.choice([*KINDS.values()])))
+            data, inputs = pack(damaged, random.choice([*KINDS.values()]))
+            inputs["root"] = Root.UNNAMED
+            inspector.inspect(data, inputs)
+            detector.secrets.mask_all(Texts.of(one.decode("utf-8", "replace") for one in damaged))
             yield
 
 

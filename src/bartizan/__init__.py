@@ -23,7 +23,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # Numba takes a third of a second to import, which `bartizan --help` should not pay.
+    # NumPy and the kernels take a while to import, which `bartizan --help` should not pay.
     if name in __all__:
         module = "flows.capture.extract" if name == "extract_flows" else "web.detector"
         return getattr(import_module(f"bartizan.{module}"), name)

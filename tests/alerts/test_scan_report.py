@@ -1,13 +1,13 @@
 """The report of a scan, in a real browser."""
 
-from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bartizan.alerts.html.scan_report import ScanReport
+from bartizan.native.texts import Texts
 from bartizan.web.logs.chunks import LineChunker
 from bartizan.web.scan.scanner import Scanner
 from testbed.servers import find_program
@@ -75,19 +75,17 @@ def test_a_scan_as_a_page(bartizan, visit, log_line, tmp_path):
     assert "query.password secret" in items.inner_text()
 
 
+START = datetime(2025, 3, 2, tzinfo=UTC)
+
+
 def test_100_000_alerts_put_few_elements_on_the_page(detector, visit, log_line, tmp_path):
-    (*_, chunk), incident = (
-        LineChunker(None).feed(log_line("/?q=../../etc/passwd").encode()),
-        ScanReport(),
-    )
-    (one,) = Scanner(detector).scan("a.log", chunk).alerts
-    incident.add(
-        replace(
-            one, line=n, client=f"10.0.{n % 97}.{n % 251}", time=one.time + timedelta(seconds=n)
-        )
-        for n in range(100_000)
-    )
-    incident.write(tmp_path / "page.html", "", [])
+    line, report = log_line("/?q=../../etc/passwd").split(" ", 1)[1], ScanReport()
+    log = "".join(f"10.0.{n % 97}.{n % 251} {line}" for n in range(100_000))
+    for chunk in LineChunker(None).feed(log.encode()):
+        for table in Scanner(detector).scan("a.log", chunk).tables:
+            table.time = Texts.of(f"{START + timedelta(seconds=n)}" for n in table.line.tolist())
+            report.add(table)
+    report.write(tmp_path / "page.html", "", [])
     page = visit(tmp_path / "page.html")
     assert page.locator("#count").inner_text().startswith("100,000 alerts")
     assert page.locator("*").count() < 3000

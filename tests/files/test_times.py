@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from bartizan.files.tables.times import parse_times
 from bartizan.files.times import parse_time
+from bartizan.native.texts import Texts
+from bartizan.web.logs.times import to_iso
 
 SPELLINGS = [
     "%Y-%m-%dT%H:%M:%S.%f%z",
@@ -44,3 +46,11 @@ def test_the_order_of_a_date_is_never_guessed(text, day):
 def test_any_text_is_a_time_or_none(text):
     assert parse_time(text) is None or parse_time(text).tzinfo
     assert parse_times(pl.Series([text]), False).len() == 1
+
+
+@given(st.lists(st.tuples(st.datetimes(), st.sampled_from([*SPELLINGS, "%H:%M:%S", "[%Y:%M:%S"]))))
+def test_a_logs_column_gives_what_each_of_its_times_does(pairs):
+    texts = [moment.replace(tzinfo=UTC).strftime(spelling) for moment, spelling in pairs]
+    texts += ["1740909600.5", "", "2025-03-02 10:61:00", "2025-03-02T10:07+01:02:03"]
+    times = (parse_time(text) for text in texts)
+    assert to_iso(Texts.of(texts)).tolist() == [time.isoformat() if time else "" for time in times]

@@ -8,8 +8,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from bartizan.native import cache, jit
+from bartizan.native import cache, jit, loader
 from bartizan.native.cache import kernel_folder, read_verified, write_with_checksum
+from bartizan.native.records import Longs
 
 
 def flip_bit(content, place):
@@ -29,7 +30,7 @@ DAMAGES = {
 }
 
 
-def marked(values):
+def marked(values: Longs) -> int:
     return values[0] + MARK
 
 
@@ -58,36 +59,39 @@ def test_a_folder_that_others_can_write_is_passed_over(find_folder, tmp_path):
 @pytest.fixture
 def run_afresh(tmp_path, monkeypatch):
     """Call an entry point that has only the disk to go by. Return whether it had to compile."""
-    monkeypatch.setattr(jit, "kernel_folder", lambda: tmp_path)
+    monkeypatch.setattr(loader, "kernel_folder", lambda: tmp_path)
 
-    def run(dtype=np.int64):
-        compiled = jit.entry_point(marked)
-        assert compiled(np.array([1, 1], dtype)) == MARK + 1
-        return bool(compiled.stats.cache_misses)
+    def run():
+        compiles = []
+        monkeypatch.setattr(loader, "before_compiling", [lambda: compiles.append(True)])
+        assert jit.entry_point(marked)(np.array([1, 1])) == MARK + 1
+        return bool(compiles)
 
     return run
 
 
-def test_each_signature_is_compiled_once(run_afresh):
-    assert [run_afresh(dtype) for dtype in (np.int64, np.int8) * 2] == [True, True, False, False]
+def test_a_kernel_is_compiled_once_for_each_processor(run_afresh, monkeypatch):
+    assert [run_afresh(), run_afresh()] == [True, False]
+    monkeypatch.setattr(loader, "processor", lambda: ("generic", ""))
+    assert [run_afresh(), run_afresh()] == [True, False]
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_kernel_is_rebuilt(run_afresh, tmp_path, damage):
     run_afresh()
-    (file,) = tmp_path.iterdir()
+    (file,) = tmp_path.glob("*.o")
     file.write_bytes(DAMAGES[damage](file.read_bytes()))
     assert [run_afresh(), run_afresh()] == [True, False]
 
 
 def test_a_kernel_that_cannot_be_kept_still_runs(run_afresh, tmp_path):
     run_afresh()
-    (file,) = tmp_path.iterdir()
+    (file,) = tmp_path.glob("*.o")
     file.unlink()
     file.mkdir()
     with pytest.warns(UserWarning, match="cannot keep a kernel"):
         assert run_afresh()
-    assert list(tmp_path.iterdir()) == [file]
+    assert list(tmp_path.glob("tests.*")) == [file]
 
 
 def test_every_flipped_bit_and_another_kernels_file_are_noticed(tmp_path):
@@ -103,7 +107,7 @@ def test_every_flipped_bit_and_another_kernels_file_are_noticed(tmp_path):
 
 def test_warm_mends_a_damaged_cache(bartizan, tmp_path):
     copy = shutil.copytree(kernel_folder(), tmp_path / kernel_folder().name)
-    for file in copy.glob("*.read_packets-*.nbc"):
+    for file in copy.glob("*._insert-*.o"):
         file.write_bytes(DAMAGES["truncated"](file.read_bytes()))
     environment = os.environ | {"BARTIZAN_CACHE": str(tmp_path)}
     mending, mended = (bartizan("warm", env=environment) for _ in range(2))

@@ -34,7 +34,7 @@ class FindingTable:
         known = self.field, self.attack, self.score, self.length
         columns = (one.tolist() for one in (*known, self.evidence, self.highlight, self.is_secret))
         for *row, evidence, highlight, is_secret in zip(*columns, strict=True):
-            yield Finding(*row) if is_secret else Finding(*row, evidence, tuple(highlight))
+            yield Finding(*row, *(() if is_secret else (evidence, tuple(highlight))))
 
 
 @dataclass

@@ -61,7 +61,7 @@ def _announce_compiling() -> None:
         later = "Later runs reuse them; `bartizan warm` does this ahead of time."
     else:
         later = "No private folder can keep them: set BARTIZAN_CACHE to one."
-    err.print(f"Compiling the kernels, which takes up to 20 s. {later}", soft_wrap=True)
+    err.print(f"Compiling the kernels, which takes about 30 s. {later}", soft_wrap=True)
 
 
 def _fail(error: BaseException) -> NoReturn:

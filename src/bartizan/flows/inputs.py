@@ -79,7 +79,9 @@ def _open_capture(
     is_live: bool,
 ) -> FlowTable:
     """A table of the flows that our meter makes from the packets that `read` gives."""
-    from bartizan.flows.capture.extract import FlowExtractor  # only captures need Numba
+    from bartizan.flows.capture.extract import (
+        FlowExtractor,  # only captures need the meter's kernels
+    )
 
     def make() -> Iterator[pl.DataFrame]:
         def files() -> _Files:

@@ -93,9 +93,10 @@ def _c_caller(name: str, parameters: list[Parameter], returns_none: bool) -> ir.
     """
     c_types: list[ir.Type] = []
     for parameter in parameters:
-        is_scalar = isinstance(parameter, Scalar)
-        kinds = [_SCALARS[parameter.kind][1]] if is_scalar else [_POINTER, _INTEGER]
-        c_types += kinds[: len(parameter.c_types)]
+        if isinstance(parameter, Scalar):
+            c_types.append(_SCALARS[parameter.kind][1])
+        else:
+            c_types += [_POINTER, _INTEGER][: len(parameter.c_types)]
     module = ir.Module()
     caller = ir.Function(module, ir.FunctionType(_INTEGER, c_types), SYMBOL)
     builder, given = ir.IRBuilder(caller.append_basic_block()), iter(caller.args)

@@ -62,7 +62,9 @@ class entry_point:  # noqa: N801 (it is used as a decorator)
 
         Finding an array's address takes longer than inspecting a short value.
         """
-        native = partial(self._native, *self._lower(self._parameters[:-1], arguments))
+        lowered = self._lower(self._parameters[:-1], arguments)
+        fixed = (c_type(value) for c_type, value in zip(self._c_types, lowered, strict=False))
+        native = partial(self._native, *fixed)
 
         def call(text: bytes, _kept_alive: object = arguments) -> int:
             result: int = native(text, len(text))
@@ -80,10 +82,13 @@ class entry_point:  # noqa: N801 (it is used as a decorator)
     def _parameters(self) -> list[Parameter]:
         return parameters_of(self._function)
 
+    @property
+    def _c_types(self) -> list[Any]:
+        return [c_type for parameter in self._parameters for c_type in parameter.c_types]
+
     @cached_property
     def _native(self) -> Callable[..., Any]:
-        c_types = (c_type for parameter in self._parameters for c_type in parameter.c_types)
-        return ctypes.CFUNCTYPE(ctypes.c_int64, *c_types)(loader.address_of(self._function))
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *self._c_types)(loader.address_of(self._function))
 
     def _lower(self, parameters: list[Parameter], arguments: tuple[Any, ...]) -> list[Any]:
         pairs = zip(parameters, arguments, strict=True)

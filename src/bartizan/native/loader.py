@@ -46,13 +46,14 @@ def target_machine() -> Any:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    target, (name, features) = llvm.Target.from_triple(llvm.get_process_triple()), _processor()
+    target, (name, features) = llvm.Target.from_triple(llvm.get_process_triple()), processor()
     relocation = "static" if target.name.startswith("x86") else "default"
     return target.create_target_machine(name, features, opt=3, reloc=relocation, jit=True)
 
 
 @cache
-def _processor() -> tuple[str, str]:
+def processor() -> tuple[str, str]:
+    """This processor's name and features, which compiled code is made for."""
     from llvmlite import binding as llvm
 
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
@@ -84,5 +85,5 @@ def _file_name(function: Callable[..., Any]) -> str:
 
     sources = source_digest(Path(function.__code__.co_filename)), source_digest(_COMPILER)
     tools = llvmlite.__version__, sys.version, os.environ.get("NUMBA_BOUNDSCHECK")
-    digest = hashlib.sha256(repr((sources, tools, sys.platform, _processor())).encode())
+    digest = hashlib.sha256(repr((sources, tools, sys.platform, processor())).encode())
     return f"{function.__module__}.{function.__name__}-{digest.hexdigest()[:16]}.o"

@@ -39,6 +39,8 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts)
 
+    __iter__ = None  # or Python would iterate by `__getitem__`; use `tolist`
+
     def __getitem__(self, rows: Any) -> "Texts":
         return Texts(self.data, self.starts[rows], self.ends[rows])
 

@@ -30,7 +30,7 @@ def character_at(text: Bytes, at: int) -> int:
     while is_continuation(text[at]):
         at -= 1
     lead = np.int64(text[at])
-    trailing = (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+    trailing = int(lead >= 0xC0) + int(lead >= 0xE0) + int(lead >= 0xF0)
     code = lead & 0x7F >> trailing
     for place in range(trailing):
         code = code << 6 | np.int64(text[at + 1 + place]) & 0x3F

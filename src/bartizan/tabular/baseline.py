@@ -28,7 +28,7 @@ _MINOR = 0.2  # a reason under this share of the strongest is dropped
 
 
 class BaselineCard(msgspec.Struct, frozen=True):
-    """The settings and training record of a baseline, as its `model.json` stores them."""
+    """An anomaly model's encoder, score weights, threshold and training record: `model.json`."""
 
     encoder: Encoder
     scaling: Literal["range", "log"]

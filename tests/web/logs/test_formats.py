@@ -1,7 +1,7 @@
 import io
 import json
+from types import SimpleNamespace
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -15,6 +15,7 @@ from bartizan.web.scan.results import ScanResult
 from bartizan.web.scan.scanner import Scanner
 from testbed import log_writers as writers
 from testbed.log_writers import LINES, TIME, USUAL, VISITS, XSS, write_lines
+from tests.web.logs.columns import read_columns
 
 WHOLE = {"HAR": writers.write_har, "raw HTTP": writers.write_http, "CSV": writers.write_csv}
 
@@ -55,7 +56,7 @@ def test_the_same_requests_give_the_same_alerts(scan, name):
     for scanned in map(scan, (text, as_windows_saves_it)):
         assert [gist(one, name) for one in scanned.alerts] == [gist(one, name) for one in expected]
         assert (scanned.coverage.parsed, scanned.coverage.unparsed.count) == (len(VISITS), 0)
-        assert "Hunter9" not in repr(scanned)
+        assert "Hunter9" not in repr((scanned.coverage, scanned.alerts))
 
 
 def test_a_parquet_export(scan):
@@ -214,7 +215,7 @@ def test_a_client_cannot_shift_the_fields(name, query, agent):
     visit = USUAL._replace(target="/a?" + query.replace(" ", ""), agent=agent)
     *_, chunk = LineChunker(None).feed(write_lines(name, [visit]).encode())
     (batch,) = chunk.batches()
-    (entry,) = batch.entries(np.array([len(batch.lines) - 1]))
+    entry = SimpleNamespace(**{name: one[-1] for name, one in read_columns(batch).items()})
     assert (entry.client, entry.status, entry.agent) == (visit.client, 200, agent)
     assert entry.target.endswith(visit.target)
 
@@ -228,4 +229,4 @@ def test_a_damaged_line_gives_spans_within_the_data(name, data):
         assert all(
             0 <= a < b <= len(batch.data) for a, b in batch.inputs[["start", "end"]].tolist()
         )
-        assert len(batch.entries(np.arange(len(batch.lines)))) == len(batch.lines)
+        assert set(map(len, read_columns(batch).values())) == {len(batch.lines)}

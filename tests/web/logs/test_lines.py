@@ -1,18 +1,19 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bartizan.web.logs.batches import parse
+from tests.web.logs.columns import read_columns
 
 HEAD = '192.0.2.1 - - [02/Mar/2025:10:00:00 +0100] "'
 
 
 def entry(line):
     (batch,) = parse(line if isinstance(line, bytes) else line.encode())
-    return batch.entries(np.array([0]))[0]
+    return SimpleNamespace(**{name: one[0] for name, one in read_columns(batch).items()})
 
 
 def nginx_escape(text):

@@ -5,11 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bartizan import Detector
+from bartizan import Detector, InputError
+from bartizan.native.texts import Texts
 from bartizan.web.payload.secrets import Secrets
 
 XSS = "<svg onload=alert(2)>"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Hunter9-x_Z"
+
+
+def evidence_under(detector, name):
+    return detector.check_url(f"/?{name}={quote(XSS)}").findings[0].evidence
 
 
 @pytest.mark.parametrize(
@@ -19,13 +24,13 @@ JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Hunter9-x_Z"
         *("cardnumber", "accesskeyid", "keyid", "pwdhash", "authcode", "pinno", "cardholder"),
     ],
 )
-def test_secret_names(name):
-    assert Secrets().is_secret(name)
+def test_secret_names(detector, name):
+    assert evidence_under(detector, name) is None
 
 
 @pytest.mark.parametrize("name", ["q", "keyword", "author", "passenger", "sidebar", "design"])
-def test_ordinary_names(name):
-    assert not Secrets().is_secret(name)
+def test_ordinary_names(detector, name):
+    assert evidence_under(detector, name) == XSS
 
 
 @pytest.mark.parametrize(
@@ -142,3 +147,26 @@ def test_the_list_can_be_replaced_but_cookies_stay_secret():
         finding.field: finding.evidence for finding in detector.check_request(request).findings
     }
     assert shown == {"query.my_iban": None, "query.token": XSS, "cookie.a": None}
+
+
+def test_a_listed_word_of_any_script_is_found_in_any_case():
+    secrets = Secrets(["пароль"])
+    assert secrets.mask("/?мойПАРОЛЬ=a&парол=b") == "/?мойПАРОЛЬ=[redacted]&парол=b"
+
+
+def test_too_many_secret_names_are_refused():
+    with pytest.raises(InputError, match="secret names may have"):
+        Secrets(f"name{number}" for number in range(5000))
+
+
+PIECES = ["a=1", "&", "token", "=", "/", "%2F", "%25", "%FF", "%uD800", "é", "😀", " ", "aB3", JWT]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=5))
+def test_a_column_is_masked_as_each_of_its_texts_is(texts):
+    secrets = Secrets(["a", "token"])
+    assert secrets.mask_all(Texts.of(texts * 2)).tolist() == list(map(secrets.mask, texts * 2))
+
+
+def test_the_text_that_grows_most_fits():
+    assert Secrets(["a"]).mask("&a=1" * 5000) == "&a=[redacted]" * 5000

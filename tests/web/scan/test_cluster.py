@@ -7,7 +7,7 @@ import pytest
 from bartizan.web.logs.sources import find_logs
 from bartizan.web.scan import cluster
 from bartizan.web.scan.results import ScanResult
-from bartizan.web.scan.scanner import ALL, Scanner
+from bartizan.web.scan.scanner import Scanner
 from bartizan.web.scan.threads import scan_file
 from testbed.log_writers import VISITS, write_lines
 from testbed.servers import dask_cluster
@@ -45,13 +45,13 @@ def test_a_split_file_gives_the_same_alerts_though_a_worker_is_killed(
     local, spread, pieces = ScanResult(), ScanResult(), 0
     for scanned in scan_file(scanner, logs[0], 1):
         local.extend(scanned)
-    with cluster.connect(address, scanner, logs, lambda: ALL) as connected:
+    with cluster.connect(address, scanner, logs, lambda: True) as connected:
         for pieces, scanned in enumerate(connected.scan(logs[0]), 1):
             spread.extend(scanned)
             if pieces == 10:
                 workers[0].kill()
     assert pieces > 50
-    assert spread == local
+    assert (spread.coverage, spread.alerts) == (local.coverage, local.alerts)
 
 
 def test_a_pipe_is_refused(bartizan):

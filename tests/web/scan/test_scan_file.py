@@ -140,7 +140,22 @@ def test_an_empty_file_is_fine(scan):
 def test_alerts_that_are_only_counted_add_up_to_the_same(detector, log_line):
     targets = (f"/{n % 3}{ATTACK}" if n % 2 else "/?f=../../etc/passwd&token=a" for n in range(40))
     chunk, *_ = LineChunker(None).feed("".join(map(log_line, targets)).encode())
-    detailed, brief = (Scanner(detector).scan("", chunk, most) for most in (100, 5))
-    assert brief.alerts == detailed.alerts[:5]
-    rest = detailed.alerts[5:]
-    assert brief.counted == Counter((one.attack, one.client, one.path, one.status) for one in rest)
+    scanned = Scanner(detector).scan("", chunk)
+    alerts, counted = scanned.alerts, Counter()
+    scanned.drop_details()
+    for *group, count in scanned.groups:
+        counted[tuple(group)] += count
+    assert (scanned.only_counted, scanned.alerts) == (40, [])
+    assert counted == Counter(
+        (heading, key, one.status)
+        for one in alerts
+        for heading, key in {"Class": one.attack, "Client": one.client, "Path": one.path}.items()
+    )
+
+
+def test_more_findings_than_the_kernel_has_room_for_all_arrive(scan, log_line):
+    query = "&".join(f"p{n}=%3Csvg+onload=f()%3E" for n in range(20))
+    alerts, _ = scan("".join(log_line(f"/{line}?{query}") for line in range(1500)))
+    assert [(one.line, one.path) for one in alerts] == [(n + 1, f"/{n}") for n in range(1500)]
+    assert len({one.findings for one in alerts}) == 1
+    assert len(alerts[0].findings) == 16

@@ -13,10 +13,10 @@ from bartizan.errors import InputError
 
 if TYPE_CHECKING:
     from bartizan.learn.flows.baseline import BaselineSample
-    from bartizan.learn.tabular.bigan.thresholds import Calibration
+    from bartizan.learn.tabular.bigan.thresholds import ThresholdReport
 
 
-def _explain(sample: "BaselineSample", calibration: "Calibration") -> None:
+def _explain(sample: "BaselineSample", calibration: "ThresholdReport") -> None:
     if sample.labelled_attacks:
         attacks = counted(sample.labelled_attacks, "row")
         left_out = f"Left out {attacks} that {sample.label!r} calls attacks."

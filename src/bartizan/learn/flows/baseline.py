@@ -18,7 +18,7 @@ from bartizan.learn.loop import OnProgress
 from bartizan.learn.tabular.adversarial import ROUNDS_PER_CALL
 from bartizan.learn.tabular.bigan.baseline import fit_baseline
 from bartizan.learn.tabular.bigan.presets import PRESETS
-from bartizan.learn.tabular.bigan.thresholds import Calibration, calibrate, hold_out
+from bartizan.learn.tabular.bigan.thresholds import ThresholdReport, calibrate, hold_out
 from bartizan.native.records import Array
 from bartizan.tabular.baseline import Baseline
 from bartizan.tabular.labels import is_attack
@@ -113,7 +113,7 @@ def learn_baseline(
     false_alarm_rate: float,
     intrusions: Dataset | None,
     report: OnProgress,
-) -> tuple[Baseline, Calibration]:
+) -> tuple[Baseline, ThresholdReport]:
     """Train on most of the sample, and set the threshold on the rest."""
     preset, done = PRESETS[preset_name], count(ROUNDS_PER_CALL, ROUNDS_PER_CALL)
     is_held = hold_out(sample.features.height, seed, sample.times)

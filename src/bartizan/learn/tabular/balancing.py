@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 from imblearn.over_sampling import SMOTE
 
-from bartizan.learn.tabular.gan.presets import Preset, Variant
+from bartizan.learn.tabular.gan.presets import GANPreset, Variant
 from bartizan.learn.tabular.gan.sampler import GANSampler
 from bartizan.native.records import Array
 from bartizan.tabular.classifier import matrix_arguments
@@ -52,7 +52,7 @@ class TrainingSet:
     matrix: Array
     labels: Array
     variant: Variant
-    preset: Preset
+    preset: GANPreset
     seed: int
 
     def shortfall(self, fill: float) -> dict[int, int]:

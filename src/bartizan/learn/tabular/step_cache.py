@@ -19,9 +19,9 @@ import jax
 import jaxlib.version
 import optax
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
-from llvmlite import binding as llvm
 
 from bartizan.native.cache import kernel_folder, read_verified, source_digest, write_with_checksum
+from bartizan.native.loader import processor
 
 MAX_STEPS = 32  # of a few megabytes each
 _SUFFIX = ".xla"
@@ -62,11 +62,10 @@ def _describe_surroundings() -> str:
     """All that shapes the machine code, apart from the step itself."""
     versions = sys.version, jax.__version__, jaxlib.version.__version__, optax.__version__
     options = sorted(jax.config.values.items()), os.environ.get("XLA_FLAGS")
-    processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     # XLA divides sums among its threads, so their number affects the rounding.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     threads = cores, os.environ.get("PJRT_NPROC"), os.environ.get("NPROC")
-    return repr((versions, options, sys.platform, processor, threads))
+    return repr((versions, options, sys.platform, processor(), threads))
 
 
 @lru_cache(MAX_STEPS)

@@ -11,7 +11,7 @@ from bartizan.learn.loop import OnProgress, fit
 from bartizan.learn.web import objective
 from bartizan.learn.web.batches import BatchPacker
 from bartizan.learn.web.gcn import GCN
-from bartizan.learn.web.presets import Preset
+from bartizan.learn.web.presets import GCNPreset
 from bartizan.learn.web.rows import BENIGN, GENERATED
 from bartizan.learn.web.samples import Sample, draw_chances
 from bartizan.learn.web.tokenise import Tokens, tokenise
@@ -57,7 +57,7 @@ class _HardSampleWeights:
     """
 
     def __init__(
-        self, samples: Sequence[Sample], fields: list[bytes], preset: Preset, draws: Array
+        self, samples: Sequence[Sample], fields: list[bytes], preset: GCNPreset, draws: Array
     ) -> None:
         """`draws` is how often each sample would be drawn in an epoch."""
         self._preset, self._fields = preset, pack(fields, Kind.TEXT.value)
@@ -94,7 +94,7 @@ def _subsample(tokens: Tokens, ids: Array, random: np.random.Generator) -> tuple
 
 
 def fit_epochs(
-    samples: Sequence[Sample], preset: Preset, seed: int, steps: int | None, progress: OnProgress
+    samples: Sequence[Sample], preset: GCNPreset, seed: int, steps: int | None, progress: OnProgress
 ) -> Iterator[Checkpoint]:
     """Train a network, and yield it before the first epoch and after each one."""
     random, architecture = np.random.default_rng(seed), preset.architecture

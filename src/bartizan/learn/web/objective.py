@@ -10,7 +10,7 @@ import optax
 
 from bartizan.learn.web.batches import NO_SAMPLE, Batch
 from bartizan.learn.web.gcn import GCN, read_out
-from bartizan.learn.web.presets import Preset
+from bartizan.learn.web.presets import GCNPreset
 from bartizan.learn.web.rows import BENIGN, LABELS
 from bartizan.web.payload.weights import ATTACKS, CLASSES, NEVER, Architecture
 
@@ -33,7 +33,7 @@ def _loss(network: GCN, batch: Batch, architecture: Architecture) -> jax.Array:
     return jnp.mean(detection + _CLASSIFICATION_WEIGHT * classification, where=labels != NO_SAMPLE)
 
 
-def _optimiser(preset: Preset, steps: int) -> optax.GradientTransformation:
+def _optimiser(preset: GCNPreset, steps: int) -> optax.GradientTransformation:
     schedule = optax.warmup_cosine_decay_schedule(0, preset.learning_rate, steps // 30, steps + 1)
     if not preset.enrich:
         return optax.adam(schedule)
@@ -43,7 +43,7 @@ def _optimiser(preset: Preset, steps: int) -> optax.GradientTransformation:
 
 
 def prepare(
-    network: GCN, preset: Preset, steps: int
+    network: GCN, preset: GCNPreset, steps: int
 ) -> tuple[State, Callable[[State, Batch], tuple[State, jax.Array]]]:
     """Return the first state, and the compiled step."""
     optimiser = _optimiser(preset, steps)

@@ -8,7 +8,7 @@ from bartizan.web.payload.weights import ATTACKS, Architecture
 
 
 @dataclass(frozen=True)
-class Preset:
+class GCNPreset:
     """The size of a network, and the settings that it is trained with."""
 
     architecture: Architecture
@@ -35,7 +35,7 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(
+    "default": GCNPreset(
         Architecture(reading="fields", readout="max", window=4, attacks=ATTACKS),
         features=32,
         width=32,
@@ -57,7 +57,7 @@ PRESETS = {
         min_steps=300,
         learning_rate=6e-3,
     ),
-    "paper": Preset(
+    "paper": GCNPreset(
         Architecture(reading="paper", readout="mean", window=20, attacks=("xss",)),
         features=300,
         width=20,

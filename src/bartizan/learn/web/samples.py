@@ -19,7 +19,7 @@ _DIGITS = re.compile(rb"\d+")
 
 
 class Sample(NamedTuple):
-    """Decoded fields with one label. For an attack, at least one of them holds the payload."""
+    """One training example: a benign field, or the fields of an attack, one with its payload."""
 
     fields: tuple[bytes, ...]
     label: str

@@ -12,7 +12,7 @@ from bartizan.learn.loop import OnProgress
 from bartizan.learn.web.augment import crop_long_benign, variants
 from bartizan.learn.web.fitting import fit_epochs
 from bartizan.learn.web.generate import generate_rows
-from bartizan.learn.web.presets import PRESETS, Preset
+from bartizan.learn.web.presets import PRESETS, GCNPreset
 from bartizan.learn.web.rows import ANY_ATTACK, BENIGN
 from bartizan.learn.web.samples import Sample, distinct_fields, samples_from_rows
 from bartizan.web.detector.model import EVEN_ODDS, Card, Model
@@ -31,7 +31,7 @@ def _common_words(rows: pl.DataFrame) -> list[str]:
 class Trainer:
     """Trains uncalibrated models with one preset and seed."""
 
-    preset: Preset = PRESETS["default"]
+    preset: GCNPreset = PRESETS["default"]
     seed: int = 0
     steps: int | None = None  # by default, as many as the data's size asks for
     progress: OnProgress = lambda *_: None

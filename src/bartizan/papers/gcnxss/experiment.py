@@ -17,7 +17,7 @@ from bartizan.papers.gcnxss.graphs import GraphBuilder, embed
 from bartizan.papers.gcnxss.methods import (
     GCNXSS,
     PAPER,
-    Classifier,
+    TimedDetector,
     fit_methods,
     fit_paper,
     from_checkpoint,
@@ -37,7 +37,9 @@ def _measure(flagged: Array, rows: pl.DataFrame) -> Figures:
     return rates(flagged, rows["attack"].to_numpy(), _MEASURES)
 
 
-def _compare(title: str, note: str, methods: Mapping[str, Classifier], rows: pl.DataFrame) -> Table:
+def _compare(
+    title: str, note: str, methods: Mapping[str, TimedDetector], rows: pl.DataFrame
+) -> Table:
     size = f"{rows.height:,} rows, of which {rows['attack'].sum():,} are XSS."
     figures = {name: _measure(flag(rows["text"]), rows) for name, flag in methods.items()}
     return Table(title, f"{size} {note}", figures)
@@ -87,7 +89,7 @@ def _probe(untrained: Checkpoint, training: pl.DataFrame, test: pl.DataFrame) ->
     return Table("Does it cluster by itself?", note, figures, plots=plots)
 
 
-def _times(methods: Mapping[str, Classifier], final: Checkpoint, texts: pl.Series) -> Table:
+def _times(methods: Mapping[str, TimedDetector], final: Checkpoint, texts: pl.Series) -> Table:
     builder = GraphBuilder(assemble(PAPER.architecture, final.export()))
 
     def microseconds(work: Callable[[], object]) -> float:

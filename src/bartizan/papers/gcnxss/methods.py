@@ -23,7 +23,7 @@ PAPER = PRESETS["paper"]
 
 
 @dataclass(frozen=True)
-class Classifier:
+class TimedDetector:
     """A trained detector in two timed steps: `prepare` makes its inputs, and `flag` decides."""
 
     flag: Callable[[Any], Array]
@@ -33,12 +33,14 @@ class Classifier:
         return self.flag(self.prepare(texts))
 
 
-def _from_model(model: Model) -> Classifier:
+def _from_model(model: Model) -> TimedDetector:
     detector = Detector(model)
-    return Classifier(lambda texts: detector.check_urls(texts)["attack"].is_not_null().to_numpy())
+    return TimedDetector(
+        lambda texts: detector.check_urls(texts)["attack"].is_not_null().to_numpy()
+    )
 
 
-def from_checkpoint(checkpoint: Checkpoint) -> Classifier:
+def from_checkpoint(checkpoint: Checkpoint) -> TimedDetector:
     return _from_model(Model(Card(PAPER.architecture, EVEN_ODDS), checkpoint.export()))
 
 
@@ -56,7 +58,7 @@ def slow_rows(context: RunContext) -> int:
 
 def fit_methods(
     final: Checkpoint, urls: pl.DataFrame, context: RunContext, stage: str
-) -> dict[str, Classifier]:
+) -> dict[str, TimedDetector]:
     """Train the detectors that GCNXSS is compared with, and return them after GCNXSS itself.
 
     `final` is the trained GCNXSS. `urls` must be in random order, since slow methods learn from
@@ -64,22 +66,22 @@ def fit_methods(
     """
     sample = urls.head(slow_rows(context))
 
-    def default() -> Classifier:
+    def default() -> TimedDetector:
         steps = context.pick(None, PRESETS["default"].min_steps)
         return _from_model(train(for_training(urls), seed=context.seed, steps=steps)[0])
 
-    def lstm() -> Classifier:
+    def lstm() -> TimedDetector:
         model = DeepXSS.train(sample, context.pick(800, 60), context.seed)
-        return Classifier(model.flag, model.prepare)
+        return TimedDetector(model.flag, model.prepare)
 
-    def classical(name: str) -> Classifier:
+    def classical(name: str) -> TimedDetector:
         rows = sample if name in SLOW else urls
         model = BASELINES[name](context.seed).fit(features(rows["text"]), rows["attack"])
-        return Classifier(model.predict, features)
+        return TimedDetector(model.predict, features)
 
     networks = {"GCN, default preset": default, "DeepXSS LSTM": lstm}
     methods = {GCNXSS: from_checkpoint(final)}
     for name in context.track(stage, [*networks, *BASELINES]):
         methods[name] = networks[name]() if name in networks else classical(name)
-    rule = Classifier(lambda texts: has_query(texts).to_numpy(), pl.Series)
+    rule = TimedDetector(lambda texts: has_query(texts).to_numpy(), pl.Series)
     return methods | {"Has a ?": rule}

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import OneClassSVM
 
 from bartizan.learn.tabular.bigan.baseline import fit_baseline
-from bartizan.learn.tabular.bigan.presets import PRESETS, Preset
+from bartizan.learn.tabular.bigan.presets import PRESETS, BiGANPreset
 from bartizan.native.records import Array
 from bartizan.papers.reproduction import RunContext
 from bartizan.papers.wbigan.anogan import AnoGAN
@@ -33,7 +33,7 @@ class Method:
     scores_slowly: bool = False
 
 
-def _bigan(preset: Preset, rows: pl.DataFrame, context: RunContext) -> Scorer:
+def _bigan(preset: BiGANPreset, rows: pl.DataFrame, context: RunContext) -> Scorer:
     model = fit_baseline(rows, replace(preset, steps=context.pick(preset.steps, 200)), context.seed)
     return lambda rows: model.score(model.card.encoder.encode(rows))
 

@@ -56,7 +56,7 @@ def _fits(layout: Layout, sample: bytes, needs_time: bool = False) -> bool:
         statuses = batch.lines["spans"][:, Role.STATUS, 1]  # the combined parser keeps no such span
         is_json = batch.data[batch.lines["spans"][:, Role.RAW, 0]] == ord("{")
         found = np.flatnonzero((statuses > 0) & ~is_json)
-        if any(batch.times(found)) if needs_time else len(found):
+        if batch.times(found).lengths.any() if needs_time else len(found):
             return True
     return False
 

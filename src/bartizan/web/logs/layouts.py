@@ -7,7 +7,7 @@ from functools import lru_cache
 from bartizan.errors import InputError
 from bartizan.native.records import Array, allocate
 from bartizan.web.logs.formats import APACHE_DIRECTIVES, role_of
-from bartizan.web.logs.parse.columns import MAX_COLUMNS, MAX_ENDING, Columns
+from bartizan.web.logs.parse.by_template import MAX_COLUMNS, MAX_ENDING, Columns
 from bartizan.web.logs.parse.line import Role
 from bartizan.web.payload.chars import PERCENT_ESCAPE
 from bartizan.web.payload.decode import STRING_ESCAPES

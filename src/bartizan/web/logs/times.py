@@ -9,7 +9,7 @@ from bartizan.native.texts import Texts, join
 
 # The least and the greatest of each byte in a clock's minutes and seconds.
 _LEAST, _GREATEST = np.frombuffer(b":00:00", np.uint8), np.frombuffer(b":59:59", np.uint8)
-_COLON, _ZERO = b":0"
+_COLON, _ZERO, _PLUS, _DASH = b":0+-"
 _SIZE, _PLACE_IN_ISO = len(_LEAST), len("2025-03-02T10")
 
 
@@ -37,7 +37,11 @@ def _find_minutes(data: Bytes, starts: Longs, ends: Longs, marks: Longs) -> None
     """Find each text's first `:MM:SS` with no more of a clock after it, or else the text's end."""
     for row in range(len(starts)):
         marks[row] = end = ends[row]
+        has_clock = False
         for at in range(starts[row], end - _SIZE + 1):
+            if data[at] in (_PLUS, _DASH) and has_clock:  # a zone may have seconds too
+                break
+            has_clock |= data[at] == _COLON
             place = 0
             while place < _SIZE and _LEAST[place] <= data[at + place] <= _GREATEST[place]:
                 place += 1

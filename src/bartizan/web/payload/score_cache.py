@@ -15,7 +15,7 @@ _SLOTS = 1 << 12
 _MAX_LENGTH = 236
 
 
-class Entry:
+class HeaderScore:
     """One cached text and its score."""
 
     text: Annotated[Bytes, np.uint8, _MAX_LENGTH]
@@ -29,7 +29,7 @@ class Entry:
 class ScoreCache:
     """A fixed table of recent header scores. A new text replaces the one in its slot."""
 
-    entries: Annotated[Array, layout(Entry), _SLOTS]
+    entries: Annotated[Array, layout(HeaderScore), _SLOTS]
     enabled: Bool
 
 
@@ -40,18 +40,18 @@ def admits(score_cache: ScoreCache, field: Field) -> bool:
 
 
 @kernel
-def entry_for(score_cache: ScoreCache, text: Bytes, field: Field) -> Entry:
+def entry_for(score_cache: ScoreCache, text: Bytes, field: Field) -> HeaderScore:
     """Return the slot for the field's text, which may hold another text."""
     start, end = span_of(field)
     digest = 0
     for offset in range(end - start):  # a weighted sum, because LLVM can vectorise one
         digest += text[np.uint64(start + offset)] * (offset * offset + 97)
-    entry: Entry = score_cache.entries[digest & _SLOTS - 1]
+    entry: HeaderScore = score_cache.entries[digest & _SLOTS - 1]
     return entry
 
 
 @kernel
-def recall(entry: Entry, text: Bytes, field: Field) -> bool:
+def recall(entry: HeaderScore, text: Bytes, field: Field) -> bool:
     """Give the field its remembered score, and return whether there was one."""
     start, end = span_of(field)
     difference = entry.length ^ end - start
@@ -65,7 +65,7 @@ def recall(entry: Entry, text: Bytes, field: Field) -> bool:
 
 
 @kernel
-def remember(entry: Entry, text: Bytes, field: Field) -> None:
+def remember(entry: HeaderScore, text: Bytes, field: Field) -> None:
     start, end = span_of(field)
     for offset in range(end - start):
         entry.text[offset] = text[np.uint64(start + offset)]

@@ -41,6 +41,9 @@ class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
 
     It applies where all that it states holds. In `path` and `field`, `*` stands for any text.
 
+    Guards and scans both match it through `Policy.exclusions`, so a new criterion must be known
+    for a live request and for a log's line.
+
     Attributes:
         path: Decoded, and without the query.
         methods: Any, if empty.

@@ -61,7 +61,7 @@ class Worker:
         if hasattr(signal, "SIGHUP"):  # it is meant for the supervisor
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
         Thread(target=self._watch_supervisor, daemon=True).start()
-        gc.freeze()  # or each full collection would walk all of Numba, and stall every request
+        gc.freeze()  # or each full collection would walk every module, and stall every request
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def _start_logging(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.vq import kmeans2
 
-from bartizan.learn.tabular.bigan.presets import Preset
+from bartizan.learn.tabular.bigan.presets import BiGANPreset
 from bartizan.learn.tabular.bigan.trainer import train_bigan
 from bartizan.native.records import Array
 from bartizan.tabular.anomaly import AnomalyScorer, Standardiser, Terms
@@ -26,7 +26,7 @@ _LEAST_SHARE = 0.02
 _TINY = 1e-6
 
 
-def fit_standardiser(encoder: Encoder, matrix: Array, preset: Preset) -> Standardiser:
+def fit_standardiser(encoder: Encoder, matrix: Array, preset: BiGANPreset) -> Standardiser:
     scaler = Scaler.fit(encoder, matrix, preset.scaling)
     scaled = scaler.scale(matrix)
     median, spread = np.median(scaled, axis=0), scaled.std(axis=0) + _MIN_SPREAD
@@ -61,7 +61,7 @@ def _summarise_codes(network: BiGAN, rows: Array, random: np.random.Generator) -
 
 def fit_baseline(
     features: pl.DataFrame,
-    preset: Preset,
+    preset: BiGANPreset,
     seed: int,
     advance: Callable[[], None] = lambda: None,
     one_sided: Collection[str] = (),

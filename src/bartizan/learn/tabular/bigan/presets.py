@@ -7,7 +7,7 @@ from bartizan.tabular.anomaly import Terms
 
 
 @dataclass(frozen=True)
-class Preset:
+class BiGANPreset:
     """A BiGAN's layer sizes, how it is trained, and how its score is weighted."""
 
     scaling: Literal["range", "log"]  # `log` is also standardised, and its tails are softened
@@ -30,7 +30,7 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(
+    "default": BiGANPreset(
         scaling="log",
         latent=32,
         encoder=(64,),
@@ -48,7 +48,7 @@ PRESETS = {
         terms=Terms(1, 0.05, 0.1, from_prototype=0.75, from_codes=1.5, from_median=0.5),
         relative_terms=True,
     ),
-    "paper": Preset(
+    "paper": BiGANPreset(
         scaling="range",
         latent=32,
         encoder=(64,),

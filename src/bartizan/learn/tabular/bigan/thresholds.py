@@ -31,7 +31,7 @@ def by_known_intrusions(normal: Array, intrusions: Array) -> float:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ThresholdReport:
     """What a baseline's threshold does to the rows that it was set on."""
 
     held_out: int  # the number of ordinary rows
@@ -41,7 +41,7 @@ class Calibration:
 
 def calibrate(
     model: Baseline, ordinary: pl.DataFrame, rate: float, intrusions: Array | None = None
-) -> tuple[Baseline, Calibration]:
+) -> tuple[Baseline, ThresholdReport]:
     """Set the threshold that flags `rate` of the ordinary rows or, given the scores of known
     intrusions, the threshold that best separates those from the ordinary rows.
 
@@ -57,4 +57,4 @@ def calibrate(
     flagged = int((normal >= threshold).sum())
     expected = (flagged + 1) / (len(normal) + 1)
     card = msgspec.structs.replace(model.card, threshold=threshold, false_alarm_rate=expected)
-    return replace(model, card=card), Calibration(len(normal), flagged, found)
+    return replace(model, card=card), ThresholdReport(len(normal), flagged, found)

@@ -18,7 +18,7 @@ from bartizan.learn.tabular.adversarial import (
     descend,
     generator_loss,
 )
-from bartizan.learn.tabular.bigan.presets import Preset
+from bartizan.learn.tabular.bigan.presets import BiGANPreset
 from bartizan.learn.tabular.step_cache import cached_step
 from bartizan.native.records import Array
 from bartizan.tabular import mlp
@@ -55,7 +55,9 @@ def _dropout(rate: float, key: jax.Array) -> Callable[[Tensor], Tensor]:
     return drop
 
 
-def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[Tensor, Tensor]:
+def _pairs(
+    model: BiGAN, real: Tensor, preset: BiGANPreset, key: jax.Array
+) -> tuple[Tensor, Tensor]:
     """The pairs that the critic must tell apart: (x, E(x)) and (G(z), z)."""
     code_key, dropout_key = jax.random.split(key)
     codes = jax.random.normal(code_key, (len(real), preset.latent))
@@ -64,7 +66,9 @@ def _pairs(model: BiGAN, real: Tensor, preset: Preset, key: jax.Array) -> tuple[
     return encoded, mlp.join(mlp.apply(model.generator, codes, LEAK, dropout), codes)
 
 
-def _critic_function(critic: MLP, preset: Preset, key: jax.Array) -> Callable[[Tensor], Tensor]:
+def _critic_function(
+    critic: MLP, preset: BiGANPreset, key: jax.Array
+) -> Callable[[Tensor], Tensor]:
     return partial(mlp.apply, critic, leak=LEAK, dropout=_dropout(preset.dropout, key))
 
 
@@ -79,7 +83,7 @@ def _rebuilding_loss(model: BiGAN, real: Tensor, noisy: Tensor, trim: float) -> 
 
 
 @partial(jax.jit, static_argnums=0)
-def _train_rounds(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_State, jax.Array]:
+def _train_rounds(preset: BiGANPreset, state: _State, rounds: _Rounds) -> tuple[_State, jax.Array]:
     """Return the state after some rounds of training, and the losses in each."""
     optimiser = optax.adam(preset.learning_rate, *_BETAS)
     pace = min(max(1 - preset.averaging, 10 / preset.steps), 1)  # a short run must forget its start
@@ -124,7 +128,7 @@ def _train_rounds(preset: Preset, state: _State, rounds: _Rounds) -> tuple[_Stat
 
 
 def _draw_batches(
-    rows: Array, features: Array, preset: Preset, random: np.random.Generator
+    rows: Array, features: Array, preset: BiGANPreset, random: np.random.Generator
 ) -> Iterator[_Rounds]:
     shape = ROUNDS_PER_CALL, preset.critic_steps, preset.batch
     for _ in range(0, preset.steps, ROUNDS_PER_CALL):
@@ -138,7 +142,7 @@ def _draw_batches(
 def train_bigan(
     rows: Array,
     features: Array,
-    preset: Preset,
+    preset: BiGANPreset,
     random: np.random.Generator,
     advance: Callable[[], None] = lambda: None,
 ) -> BiGAN:

@@ -22,7 +22,7 @@ VARIANTS = {
 
 
 @dataclass(frozen=True)
-class Preset:
+class GANPreset:
     """A GAN's layer sizes, how it is trained, and which of its rows are kept."""
 
     scaling: Literal["range", "rank"]  # a range is the whole table's; ranks are each class's own
@@ -42,7 +42,7 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset(
+    "default": GANPreset(
         scaling="rank",
         hidden=(64, 64),
         leak=0.2,
@@ -56,7 +56,7 @@ PRESETS = {
         blur=0.3,
         repeated=0.5,
     ),
-    "paper": Preset(
+    "paper": GANPreset(
         scaling="range",
         hidden=(128, 256, 512),
         leak=0,

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from bartizan.learn.tabular.gan.presets import Preset, Variant
+from bartizan.learn.tabular.gan.presets import GANPreset, Variant
 from bartizan.learn.tabular.gan.trainer import GAN, train_gan
 from bartizan.native.records import Array
 from bartizan.tabular.encoder import Encoder
@@ -42,7 +42,7 @@ class GANSampler:
         labels: Array,
         rare: Iterable[int],
         variant: Variant,
-        preset: Preset,
+        preset: GANPreset,
         seed: int,
     ) -> None:
         self._preset, self._random = preset, np.random.default_rng(seed)

@@ -19,7 +19,7 @@ from bartizan.learn.tabular.adversarial import (
     descend,
     generator_loss,
 )
-from bartizan.learn.tabular.gan.presets import Preset, Variant
+from bartizan.learn.tabular.gan.presets import GANPreset, Variant
 from bartizan.learn.tabular.step_cache import cached_step
 from bartizan.native.records import Array
 from bartizan.tabular import mlp
@@ -66,13 +66,13 @@ def _criticise(critic: MLP, rows: Tensor, condition: Condition, leak: float) -> 
     return mlp.apply(critic, _conditioned(rows, condition), leak)[:, 0]
 
 
-def _optimiser(preset: Preset) -> optax.GradientTransformation:
+def _optimiser(preset: GANPreset) -> optax.GradientTransformation:
     return optax.adam(preset.learning_rate, *preset.betas)
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _train_rounds(
-    preset: Preset,
+    preset: GANPreset,
     loss: Loss,
     by_class: Condition,
     networks: tuple[TrainState, TrainState],
@@ -148,7 +148,7 @@ class GAN:
 
 
 def _draw_batches(
-    classes: Sequence[Array], preset: Preset, random: np.random.Generator
+    classes: Sequence[Array], preset: GANPreset, random: np.random.Generator
 ) -> Iterator[_Rounds]:
     """Yield training batches. Every class is drawn equally often, however few its rows."""
     rows, sizes = np.concatenate(classes), np.array([len(members) for members in classes])
@@ -162,7 +162,7 @@ def _draw_batches(
 
 
 def train_gan(
-    classes: Sequence[Array], variant: Variant, preset: Preset, random: np.random.Generator
+    classes: Sequence[Array], variant: Variant, preset: GANPreset, random: np.random.Generator
 ) -> GAN:
     """Fit one model to the scaled rows of each class."""
     labels = np.eye(len(classes), len(classes) * variant.conditional, dtype=np.float32)

@@ -5,7 +5,7 @@ from typing import Annotated
 from bartizan.native.hash_table import HashTable
 from bartizan.native.jit import entry_point, inlined, kernel
 from bartizan.native.records import Array, Bytes, Span, layout
-from bartizan.web.logs.parse.columns import Columns, read_columns
+from bartizan.web.logs.parse.by_template import Columns, read_columns
 from bartizan.web.logs.parse.combined import read_combined
 from bartizan.web.logs.parse.json import read_json
 from bartizan.web.logs.parse.line import (
