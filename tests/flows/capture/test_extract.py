@@ -1,8 +1,11 @@
 import gzip
 import statistics
 import struct
+from base64 import b64encode
 from contextlib import suppress
 from datetime import UTC, datetime
+from hashlib import sha1
+from ipaddress import ip_address
 
 import polars as pl
 import pytest
@@ -226,3 +229,31 @@ def test_the_command_on_a_pipe(bartizan, tmp_path, suffix):
         "flows", "extract", "-", "--output", path, stdin=b"not a capture, but a long sentence"
     )
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [path])
+
+
+def test_flows_are_found_again_after_the_table_has_grown():
+    clients = [(CLIENT[0], port) for port in range(1024, 4024)]
+    closed = [tcp(client, SERVER, RST) for client in clients[:300]]  # these leave free slots
+    asked, answered = ([udp(*(one, SERVER)[::way]) for one in clients] for way in (1, -1))
+    packets = timed(closed) + timed(asked + answered, start=2)
+    counts = flows(packets, "Total Fwd Packets", "Total Backward Packets")
+    assert counts == [(1, 0)] * len(closed) + [(1, 1)] * len(clients)
+
+
+@given(st.sampled_from([pcap, pcapng]), st.integers(1, 1700))
+def test_a_packet_that_is_cut_in_two_is_sorted_with_the_next_piece(write, missing):
+    late, early = (2, udp(SERVER, CLIENT, 2000)), (1, udp(CLIENT, SERVER))
+    content, cut = write([late, early]), len(write([late])) - missing
+    found, extractor = meter(content[:cut], content[cut:] + bytes(3))
+    assert_frame_equal(found, meter(content)[0])
+    assert extractor.warnings == [f"a.pcap is cut short at byte {len(content):,}, after 2 packets"]
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_community_id_over_ipv6_is_the_hash_that_the_specification_gives(way):
+    low, high = ("2001:db8::ff", 40000), ("fe80::1", 53)
+    key = struct.pack(
+        ">H16s16sBxHH", 0, ip_address(low[0]).packed, ip_address(high[0]).packed, 17, 40000, 53
+    )
+    found = flows(timed([udp(CLIENT, SERVER), udp(*(low, high)[::way])]), "Community ID")
+    assert found[1] == ("1:" + b64encode(sha1(key, usedforsecurity=False).digest()).decode(),)

@@ -124,8 +124,9 @@ class FlowExtractor:
     def _drain(self) -> pl.DataFrame:
         flows = self._meter["finished"][0, : self._meter["count"].item()]
         identity, community = identify(flows)
-        measured = {
-            name: np.array(values) for name, values in _FEATURES[self._dialect](flows).items()
+        measured = {  # no column may be a view of the meter's memory, which is used again
+            name: np.require(values, requirements="O")
+            for name, values in _FEATURES[self._dialect](flows).items()
         }
         self._meter["count"] = 0
         return identity.hstack(pl.DataFrame(measured)).with_columns(

@@ -18,7 +18,7 @@ from bartizan.flows.capture.packet import (
     PacketStatus,
     hash_end,
 )
-from bartizan.native.jit import entry_point, kernel
+from bartizan.native.jit import entry_point, inlined, kernel
 from bartizan.native.records import Array, Bool, Long, layout
 
 FOR_EVER = 1 << 62
@@ -37,6 +37,8 @@ class Meter:
     finished: Annotated[Array, layout(Flow), _FINISHED]
     blank: Annotated[Array, layout(Flow), 1]
     directions: Annotated[Array, np.int64, _DIRECTIONS]  # hashes, of flows that timed out
+    # A bit for each place in `directions` that was ever filled. Unlike them, it fits the cache.
+    filled: Annotated[Array, np.uint8, _DIRECTIONS // 8]
     statuses: Annotated[Array, np.int64, len(PacketStatus)]
     count: Long  # of the finished flows
     crowded_out: Long
@@ -45,8 +47,10 @@ class Meter:
 
 
 @kernel
-def _direction(packet: Packet, source: int) -> int:
-    return hash_end(hash_end(1, packet, source), packet, 1 - source)
+def _direction(packet: Packet, source: int) -> tuple[int, int]:
+    """A hash of the packet's ends with `source` first, and its place in `directions`."""
+    direction = hash_end(hash_end(1, packet, source), packet, 1 - source)
+    return direction, direction >> 8 & _DIRECTIONS - 1
 
 
 @kernel
@@ -54,8 +58,9 @@ def _finish(meter: Meter, index: int, goes_on: bool) -> None:
     """If the connection `goes_on`, its next flow will have the same direction."""
     flow: Flow = meter.table.slots[index].flow
     if goes_on:
-        direction = _direction(flow.first, flow.first_side + 0)
-        meter.directions[direction >> 8 & _DIRECTIONS - 1] = direction
+        direction, place = _direction(flow.first, flow.first_side + 0)
+        meter.directions[place] = direction
+        meter.filled[place >> 3] |= 1 << (place & 7)
     if not meter.is_legacy:
         end_burst(flow)
     if meter.is_legacy and not flow.gaps.count:
@@ -71,27 +76,25 @@ def _finish(meter: Meter, index: int, goes_on: bool) -> None:
 def _first_side(meter: Meter, packet: Packet) -> int:
     side = 0
     for source in range(2):
-        direction = _direction(packet, source)
-        if meter.directions[direction >> 8 & _DIRECTIONS - 1] == direction:
-            meter.directions[direction >> 8 & _DIRECTIONS - 1], side = 0, source
+        direction, place = _direction(packet, source)
+        if meter.filled[place >> 3] >> (place & 7) & 1 and meter.directions[place] == direction:
+            meter.directions[place], side = 0, source
     if not meter.is_legacy and packet.flags & SYN:
         return int(packet.flags & ACK != 0)
     return side
 
 
 @kernel
-def _start(meter: Meter, bucket: int, packet: Packet) -> int:
+def _start(meter: Meter, packet: Packet) -> int:
     table = meter.table
     if table.size == MAX_OPEN:
         meter.crowded_out += 1
         _finish(
             meter, open_flows.first_in(table, CLOSING) or open_flows.first_in(table, OPEN), True
         )
-    index = open_flows.claim(table, bucket)
-    slot: Slot = table.slots[index]
-    slot.flow = meter.blank[0]
-    flow = slot.flow
-    flow.first, flow.first_side = packet, _first_side(meter, packet)
+    index = open_flows.claim(table, meter.blank[0], packet)
+    flow: Flow = table.slots[index].flow
+    flow.first_side = _first_side(meter, packet)
     flow.start = flow.last = flow.burst_start = packet.time
     open_flows.enqueue(table, index, OPEN, packet.time + _TIMEOUT)
     return index
@@ -102,10 +105,10 @@ def _is_due(slot: Slot, now: int) -> bool:
     return now > slot.due or now < slot.due - _JUMP
 
 
-@kernel
+@inlined
 def _take(meter: Meter, packet: Packet) -> None:
-    table, bucket = meter.table, open_flows.bucket_of(meter.table, packet)
-    index, against = open_flows.find(table, bucket, packet)
+    table = meter.table
+    index, against = open_flows.find(table, packet)
     if index != NOWHERE:
         queue = table.slots[index].queue
         reopens = queue == CLOSING and packet.flags & (SYN | ACK) == SYN
@@ -114,7 +117,7 @@ def _take(meter: Meter, packet: Packet) -> None:
             index = NOWHERE
     is_first = index == NOWHERE
     if is_first:
-        index, against = _start(meter, bucket, packet), 0
+        index, against = _start(meter, packet), 0
     slot: Slot = table.slots[index]
     flow = slot.flow
     count_packet(flow, against ^ flow.first_side, packet, meter.is_legacy)
@@ -128,7 +131,7 @@ def _take(meter: Meter, packet: Packet) -> None:
         open_flows.enqueue(table, index, CLOSING, packet.time + _LINGER)
 
 
-@kernel
+@inlined
 def _expire(meter: Meter) -> bool:
     """Finish the flows that are due, and return whether there is still room for more."""
     for queue in (CLOSING, OPEN):

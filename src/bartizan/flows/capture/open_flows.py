@@ -9,14 +9,15 @@ import numpy as np
 
 from bartizan.flows.capture.counters import Flow
 from bartizan.flows.capture.packet import Packet, hash_end
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Array, Int, Long, layout
 
 MAX_OPEN = 600_000
 OPEN, CLOSING = 1, 2  # two queues, each a ring through the slot of that number
 NOWHERE = 0
 _FIRST_SLOT = 3
-_BUCKETS = 1 << 20
+_BUCKETS, _FEW_BUCKETS = 1 << 20, 1 << 12
+_BUCKETS_PER_FLOW = 8
 
 
 class Slot:
@@ -36,13 +37,14 @@ class Table:
 
     slots: Annotated[Array, layout(Slot), _FIRST_SLOT + MAX_OPEN]
     buckets: Annotated[Array, np.int32, _BUCKETS]
+    mask: Long  # only as many buckets are used as the flows need, so they stay in the CPU's cache
     seed: Long  # secret, so that crafted flows cannot all fall into one bucket
     size: Long
     free: Long
 
 
 def prepare(table: Array, seed: int) -> None:
-    table["seed"] = seed
+    table["seed"], table["mask"] = seed, _FEW_BUCKETS - 1
     for queue in (OPEN, CLOSING):
         table["slots"]["earlier"][0, queue] = table["slots"]["later"][0, queue] = queue
 
@@ -55,15 +57,15 @@ def _has_end(packet: Packet, end: int, other: Packet, other_end: int) -> bool:
 
 
 @kernel
-def bucket_of(table: Table, packet: Packet) -> int:
+def _bucket_of(table: Table, packet: Packet) -> int:
     """The same for both directions."""
-    return hash_end(table.seed, packet, 0) + hash_end(table.seed, packet, 1) >> 8 & _BUCKETS - 1
+    return hash_end(table.seed, packet, 0) + hash_end(table.seed, packet, 1) >> 8 & table.mask
 
 
-@kernel
-def find(table: Table, bucket: int, packet: Packet) -> tuple[int, int]:
+@inlined
+def find(table: Table, packet: Packet) -> tuple[int, int]:
     """Return the packet's slot or NOWHERE, and 1 if it goes against its flow's first packet."""
-    index = table.buckets[bucket] + 0
+    index = table.buckets[_bucket_of(table, packet)] + 0
     while index != NOWHERE:
         first: Packet = table.slots[index].flow.first
         if first.protocol == packet.protocol and first.version == packet.version:
@@ -95,12 +97,33 @@ def first_in(table: Table, queue: int) -> int:
 
 
 @kernel
-def claim(table: Table, bucket: int) -> int:
-    """There must be room."""
+def _link(table: Table, index: int) -> None:
+    slot: Slot = table.slots[index]
+    bucket = _bucket_of(table, slot.flow.first)
+    slot.bucket, slot.next_alike, table.buckets[bucket] = bucket, table.buckets[bucket], index
+
+
+@kernel
+def _grow(table: Table) -> None:
+    """Double the buckets. More flows are open than ever before, so no slot among them is free."""
+    for bucket in range(table.mask + 1):
+        table.buckets[bucket] = NOWHERE
+    table.mask = table.mask * 2 + 1
+    for index in range(_FIRST_SLOT, _FIRST_SLOT + table.size):
+        _link(table, index)
+
+
+@kernel
+def claim(table: Table, blank: Flow, packet: Packet) -> int:
+    """Return the slot of a new flow that starts with `packet`. There must be room."""
+    if table.size * _BUCKETS_PER_FLOW > table.mask and table.mask < _BUCKETS - 1:
+        _grow(table)
     index = table.free or _FIRST_SLOT + table.size
     slot: Slot = table.slots[index]
     table.free, table.size = slot.next_alike if table.free else NOWHERE, table.size + 1
-    slot.bucket, slot.next_alike, table.buckets[bucket] = bucket, table.buckets[bucket], index
+    slot.flow = blank
+    slot.flow.first = packet
+    _link(table, index)
     return index
 
 
