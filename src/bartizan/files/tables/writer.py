@@ -26,8 +26,8 @@ def writing_table(path: Path) -> Iterator[Callable[[pl.DataFrame], None]]:
         with atomic.explaining_writes(path):
             if is_csv:
                 frame.write_csv(file, include_header=not number, datetime_format=_TIME)
-            else:  # Parquet cannot be appended to, so its parts wait on disk
-                frame.write_ipc(Path(parts, f"{number:09}"), compression="lz4")
+            else:  # Parquet cannot be appended to, so its parts wait on disk, to be compressed once
+                frame.write_ipc(Path(parts, f"{number:09}"), compression="uncompressed")
 
     with ExitStack() as stack:
         with atomic.explaining_writes(path):
@@ -37,5 +37,5 @@ def writing_table(path: Path) -> Iterator[Callable[[pl.DataFrame], None]]:
         with atomic.explaining_writes(path):
             if not is_csv:
                 joined = pl.scan_ipc(sorted(Path(parts).iterdir()), glob=False)
-                joined.sink_parquet(file, row_group_size=65_536)
+                joined.sink_parquet(file, compression_level=1, row_group_size=65_536)
             stack.close()
