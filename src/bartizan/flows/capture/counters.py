@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.flows.capture.packet import FIN, PSH, SECOND, URG, Packet
-from bartizan.native.jit import inlined, kernel
+from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Int, Long, layout
 
 _IDLE = 5 * SECOND
@@ -105,7 +105,7 @@ def _count_bulk(flow: Flow, place: int, packet: Packet) -> None:
         run.size, run.start = 0, run.last
 
 
-@inlined
+@kernel
 def _count_side(side: Side, packet: Packet, gap_floor: int) -> None:
     if side.lengths.count:
         observe(side.gaps, max(packet.time - side.last, gap_floor))
@@ -122,7 +122,7 @@ def _count_side(side: Side, packet: Packet, gap_floor: int) -> None:
     side.has_finished |= packet.flags & FIN != 0
 
 
-@inlined
+@kernel
 def count_packet(flow: Flow, place: int, packet: Packet, is_legacy: bool) -> None:
     """The legacy meter lets time run backward, and takes a closing FIN for no activity."""
     gap_floor = -(1 << 62) if is_legacy else 0

@@ -15,7 +15,7 @@ from bartizan.flows.capture.packet import (
     hash_end,
     read_big,
 )
-from bartizan.native.jit import inlined, kernel
+from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes
 
 _NULL, _ETHERNET, _LOOP, _COOKED, _COOKED_2 = 0, 1, 108, 113, 276
@@ -45,7 +45,7 @@ def _reply_types() -> Array:
 REPLY_TYPES = _reply_types()
 
 
-@inlined
+@kernel
 def _read_transport(data: Bytes, at: int, end: int, length: int, packet: Packet) -> int:
     """`length` is how much follows on the wire, according to IP."""
     is_tcp, is_icmp = packet.protocol == TCP, packet.protocol == ICMP or packet.protocol == ICMP6
@@ -67,7 +67,7 @@ def _read_transport(data: Bytes, at: int, end: int, length: int, packet: Packet)
     return PacketStatus.USED.value if is_sound else PacketStatus.MALFORMED.value
 
 
-@inlined
+@kernel
 def _read_payload(data: Bytes, at: int, end: int, length: int, offset: int, packet: Packet) -> int:
     """A fragment at an `offset` has no ports. They are filled in from its datagram's first part."""
     if packet.protocol + 0 not in (TCP, UDP, ICMP, ICMP6):
@@ -85,7 +85,7 @@ def _name_datagram(packet: Packet, identity: int) -> None:
     packet.datagram = hash_end(hash_end(identity, packet, 0), packet, 1) | 1
 
 
-@inlined
+@kernel
 def _read_ipv4(data: Bytes, at: int, end: int, wire_end: int, packet: Packet) -> int:
     header, fragment = (read_big(data, at, 1) & 15) * 4, read_big(data, at + 6, 2) & 0x3FFF
     length = read_big(data, at + 2, 2) or wire_end - at  # 0 where the card does the segmenting
@@ -118,7 +118,7 @@ def _read_ipv6(data: Bytes, at: int, end: int, wire_end: int, packet: Packet) ->
     return _read_payload(data, at, end, length, offset, packet)
 
 
-@inlined
+@kernel
 def _find_ip(data: Bytes, at: int, end: int, link: int) -> int:
     """Where the IP header would start, which may be past `end`; or -1 if the frame holds none."""
     if link in _RAW:

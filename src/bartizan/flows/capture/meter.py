@@ -18,7 +18,7 @@ from bartizan.flows.capture.packet import (
     PacketStatus,
     hash_end,
 )
-from bartizan.native.jit import entry_point, inlined, kernel
+from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bool, Long, layout
 
 FOR_EVER = 1 << 62
@@ -105,7 +105,7 @@ def _is_due(slot: Slot, now: int) -> bool:
     return now > slot.due or now < slot.due - _JUMP
 
 
-@inlined
+@kernel
 def _take(meter: Meter, packet: Packet) -> None:
     table = meter.table
     index, against = open_flows.find(table, packet)
@@ -131,7 +131,7 @@ def _take(meter: Meter, packet: Packet) -> None:
         open_flows.enqueue(table, index, CLOSING, packet.time + _LINGER)
 
 
-@inlined
+@kernel
 def _expire(meter: Meter) -> bool:
     """Finish the flows that are due, and return whether there is still room for more."""
     for queue in (CLOSING, OPEN):

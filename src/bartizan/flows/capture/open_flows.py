@@ -9,7 +9,7 @@ import numpy as np
 
 from bartizan.flows.capture.counters import Flow
 from bartizan.flows.capture.packet import Packet, hash_end
-from bartizan.native.jit import inlined, kernel
+from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Int, Long, layout
 
 MAX_OPEN = 600_000
@@ -62,7 +62,7 @@ def _bucket_of(table: Table, packet: Packet) -> int:
     return hash_end(table.seed, packet, 0) + hash_end(table.seed, packet, 1) >> 8 & table.mask
 
 
-@inlined
+@kernel
 def find(table: Table, packet: Packet) -> tuple[int, int]:
     """Return the packet's slot or NOWHERE, and 1 if it goes against its flow's first packet."""
     index = table.buckets[_bucket_of(table, packet)] + 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from bartizan.flows.capture.headers import read_frame
 from bartizan.flows.capture.packet import SECOND, Packet, Packets, PacketStatus, read_big
-from bartizan.native.jit import entry_point, inlined, kernel
+from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bool, Bytes, Int, Long, layout
 
 MAX_INTERFACES = 1024
@@ -100,7 +100,7 @@ def _add(
     walk.packets += 1
 
 
-@inlined
+@kernel
 def _step_pcap(walk: ParserState, data: Bytes, packets: Array) -> int:
     at = walk.position
     if len(data) - at < 16:
