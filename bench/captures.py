@@ -1,4 +1,4 @@
-"""The flow meter beside Java's CICFlowMeter, tshark and nfstream; and what context adds.
+"""The flow meter beside Java's CICFlowMeter, tshark and faster peers; and what context adds.
 
 Usage: python -m bench.captures FLOW_DATA_FOLDER [java] [totals] [speed] [flood] [zeek]
 """
@@ -6,8 +6,11 @@ Usage: python -m bench.captures FLOW_DATA_FOLDER [java] [totals] [speed] [flood]
 import os
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -25,7 +28,8 @@ from bartizan.tabular.metrics import sweep_thresholds
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
 from testbed.packets import ACK, CLIENT, FIN, PSH, SERVER, SYN, handshake, pcap, tcp, udp
 
-PACKETS, FLOOD, SEEDS = 2_000_000, 10_000_000, range(100, 103)
+PACKETS, MANY_PACKETS, FLOOD, SEEDS = 2_000_000, 10_000_000, 10_000_000, range(100, 103)
+_PCAP_HEADER, _ROUNDS = 24, 5
 ZEEK_LOGS = {
     "IoT-23": "iot23_conn.log.labeled.gz",
     "CTU-Normal-40": "ctu_normal40_conn.log.labeled.gz",
@@ -81,7 +85,7 @@ def totals(data: Path) -> None:
     print_table(("Capture", "Packets", "Bytes", "tshark's packets", "tshark's bytes"), rows)
 
 
-def write_traffic(path: Path, count: int, seed: int = 0) -> None:
+def _traffic(count: int, seed: int, start: float) -> bytes:
     """About 1,000 packets a second, in flows of lognormal length: 70% TCP, and the rest UDP."""
     random, packets = Random(seed), []
     while len(packets) < count:
@@ -105,54 +109,102 @@ def write_traffic(path: Path, count: int, seed: int = 0) -> None:
                 tcp(*ends[::-1], FIN | ACK),
                 tcp(*ends, ACK),
             ]
-        now = random.uniform(0, count / 1000)
+        now = start + random.uniform(0, count / 1000)
         packets += [(now := now + random.expovariate(50), packet) for packet in flow]
-    path.write_bytes(pcap(sorted(packets)[:count]))
+    return pcap(sorted(packets)[:count])
+
+
+def write_traffic(path: Path, count: int, seed: int = 0) -> None:
+    """Write a capture of `count` packets, in stretches that each fit in memory."""
+    with path.open("wb") as file:
+        for number, done in enumerate(range(0, count, PACKETS)):
+            stretch = _traffic(min(count - done, PACKETS), seed + number, start=done / 1000)
+            file.write(stretch[_PCAP_HEADER if number else 0 :])
+
+
+def _clock() -> float:
+    """The CPU time of this process and its finished children."""
+    return time.process_time() + sum(os.times()[2:4])
 
 
 def nfstream_seconds(path: Path) -> float:
     """nfstream's CPU time, including the child process in which it meters."""
     from nfstream import NFStreamer
 
-    def clock() -> float:
-        return time.process_time() + sum(os.times()[2:4])
-
-    started = clock()
+    started = _clock()
     sum(1 for _ in NFStreamer(str(path), statistical_analysis=True, n_dissections=0, n_meters=1))
-    return clock() - started
+    return _clock() - started
+
+
+def _program_seconds(*command: str | Path) -> float:
+    """The CPU time of a whole program, on the one core that `run_bartizan` uses."""
+    started, core = _clock(), str(min(os.sched_getaffinity(0)))
+    subprocess.run(["taskset", "-c", core, *command], check=True, capture_output=True)
+    return _clock() - started
+
+
+def _extract_seconds(capture: Path, suffix: str) -> float:
+    output = capture.with_suffix(f".{suffix}")
+    return run_bartizan("flows", "extract", capture, "--output", output, repeats=1).cpu
+
+
+def _compare(packets: int, peer: str, timers: dict[str, Callable[[], float]]) -> None:
+    """Print each one's median speed. They take turns, so that all meet the same load."""
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(_ROUNDS)]
+    seconds = {name: median(times[name] for times in rounds) for name in timers}
+    print_table(
+        (f"{packets:,} packets", "Packets a CPU second", f"Times {peer}"),
+        (
+            (name, f"{packets / own:,.0f}", f"{seconds[peer] / own:.2f}")
+            for name, own in seconds.items()
+        ),
+    )
+
+
+def _without_start_up(folder: Path) -> None:
+    write_traffic(path := folder / "traffic.pcap", PACKETS)
+    write_traffic(tiny := folder / "tiny.pcap", 1)
+
+    def command(suffix: str) -> float:
+        return _extract_seconds(path, suffix) - _extract_seconds(tiny, suffix)
+
+    timers: dict[str, Callable[[], float]] = {
+        "`extract_flows`": partial(cpu_seconds, partial(extract_flows, path), 1),
+        "`flows extract` to Parquet": partial(command, "parquet"),
+        "`flows extract` to CSV": partial(command, "csv"),
+        "nfstream": partial(nfstream_seconds, path),
+    }
+    _compare(PACKETS, "nfstream", timers)
+
+
+def _whole_programs(folder: Path) -> None:
+    """Both peers only read the file: neither is given a collector to send flows to."""
+    write_traffic(path := folder / "many.pcap", MANY_PACKETS)
+    softflowd = "softflowd", "-d", "-m", "1000000", "-c", "none", "-r", path
+    timers: dict[str, Callable[[], float]] = {
+        "`flows extract` to Parquet": partial(_extract_seconds, path, "parquet"),
+        "`flows extract` to CSV": partial(_extract_seconds, path, "csv"),
+        "softflowd": partial(_program_seconds, *softflowd),
+        "nfpcapd": partial(_program_seconds, "nfpcapd", "-r", path, "-w", folder),
+    }
+    _compare(MANY_PACKETS, "softflowd", timers)
 
 
 def speed(_: Path) -> None:
-    with TemporaryDirectory() as folder:
-        write_traffic(path := Path(folder, "traffic.pcap"), PACKETS)
-        peer = nfstream_seconds(path)  # first, since it forks
-        extract_flows(path)
-        seconds = {"`extract_flows`": cpu_seconds(lambda: extract_flows(path), 5)}
-        for suffix in ("parquet", "csv"):
-            run = run_bartizan(
-                "flows", "extract", path, "--output", Path(folder, f"flows.{suffix}")
-            )
-            seconds[f"`flows extract` to {suffix}, with start-up ({run.megabytes:.0f} MB)"] = (
-                run.cpu
-            )
-    print_table(
-        (f"{PACKETS:,} packets", "Packets a CPU second", "Times nfstream"),
-        (
-            (name, f"{PACKETS / own:,.0f}", f"{peer / own:.1f}")
-            for name, own in (seconds | {"nfstream, without its import": peer}).items()
-        ),
-    )
+    for comparison in (_without_start_up, _whole_programs):
+        with TemporaryDirectory() as folder:
+            comparison(Path(folder))
 
 
 def flood(_: Path) -> None:
     """SYNs from ever new addresses, 200,000 a second, so that none times out."""
     single = pcap([(0, tcp(CLIENT, SERVER, SYN))])
-    records = np.tile(np.frombuffer(single[24:], np.uint8), (FLOOD, 1))
+    records = np.tile(np.frombuffer(single[_PCAP_HEADER:], np.uint8), (FLOOD, 1))
     seconds, part = np.divmod(np.arange(FLOOD) * 5, 10**6)
     records[:, :8].view("<u4")[:] += np.column_stack([seconds, part]).astype("<u4")
     records[:, 42:46].view(">u4")[:, 0] = np.arange(FLOOD) + (11 << 24)
     with TemporaryDirectory() as folder:
-        Path(folder, "flood.pcap").write_bytes(single[:24] + records.tobytes())
+        Path(folder, "flood.pcap").write_bytes(single[:_PCAP_HEADER] + records.tobytes())
         del records
         output = Path(folder, "flows.parquet")
         run = run_bartizan(
