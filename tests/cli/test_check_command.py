@@ -33,5 +33,5 @@ def test_unread_input_is_not_called_clean(bartizan):
 def test_warm_compiles_once_into_the_chosen_cache(bartizan, tmp_path):
     environment = os.environ | {"BARTIZAN_CACHE": str(tmp_path)}
     assert "Compiling" in bartizan("warm", env=environment).stderr
-    assert list(tmp_path.rglob("*.nbc"))
+    assert list(tmp_path.rglob("*.o"))
     assert bartizan("scan", "-", stdin=b"/a?b=c+d\n", env=environment).stderr == ""

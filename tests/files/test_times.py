@@ -54,3 +54,9 @@ def test_a_logs_column_gives_what_each_of_its_times_does(pairs):
     texts += ["1740909600.5", "", "2025-03-02 10:61:00", "2025-03-02T10:07+01:02:03"]
     times = (parse_time(text) for text in texts)
     assert to_iso(Texts.of(texts)).tolist() == [time.isoformat() if time else "" for time in times]
+
+
+@pytest.mark.parametrize("cells", [[], [None]])
+def test_a_column_with_no_cells_is_still_one_of_times(cells):
+    times = parse_times(pl.Series(cells, dtype=pl.String), False)
+    assert (times.to_list(), times.dtype) == (cells, pl.Datetime("us", "UTC"))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bartizan.native.jit import entry_point
 from bartizan.native.records import Bytes
 from bartizan.native.texts import Texts, byte_set, join
-from bartizan.native.utf8 import MAX_GROWTH, copy_valid
+from bartizan.native.utf8 import MAX_GROWTH, character_at, copy_valid, is_alphanumeric, is_space
 
 COLUMNS = st.lists(st.text("ab?é😀\0", max_size=3))
 EDGES = b"a\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5\xff"
@@ -37,3 +37,15 @@ def test_a_function_sees_few_repeats():
     seen = []
     Texts.of(f"10.0.0.{n % 50}" for n in range(5000)).map(lambda text: seen.append(text) or text)
     assert 50 <= len(seen) < 500
+
+
+@entry_point
+def describe_last(data: Bytes) -> int:
+    code = character_at(data, len(data) - 1)
+    return code << 2 | is_alphanumeric(code) << 1 | is_space(code)
+
+
+@given(st.characters(codec="utf-8") | st.sampled_from("aП中\u2003\x85😀"))
+def test_a_character_has_the_classes_that_python_gives_it(character):
+    expected = ord(character) << 2 | character.isalnum() << 1 | character.isspace()
+    assert describe_last(np.frombuffer(character.encode(), np.uint8)) == expected

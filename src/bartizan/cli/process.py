@@ -23,6 +23,8 @@ def prepare() -> None:
     The program ends silently under `| head`, as Unix filters do. SIGTERM and SIGHUP act like
     Ctrl-C, which unwinds the program and so removes half-written files.
     """
+    # NumPy's idle threads would spin for a tenth of a second. This is 2**16 processor cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed, as by `>&-`
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, closefd=False))

@@ -38,11 +38,12 @@ def compile_entry_point(function: Callable[..., Any]) -> bytes:
     signature = (numba.none if returns_none else numba.int64)(*types)
     compiled = numba.njit(signature, no_cpython_wrapper=True, **_OPTIONS)(function)
     name = compiled.overloads[types].fndesc.mangled_name
-    module = llvm.parse_assembly(compiled.inspect_llvm(types))
+    # LLVM has lowered this code once, which can leave a false promise that a byte is under 128.
+    module = llvm.parse_assembly(compiled.inspect_llvm(types).replace("zext nneg", "zext"))
     caller = llvm.parse_assembly(str(_c_caller(name, parameters, returns_none)))
     caller.triple, caller.data_layout = module.triple, module.data_layout
     module.link_in(caller)
-    _optimise(module)
+    _drop_unused(module)
     _require_self_contained(module)
     return bytes(target_machine().emit_object(module))
 
@@ -116,16 +117,13 @@ def _c_caller(name: str, parameters: list[Parameter], returns_none: bool) -> ir.
     return module
 
 
-def _optimise(module: Any) -> None:
-    """Hide all functions but one, so that LLVM can drop the unused arguments of the others."""
+def _drop_unused(module: Any) -> None:
+    """Only that: a pass that reasons about values is not safe on code that LLVM has lowered."""
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != SYMBOL:
             symbol.linkage = "internal"
     passes = llvm.create_new_module_pass_manager()
-    passes.add_ipsccp_pass()
-    passes.add_dead_arg_elimination_pass()
     passes.add_global_dead_code_eliminate_pass()
-    passes.add_simplify_cfg_pass()
     tuning = llvm.create_pipeline_tuning_options()
     passes.run(module, llvm.create_pass_builder(target_machine(), tuning))
 

@@ -33,7 +33,8 @@ def address_of(function: Callable[..., Any]) -> int:
 
     with _lock:
         code = _machine_code(function)
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+        engine = llvm.create_mcjit_compiler(empty := llvm.parse_assembly(""), target_machine())
+        engine.remove_module(empty)  # compiling even this would bring 5 MB of LLVM into memory
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         engine.finalize_object()
         _engines.append(engine)

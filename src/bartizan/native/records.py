@@ -4,8 +4,9 @@ A record reaches a kernel as one pointer, and the offsets and shapes of its memb
 compile-time constants. That is what keeps many small kernel functions as fast as one large one.
 """
 
+import mmap
 from functools import cache
-from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
+from typing import Annotated, Any, TypeAlias, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,6 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Longs: TypeAlias = Annotated[Array, np.int64]
 Span: TypeAlias = tuple[int, int]  # where some text starts and ends
 
-_Record = TypeVar("_Record")
-_CACHE_LINE = 64
-
 
 @cache
 def layout(record: type) -> np.dtype[Any]:
@@ -33,9 +31,10 @@ def layout(record: type) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-def allocate(record: type, count: int = 1) -> Array:
-    """Return zeroed records, aligned to a cache line. Pages cost memory only once touched."""
-    size = layout(record).itemsize * count
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(layout(record))
+def allocate(record: type) -> Array:
+    """Return one zeroed record, aligned to a page. Pages cost memory only once touched.
+
+    NumPy would ask for huge pages, of which one touched byte costs 2 MB.
+    """
+    memory = mmap.mmap(-1, layout(record).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, layout(record))

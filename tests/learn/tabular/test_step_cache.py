@@ -98,7 +98,7 @@ def test_other_settings_and_shapes_have_steps_of_their_own(new_run):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda patch, _: patch.setattr(step_cache.llvm, "get_host_cpu_name", lambda: "other"),
+        lambda patch, _: patch.setattr(step_cache, "processor", lambda: ("other", "")),
         lambda patch, _: patch.setattr(step_cache, "source_digest", lambda _: b"edited"),
         lambda patch, _: patch.setattr(step_cache.jaxlib.version, "__version__", "99"),
         lambda patch, _: patch.setenv("PJRT_NPROC", "99"),

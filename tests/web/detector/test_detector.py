@@ -169,4 +169,4 @@ def test_the_shipped_model_is_small():
 def test_a_check_imports_no_training_or_table_library():
     program = "import sys, bartizan; bartizan.Detector().check_value('a b'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert {"jax", "sklearn", "polars", "numba"}.intersection(modules) == {"numba"}
+    assert {"jax", "sklearn", "polars", "numpy"}.intersection(modules) == {"numpy"}

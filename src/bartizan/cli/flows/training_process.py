@@ -3,9 +3,8 @@
 import os
 
 _FOR_ANY_PRESET = {
-    # Idle threads of XGBoost and NumPy would spin for milliseconds, and starve the busy ones.
+    # Idle threads of XGBoost would spin for milliseconds, and starve the busy ones.
     "GOMP_SPINCOUNT": "1000",
-    "OPENBLAS_THREAD_TIMEOUT": "16",  # 2**16 processor cycles
     # On some Intel processors, XLA logs a false error when it loads code that it compiled there.
     "TF_CPP_MIN_LOG_LEVEL": "3",
 }

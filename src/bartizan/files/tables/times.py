@@ -33,6 +33,8 @@ def parse_times(cells: pl.Series, day_first: bool) -> pl.Series:
     head, seconds, tail = cells.str.extract_groups(_SECONDS).struct.unnest()
     minutes = (head + tail.fill_null("")).fill_null(cells).str.strip_chars()
     distinct = minutes.drop_nulls().unique().to_list()
+    if not distinct:
+        return numbers.cast(_UTC)
     order = find_day_order(distinct, day_first or None)
     starts = pl.Series([parse_time(minute, order) for minute in distinct], dtype=_UTC)
     elapsed = (seconds.cast(pl.Float64).fill_null(0) * 1e6).round().cast(pl.Int64)
