@@ -62,6 +62,7 @@ speed: .venv/bench
 bench: corpus .venv/bench
 	$(BIN)/python -m bench.payload_speed $(CORPUS)
 	$(BIN)/python -m bench.log_speed $(CORPUS)
+	$(BIN)/python -m bench.under_attack $(CORPUS)
 	$(BIN)/python -m bench.guard_speed $(CORPUS)
 	$(BIN)/python -m bench.payload_accuracy build/corpus
 	$(BIN)/python -m bench.graph_building

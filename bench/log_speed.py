@@ -1,24 +1,22 @@
-"""`scan` on each format, on a log of nothing but attacks, and on a Dask cluster.
+"""`scan` on each format, and on a Dask cluster.
 
-Usage: python -m bench.log_speed CORPUS_FOLDER [formats] [attacks] [cluster]
+Usage: python -m bench.log_speed CORPUS_FOLDER [formats] [cluster]
 """
 
 from collections import deque
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
 from bartizan import Detector
 from bartizan.web.logs.files import LogFile
 from bartizan.web.scan.scanner import Scanner
 from bartizan.web.scan.threads import scan_file
 from bench.timing import cpu_seconds, print_table, run_bartizan, run_sections
-from bench.workloads import texts, visits
+from bench.workloads import visits
 from testbed.log_writers import LINES, write_lines
 from testbed.servers import dask_cluster
 
-REQUESTS, LARGE, HUGE = 50_000, 500_000, 20_000_000
+REQUESTS, HUGE = 50_000, 20_000_000
 
 
 def _repeat(path: Path, text: str, times: int) -> Path:
@@ -41,44 +39,6 @@ def formats(corpus: Path) -> None:
         (
             (name, size, f"{REQUESTS / seconds:,.0f}", f"{costs['combined'][1] / seconds:.0%}")
             for name, (size, seconds) in costs.items()
-        ),
-    )
-
-
-def attacks(corpus: Path) -> None:
-    """The benign log's requests, each with one more parameter that holds a flagged payload."""
-    detector, benign = Detector(), list(visits(corpus, REQUESTS))
-    listed = texts(corpus, "payloadsallthethings", "fuzzdb", "libinjection", benign=False)
-    payloads = cycle(
-        text for text in listed if len(text) < 300 and detector.check_value(text).attack
-    )
-    hostile = [one._replace(target=f"{one.target}&q={quote(next(payloads))}") for one in benign]
-    with TemporaryDirectory() as folder:
-        clean, large, larger = (
-            _repeat(Path(folder, name), write_lines("combined", requests), lines // REQUESTS)
-            for name, requests, lines in (
-                ("a", benign, LARGE),
-                ("b", hostile, LARGE),
-                ("c", hostile, 10 * LARGE),
-            )
-        )
-        runs = {
-            "no attacks": (LARGE, run_bartizan("scan", clean)),
-            "all attacks": (LARGE, run_bartizan("scan", large, repeats=1)),
-            "all attacks, ten times as many": (10 * LARGE, run_bartizan("scan", larger, repeats=1)),
-            "all attacks, `--json`": (LARGE, run_bartizan("scan", large, "--json", repeats=1)),
-        }
-    usual = LARGE / runs["no attacks"][1].cpu
-    print_table(
-        (f"{LARGE:,} lines, with start-up", "Lines a CPU second", "Of the first", "Peak memory"),
-        (
-            (
-                name,
-                f"{lines / run.cpu:,.0f}",
-                f"{lines / run.cpu / usual:.0%}",
-                f"{run.megabytes:.0f} MB",
-            )
-            for name, (lines, run) in runs.items()
         ),
     )
 
@@ -111,4 +71,4 @@ def cluster(corpus: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(formats, attacks, cluster)
+    run_sections(formats, cluster)

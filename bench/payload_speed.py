@@ -63,6 +63,9 @@ def calls(corpus: Path) -> None:
         rows.append(
             (name, f"{ours:.1f} µs", f"{uncached:.1f} µs", *(_beside(ours, peer) for peer in peers))
         )
+    attacks, detector = workloads.texts(corpus, "fuzzdb", "h5sc", benign=False), Detector()
+    with_findings = _each(lambda text: detector.check_value(text).findings, attacks)
+    print(f"On the attack lists, reading `findings` too makes it {with_findings:.1f} µs.\n")
     print_table(
         ("One call each", "Bartizan", "No header cache", "libinjection", "ModSecurity"), rows
     )

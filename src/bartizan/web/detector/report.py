@@ -44,7 +44,7 @@ class Report(NamedTuple):
         return Report(found, text)
 
     def take(self, rows: Array) -> "Report":
-        return Report(self.found[rows], self.text)
+        return Report(self.found.take(rows), self.text)
 
     def findings(self) -> tuple[Finding, ...]:
         text, findings = self.text.tobytes(), []

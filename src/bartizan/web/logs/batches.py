@@ -24,7 +24,7 @@ from bartizan.web.payload.decode import copy_unescaped
 from bartizan.web.payload.inputs import Input
 
 MAX_LINE = 4 << 20  # of a longer line, at least this much is kept
-_LINES, _INPUTS = 4096, 32_768
+_LINES, _INPUTS = 8192, 32_768
 _MAX_SHOWN = 8192  # bytes of any one part of a line
 _DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
 _FACTOR = secrets.randbits(54) | 1  # unknown to clients, so that they cannot forge a key

@@ -110,14 +110,14 @@ def peek(text: Bytes, at: int, end: int) -> int:
     """The byte at `at`, or NUL past the end."""
     byte = NUL
     if at < end:
-        byte = text[at]
+        byte = text[np.uint64(at)]
     return byte
 
 
 @kernel
 def find(text: Bytes, at: int, end: int, byte: int) -> int:
     """The position of the next `byte`, or `end`."""
-    while at < end and text[at] != byte:
+    while at < end and text[np.uint64(at)] != byte:
         at += 1
     return at
 
@@ -125,7 +125,7 @@ def find(text: Bytes, at: int, end: int, byte: int) -> int:
 @kernel
 def skip(text: Bytes, at: int, end: int, traits: int) -> int:
     """The position of the next byte that has none of `traits`, or `end`."""
-    while at < end and TRAITS[text[at]] & traits:
+    while at < end and TRAITS[text[np.uint64(at)]] & traits:
         at += 1
     return at
 
@@ -193,10 +193,20 @@ def contains_any(text: Bytes, span: Span, words: Bytes) -> bool:
 
 
 @kernel
+def _after_backslashes(text: Bytes, at: int, end: int) -> int:
+    while at < end and text[np.uint64(at)] == BACKSLASH:
+        at += 2
+    return at
+
+
+@kernel
 def find_closing_quote(text: Bytes, at: int, end: int) -> int:
     """The position of the next double quote that no backslash escapes, or `end`."""
-    while at < end and text[at] != QUOTE:
-        at += 2 if text[at] == BACKSLASH else 1
+    while at < end and text[np.uint64(at)] != QUOTE:
+        if text[np.uint64(at)] == BACKSLASH:  # a branch, so that the next load need not wait
+            at = _after_backslashes(text, at, end)
+        else:
+            at += 1
     return min(at, end)
 
 

@@ -197,10 +197,10 @@ def copy_unescaped(text: Bytes, span: Span, written: int, escapes: int) -> tuple
     changed = False
     while at < end:
         character, after = _NO_ESCAPE
-        if TRAITS[text[at]] & escapes:
+        if TRAITS[text[np.uint64(at)]] & escapes:
             character, after = _read_escape(text, at, end, escapes)
         if after < 0:
-            text[written] = text[at]
+            text[np.uint64(written)] = text[np.uint64(at)]
             written, at = written + 1, at + 1
         else:
             written, at, changed = _write_character(text, written, character), after, True

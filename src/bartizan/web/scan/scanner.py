@@ -18,6 +18,7 @@ from bartizan.web.detector.report import ATTACK_TEXTS, Report, to_scores
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.chunks import Chunk
 from bartizan.web.logs.parse.line import Outcome, Role
+from bartizan.web.logs.times import to_iso
 from bartizan.web.payload.inputs import Root
 from bartizan.web.policy.exclusions import unexcused
 from bartizan.web.policy.policy import Policy
@@ -98,7 +99,9 @@ class Scanner:
             incomplete=self._line_faults(batch, incomplete),
         )
         if len(report.found) and self.period != Period():
-            report = report.take(self.period.holds(batch.times(owners[report.found["input"]])))
+            report = report.take(
+                np.flatnonzero(self.period.holds(batch.times(owners[report.found["input"]])))
+            )
         if len(report.found) and self.policy.exclude:
             report = self._without_excused(inspector, batch, report)
         if not len(report.found):
@@ -131,20 +134,20 @@ class Scanner:
                     inspector, batch.data, batch.inputs[row : row + 1], exclusions
                 )
                 parts[row].found["input"] = row
-        untouched = report.take(~np.isin(report.found["input"], list(parts)))
+        untouched = report.take(np.flatnonzero(~np.isin(report.found["input"], list(parts))))
         return Report.concat([untouched, *parts.values()])
 
     def _alerts(self, file: str, batch: Batch, report: Report, incomplete: Array) -> AlertTable:
         """An alert has the class and score of its line's strongest input, and all findings."""
-        flagged = batch.inputs[np.unique(report.found["input"])]
+        flagged = batch.inputs.take(np.flatnonzero(np.bincount(report.found["input"])))
         scores = to_scores(flagged["logit"])
         strongest = _strongest(flagged["owner"], scores, 1)
         lines = flagged["owner"][strongest].astype(np.int64)
         report = report.take(np.argsort(report.found["input"], kind="stable"))
         owners = batch.inputs["owner"][report.found["input"]]
         kept = _strongest(owners, to_scores(report.found["logit"]), MAX_FINDINGS)
-        secrets, times = self.detector.secrets, batch.times(lines)
-        unread = batch.written_times(lines).only(times.lengths == 0)
+        secrets, times = self.detector.secrets, to_iso(written := batch.written_times(lines))
+        unread = written.only(times.lengths == 0)
         alerts = AlertTable(
             attack=ATTACK_TEXTS[flagged["attack"][strongest]],
             score=scores[strongest],
@@ -169,6 +172,7 @@ class Scanner:
 
 def _strongest(owners: Array, scores: Array, most: int) -> Array:
     """Return the rows of each owner's highest scores, by owner and then by falling score."""
-    order = np.lexsort((-scores, owners))
+    # Complex numbers sort by their real parts first, and nearly sorted ones sort quickly.
+    order = np.argsort(owners - 1j * scores, kind="stable")
     ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
     return order[ranks < most]

@@ -60,6 +60,9 @@ def is_in(text: Bytes, at: int, end: int, classes: int) -> bool:
 @kernel
 def skip(text: Bytes, at: int, end: int, classes: int) -> int:
     """The position of the next character that is in none of the classes, or `end`."""
-    while is_in(text, at, end, classes):
+    while at < end:
+        byte = text[np.uint64(at)]
+        if not CLASSES[byte] & classes and (byte < 0x80 or not is_in(text, at, end, classes)):
+            break
         at += 1
     return at

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.errors import InputError
-from bartizan.native.jit import kernel
+from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Array, Bytes, Long, Span, allocate
 from bartizan.native.utf8 import character_at, copy, copy_valid, is_ascii, is_continuation
 from bartizan.web.payload import chars
@@ -78,16 +78,22 @@ def _write_symbols(automaton: Array, symbols: dict[str, int], letters: str) -> N
 
 
 @kernel
-def _step(words: SecretWords, state: int, text: Bytes, at: int) -> int:
-    byte, symbol = text[np.uint64(at)], 0
-    if byte < 0x80:
-        return int(words.moves[np.uint64(state), words.ascii_symbols[byte]])
-    if is_continuation(byte):
+def _step_outside_ascii(words: SecretWords, state: int, text: Bytes, at: int) -> int:
+    if is_continuation(text[at]):
         return state
+    code, symbol = character_at(text, at), 0
     for row in range(words.other_count):
-        if words.others[row, 0] == character_at(text, at):
+        if words.others[row, 0] == code:
             symbol = words.others[row, 1]
     return int(words.moves[state, symbol])
+
+
+@inlined
+def _step(words: SecretWords, state: int, text: Bytes, at: int) -> int:
+    byte = text[np.uint64(at)]
+    if byte < 0x80:
+        return int(words.moves[np.uint64(state), words.ascii_symbols[byte]])
+    return _step_outside_ascii(words, state, text, at)
 
 
 @kernel

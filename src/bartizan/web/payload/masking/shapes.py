@@ -237,8 +237,8 @@ def copy_unmarked(text: Bytes, span: Span, shift: int, opening: int, written: in
         opening: Where the shown text starts. A run gets its mask there, or where it starts.
     """
     for at in range(*span):
-        if not text[at + shift]:
-            text[written] = text[at]
+        if not text[np.uint64(at + shift)]:
+            text[np.uint64(written)] = text[np.uint64(at)]
             written += 1
         elif at == opening or not text[at + shift - 1]:
             written = write_mask(text, written)

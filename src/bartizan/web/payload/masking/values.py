@@ -79,6 +79,8 @@ def _first_credentials(text: Bytes, span: Span, limit: int) -> int:
     """Where a URL's user, or a token after its scheme, first starts; but at most `limit`."""
     start, end = span
     for at in range(start, limit):
+        if text[np.uint64(at)] not in (_SCHEME_END[0], _BEARER[0]):
+            continue
         host = _after(text, at, end, _SCHEME_END)
         if host > at and _has_user(text, host, end):
             return min(host, limit)
