@@ -1,6 +1,7 @@
 import pickle
 from dataclasses import asdict, replace
 
+import msgspec
 import pytest
 
 from bartizan import Verdict
@@ -24,6 +25,8 @@ def test_a_verdict_is_plain_data_whenever_its_findings_are_made(detector, paddin
         repr(plain),
         asdict(plain),
     )
+    assert msgspec.json.encode(check()) == msgspec.json.encode(plain)
+    assert not hasattr(check(), "__dict__")  # which a logger would dump, input and all
     assert b"Hunter9" not in pickle.dumps(check())
 
 

@@ -52,6 +52,7 @@ def test_any_text_is_a_time_or_none(text):
 def test_a_logs_column_gives_what_each_of_its_times_does(pairs):
     texts = [moment.replace(tzinfo=UTC).strftime(spelling) for moment, spelling in pairs]
     texts += ["1740909600.5", "", "2025-03-02 10:61:00", "2025-03-02T10:07+01:02:03"]
+    texts += ["02/Mar/2025:10:30 +0000", "2025-03-02:10:30", "2025-03-02T10+05:30:15"]
     times = (parse_time(text) for text in texts)
     assert to_iso(Texts.of(texts)).tolist() == [time.isoformat() if time else "" for time in times]
 

@@ -1,8 +1,7 @@
 """What a check returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 MAX_FINDINGS = 16
 
@@ -29,20 +28,7 @@ class Finding:
     highlight: tuple[int, int] | None = None
 
 
-class _OnDemand:
-    """Works a verdict's findings out when they are first read. Most callers read only `attack`."""
-
-    def __get__(self, verdict: "Verdict | None", _: type) -> tuple[Finding, ...]:
-        if verdict is None:
-            return ()  # the default of the dataclass's field
-        known = vars(verdict)
-        if find := known.get("_find"):
-            known["findings"], known["_find"] = find(), None
-        findings: tuple[Finding, ...] = known["findings"]
-        return findings
-
-
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """The result for one value, URL or request.
 
@@ -56,18 +42,16 @@ class Verdict:
     attack: str | None
     score: float
     complete: bool
-    findings: tuple[Finding, ...] = cast(Any, _OnDemand())
+    findings: tuple[Finding, ...] = ()
 
-    def __init__(
-        self,
-        attack: str | None,
-        score: float,
-        complete: bool,
-        findings: tuple[Finding, ...] | Callable[[], tuple[Finding, ...]] = (),
-    ) -> None:
-        known = self.__dict__  # a frozen dataclass's own `__init__` takes twice as long
-        known["attack"], known["score"], known["complete"] = attack, score, complete
-        known["_find" if callable(findings) else "findings"] = findings
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Verdict, (self.attack, self.score, self.complete, self.findings)
+def _read_findings(verdict: Verdict) -> tuple[Finding, ...]:
+    if callable(findings := _SLOT.__get__(verdict)):
+        _SLOT.__set__(verdict, findings := findings())
+    return cast(tuple[Finding, ...], findings)
+
+
+# Most callers read only `attack`. So `findings` may be given as a function, which is called when
+# they are first read. With slots, every serialiser has to read them this way.
+_SLOT = vars(Verdict)["findings"]
+Verdict.findings = property(_read_findings, _SLOT.__set__)  # type: ignore[assignment, misc]

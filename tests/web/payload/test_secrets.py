@@ -150,7 +150,8 @@ def test_the_list_can_be_replaced_but_cookies_stay_secret():
 
 
 def test_a_listed_word_of_any_script_is_found_in_any_case():
-    secrets = Secrets(["пароль"])
+    secrets = Secrets(["пароль", "token"])
+    assert secrets.mask("to\u212aen=a") == "to\u212aen=[redacted]"
     assert secrets.mask("/?мойПАРОЛЬ=a&парол=b") == "/?мойПАРОЛЬ=[redacted]&парол=b"
 
 

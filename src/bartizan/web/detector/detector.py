@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 import numpy as np
 
@@ -119,7 +119,9 @@ class Detector:
         if logit < self.logit_threshold:
             verdict = Verdict(None, to_score(logit), complete)
         else:
-            found = inspector.last_report().findings() if root else partial(self._find, data, form)
+            found: Any = (
+                inspector.last_report().findings() if root else partial(self._find, data, form)
+            )
             verdict = Verdict(inspector.last_attack(), to_score(logit), complete, found)
         self._give_back(inspector)
         return verdict

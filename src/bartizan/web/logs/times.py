@@ -3,13 +3,13 @@
 import numpy as np
 
 from bartizan.files.times import parse_time
-from bartizan.native.jit import entry_point
+from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Bytes, Longs
 from bartizan.native.texts import Texts, join
 
 # The least and the greatest of each byte in a clock's minutes and seconds.
 _LEAST, _GREATEST = np.frombuffer(b":00:00", np.uint8), np.frombuffer(b":59:59", np.uint8)
-_COLON, _ZERO, _PLUS, _DASH = b":0+-"
+_COLON, _ZERO, _SPACE, _LETTER_T = b":0 T"
 _SIZE, _PLACE_IN_ISO = len(_LEAST), len("2025-03-02T10")
 
 
@@ -32,19 +32,25 @@ def _as_iso(written: str) -> str:
     return time.isoformat() if time else ""
 
 
+@kernel
+def _follows_hour(data: Bytes, start: int, at: int) -> bool:
+    """Whether an hour ends at `at`, and not a year or a zone's hours."""
+    first = at
+    while first > max(start, at - 2) and _ZERO <= data[first - 1] < _COLON:
+        first -= 1
+    return start < first < at and data[first - 1] in (_COLON, _SPACE, _LETTER_T)
+
+
 @entry_point
 def _find_minutes(data: Bytes, starts: Longs, ends: Longs, marks: Longs) -> None:
-    """Find each text's first `:MM:SS` with no more of a clock after it, or else the text's end."""
+    """Find the `:MM:SS` of each text's clock, or else the text's end."""
     for row in range(len(starts)):
         marks[row] = end = ends[row]
-        has_clock = False
         for at in range(starts[row], end - _SIZE + 1):
-            if data[at] in (_PLUS, _DASH) and has_clock:  # a zone may have seconds too
-                break
-            has_clock |= data[at] == _COLON
             place = 0
             while place < _SIZE and _LEAST[place] <= data[at + place] <= _GREATEST[place]:
                 place += 1
-            if place == _SIZE and not (at + _SIZE < end and _ZERO <= data[at + _SIZE] <= _COLON):
+            is_last = at + _SIZE == end or not _ZERO <= data[at + _SIZE] <= _COLON
+            if place == _SIZE and is_last and _follows_hour(data, starts[row], at):
                 marks[row] = at
                 break

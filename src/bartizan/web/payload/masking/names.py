@@ -25,6 +25,7 @@ _HINTS = ("@", "bearer ", "basic ")  # of credentials with no name
 _HINT, _SHORT, _LONG = 1, 2, 4
 _MAX_STATES, _SYMBOLS = 1 << 14, 256
 _DECODING_PASSES = 4
+_KELVIN, _DOTTED_I = "\u212a\u0130"  # their lower cases are in ASCII
 _LETTER_S = ord("s")
 _ENCODED = chars.PERCENT_ESCAPE | chars.PLUS_ESCAPE | chars.BACKSLASH_ESCAPE | chars.FOREIGN
 
@@ -35,7 +36,7 @@ class SecretWords:
     moves: Annotated[Array, np.uint16, (_MAX_STATES, _SYMBOLS)]
     found: Annotated[Array, np.uint8, _MAX_STATES]  # the kinds of word that end in each state
     ascii_symbols: Annotated[Array, np.uint8, 128]
-    others: Annotated[Array, np.int32, (3 * _SYMBOLS, 2)]  # code points, and their symbols
+    others: Annotated[Array, np.int32, (4 * _SYMBOLS, 2)]  # code points, and their symbols
     other_count: Long
 
 
@@ -68,7 +69,7 @@ def build_automaton(words: Iterable[str]) -> Array:
 
 def _write_symbols(automaton: Array, symbols: dict[str, int], letters: str) -> None:
     cases = {one for letter in letters for one in (letter, letter.lower()[0], letter.upper()[0])}
-    for letter in cases:
+    for letter in cases | {_KELVIN, _DOTTED_I}:
         symbol = symbols.get(letter.lower()[0], 0)
         if letter.isascii():
             automaton["ascii_symbols"][ord(letter)] = symbol

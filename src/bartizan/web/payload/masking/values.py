@@ -1,5 +1,7 @@
 """Find and mask secret values: those after a secret name, and credentials."""
 
+import numpy as np
+
 from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Bytes, Span
 from bartizan.native.utf8 import advance, copy, count_characters
