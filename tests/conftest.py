@@ -131,3 +131,8 @@ def pytest_terminal_summary(terminalreporter, config):
 def pytest_sessionfinish(session):
     if session.config.getoption("--no-skips") and _skip_reasons(session.config):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time of packing, and xdist needs the same ids in every worker."""
+    return argname if isinstance(val, bytes) else None
