@@ -63,19 +63,18 @@ class AlertView:
     def add_flows(self, alerts: Iterable[FlowAlert]) -> None:
         remaining = iter(alerts)
         while some := list(islice(remaining, _AT_ONCE)):
-            self._add(some)
             self.counts.add(len(some), (group for alert in some for group in alert.groups()))
+            self._add(some)
 
     def add_requests(self, alerts: AlertTable) -> None:
-        self._add(alerts)
         self.counts.add(len(alerts), () if self._as_json else alerts.groups())  # JSON has no tally
+        self._add(alerts)
 
     def _add(self, alerts: output.Alerts) -> None:
         for sink in self.sinks:
             sink(alerts)
         if self._as_json:
-            sys.stdout.buffer.write(ecs.to_lines(alerts))
-            sys.stdout.flush()
+            _write_unbuffered(memoryview(ecs.to_lines(alerts)))
         elif self._streams:
             _print(alerts)
         else:
@@ -99,6 +98,13 @@ def warn_of_time(file: str, time_error: str, effect: str = "") -> None:
         f"{file}: {time_error}, so alerts like it lack their time{effect}. "
         "Write times as 2025-03-02 10:00:00"
     )
+
+
+def _write_unbuffered(lines: memoryview) -> None:
+    """If a signal interrupted a buffer's flush, it would write the same lines again at exit."""
+    stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    while lines:
+        lines = lines[stream.write(lines) :]
 
 
 def _print(alerts: Iterable[Alert | FlowAlert]) -> None:
