@@ -8,12 +8,12 @@ from random import Random
 
 import polars as pl
 
-from bartizan.learn.web.generate import benign, cmdi, sqli, traversal, xss
+from bartizan.learn.web.generate import benign, cmdi, markup, sqli, traversal, xss
 from bartizan.learn.web.generate.grammar import Grammar
 from bartizan.learn.web.rows import GENERATED, as_rows
 
 _SHARES = {"xss": 0.13, "sqli": 0.14, "cmdi": 0.12, "traversal": 0.06, "benign": 0.55}
-_RULES = (xss.RULES, sqli.RULES, cmdi.RULES, traversal.RULES, benign.RULES)
+_RULES = (xss.RULES, sqli.RULES, cmdi.RULES, traversal.RULES, benign.RULES, markup.RULES)
 
 
 def generate_rows(count: int, seed: int, words: Sequence[str] = ()) -> pl.DataFrame:

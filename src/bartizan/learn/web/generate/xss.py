@@ -47,11 +47,18 @@ RULES = {
         <«tag»«filler?»«gap»«handler»«tag_end»¦<«tag»«filler?»«gap»«handler»«tag_end»
         <«tag»«filler?»«gap»«url_attribute»=«script_url»«tag_end»
         <«tag»«filler?»«gap»«url_attribute»="«script_url»"«tag_end»
-        <«embedder»«gap»«url_attribute»=«remote»«tag_end»¦<iframe srcdoc="«script_tag»">
+        «xss_embed»¦<iframe srcdoc="«script_tag»">
         <«tag» style="«word»:expression(«js»)">
     """,
     "clutter": "/*«word?»*/¦+-¦~¦«mark»«mark»¦«clutter»«clutter»¦«word»=«number»;¦↵",
-    "embedder": "iframe¦iframe¦embed¦object¦base¦frame",
+    # Editors embed videos and maps too, so a frame counts only in a form that they never write.
+    "xss_embed": """
+        «lead?»«quote»><«embedder»«gap»src=«remote»«tag_end»¦<base«gap»href=«remote»«tag_end»
+        <«embedder»«gap»src=data:text/html,«script_tag»«tag_end»¦<«embedder»«gap»src=//«host»«tag_end»
+        <object«gap»data="data:text/html;base64,«base64»"«tag_end»¦<«embedder» src=«link».html <
+        <embed src="«link».swf" allowscriptaccess="always"«tag_end»
+    """,
+    "embedder": "iframe¦iframe¦embed¦frame",
     "url_attribute": "href¦href¦src¦src¦action¦formaction¦data¦xlink:href¦to¦values",
     "tag_end": ">¦>¦>¦/>¦␣¦//¦>«word»</«tag»>",
     "remote": "«link»¦\"«link».js\"¦//«host»¦'//«host»/«letter».js'¦data:,«js»",
@@ -118,9 +125,9 @@ RULES = {
     """,
     "styled": """
         <«tag» style="«word»:url(«script_url»)">¦<«tag» style="behavior: url(«word».htc);">
-        <style>@import«space?»'«link»';</style>¦<link rel="«word»" href="«link»">
-        <meta http-equiv="refresh" content="0;url=«script_url»">¦<meta charset="«word»">
-        <«tag» style="-moz-binding:url(«link»)">¦<object type="«media_type»" data="«link»">
+        <style>@import«space?»'«script_url»';</style>¦<link rel="«word»" href="«script_url»">
+        <meta http-equiv="refresh" content="0;url=«script_url»">¦<link rel=import href=«remote»>
+        <«tag» style="-moz-binding:url(«link»)">¦<object type="text/x-scriptlet" data="«link»">
     """,
     "obscure": """
         «global»['«letters»'+'«letters»'](«global»['«letters»'+'«letters»']['«letters»'+'«letter»'])
