@@ -161,7 +161,7 @@ RULES = {
     """,
     # Pictures, sound and embeds
     "markup_image": """
-        <img src="«markup_picture_url»"«markup_image_detail?»«markup_image_detail?»«markup_end»
+        <img src="«markup_picture_url»"«markup_image_detail?»«markup_attributes»«markup_end»
         <img src="«markup_picture_url»" alt="«markup_words?»"«markup_image_detail?»«markup_end»
         <img«markup_image_detail» src="«markup_picture_url»"«markup_image_detail?»«markup_end»
         <img src='«markup_picture_url»'«markup_end»¦<img src=«markup_file».png«markup_size?»>

@@ -2,6 +2,13 @@
 
 # A rule cannot repeat its own choice, so pairs of equal numbers are listed.
 _SMALL, _LARGE = range(2, 12), range(12, 10_000, 41)
+# What leaves a value, and the ending that takes up the rest of the query without a comment.
+_BALANCED = [
+    (f"«lead?»{quote}{')' * depth}", f"{'(' * depth}{quote}{value}{quote}={quote}{value}")
+    for quote in "''\""
+    for depth in (0, 0, 1, 2)
+    for value in ("1", "a", "x", "", "«letters»")
+]
 
 RULES = {
     "sqli": """
@@ -24,7 +31,12 @@ RULES = {
         «sql_call»¦«sql_call»«sql_comment?»
         «sql_opening»«space?»«logic» «sql_constant»«space?»«sql_comment»
         «lead?»`«parens?»«space?»«sql_backtick_attack»«space?»«sql_comment»
+        «sql_balanced»¦«sql_balanced»¦«sql_balanced»
     """,
+    "sql_balanced": "¦".join(
+        f"{opening} «logic» «sql_second_condition?»{ending}" for opening, ending in _BALANCED
+    ),
+    "sql_second_condition": "«condition» «logic»␣¦«sql_test» «logic»␣",
     "sql_int": "0¦1¦1¦«sql_digit»¦«sql_digit»¦«number»¦«number»¦«number»",
     "sql_digit": "0¦1¦2¦3¦4¦5¦6¦7¦8¦9¦10",
     "sql_test": """
@@ -58,7 +70,7 @@ RULES = {
         extractvalue(«sql_filler»,«space?»«sql_marked»)
     """,
     "sql_filler": "«sql_int»¦1¦null¦«sql_byte»¦rand()¦'«letter»'",
-    "sql_byte": "0x7e¦0x7e¦0x3a¦0x5c¦0x0a¦0x2«sql_digit»¦0x«hex»¦'~'¦char(«number»)",
+    "sql_byte": "0x7e¦0x7e¦0x3a¦0x5c¦0x0a¦0x23¦0x21¦0x«hex»¦'~'¦char(«number»)",
     "sql_digest": "md5(«sql_int»)¦sha1(«sql_int»)¦md5('«word»')",
     "sql_marked": """
         concat(«sql_filler»,«sql_secret»)¦concat(«sql_byte»,«sql_secret»,«sql_byte»)¦«sql_secret»
@@ -95,7 +107,7 @@ RULES = {
     """,
     "sql_attack": """
         «logic» «condition»¦«logic» «condition»¦«logic» «condition»¦«logic» («condition»)
-        «union» «columns»«from?»¦«union» «columns»«from?»¦«union»(«columns»)¦«logic» «delay»
+        «union» «columns»«from?»¦«union» «columns»«from»¦«union»(«columns»)¦«logic» «delay»
         order by «sql_int»¦group by «identifier» having «sql_test»¦having «sql_test»
         «logic» «delay»¦rlike «delay»¦«logic» ('«letter»' «logic» «sql_int»)
         waitfor delay '0:0:«sql_int»'¦procedure analyse(«leak»,1)¦rlike «subquery»
