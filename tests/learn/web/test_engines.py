@@ -1,12 +1,15 @@
 """The engines that label generated rows, and the grammars as those engines see them."""
 
 import socket
+from importlib.resources import files
 from random import Random
 
 import pytest
 
 from bartizan.learn.web.generate import _RULES
 from bartizan.learn.web.generate.grammar import Grammar
+from bartizan.learn.web.rows import read_rows
+from scripts import working_variants
 from testbed.engines.browser import Effect, offline_browser
 from testbed.engines.database import injects
 from tests.programs import require_program
@@ -41,7 +44,7 @@ def expand(rule, count):
     return [grammar.expand(rule) for _ in range(count)]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def effects_of():
     require_program("chromium")
     with offline_browser() as judge:
@@ -113,3 +116,15 @@ def test_the_database_writes_no_file(statement, tmp_path):
 
 def test_searches_about_sql_inject_nothing():
     assert [text for text in expand("sql_statement", 1000) if injects(text)] == []
+
+
+def test_variants_are_training_rows_that_work(monkeypatch, tmp_path):
+    require_program("chromium")
+    monkeypatch.setattr(working_variants, "_ROWS", 1000)
+    monkeypatch.setattr(working_variants, "_SURE", 2)  # so that a better model leaves some too
+    monkeypatch.setattr(working_variants, "_MAX_TRIALS", {"xss": 20, "sqli": 100})
+    working_variants.main(str(files("bartizan.web.detector") / "shipped"), tmp_path / "a.parquet")
+    rows = read_rows([tmp_path / "a.parquet"])
+    assert set(rows["label"]) == {"xss", "sqli"}
+    assert rows["apart"].all()
+    assert all(map(injects, rows.filter(label="sqli")["text"]))
