@@ -1,6 +1,8 @@
 PYTHON ?= python3
 CORPUS ?= corpus
+CORPUS2 ?= $(CORPUS)2
 FLOWS ?= flows
+SHIPPED := src/bartizan/web/detector/shipped
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint constraints.txt
@@ -51,10 +53,11 @@ fuzz: .venv/dev
 	$(BIN)/python -m scripts.fuzz
 
 model: corpus
-	$(BIN)/bartizan train build/corpus/*.parquet --folds 5 --out src/bartizan/web/detector/shipped
+	$(BIN)/bartizan train build/corpus/*.parquet --folds 5 --out $(SHIPPED)
 
 corpus: .venv/dev
-	$(BIN)/python scripts/prepare_corpus.py $(CORPUS) build/corpus
+	$(BIN)/python scripts/prepare_corpus.py build/corpus $(CORPUS) $(CORPUS2)
+	$(BIN)/python -m scripts.working_variants $(SHIPPED) build/corpus/working_variants.parquet
 
 speed: .venv/bench
 	$(BIN)/python -m bench.speed $(CORPUS) $(FLOWS)

@@ -1,6 +1,6 @@
 """The model card's figures: out of fold, on the sealed fifth, with the peers on the same rows.
 
-Usage: python -m bench.payload_accuracy PREPARED_CORPUS [comparison] [ablation]
+Usage: python -m bench.payload_accuracy PREPARED_CORPUS [comparison] [seeds] [ablation]
 """
 
 import base64
@@ -24,7 +24,7 @@ from bartizan.learn.web.crossval import CrossValidation, add_fold_columns, cross
 from bartizan.learn.web.evaluate import Estimate, check_rows, summarise
 from bartizan.learn.web.origins import split_fold
 from bartizan.learn.web.presets import PRESETS
-from bartizan.learn.web.rows import BENIGN, LABELS, read_rows
+from bartizan.learn.web.rows import BENIGN, read_rows
 from bartizan.learn.web.samples import draw_chances
 from bartizan.learn.web.tokenise import split_texts
 from bartizan.learn.web.trainer import Trainer
@@ -32,8 +32,11 @@ from bartizan.web.detector.model import Sensitivity
 from bartizan.web.payload.weights import ATTACKS
 from bench.peers import ModSecurity, libinjection_flags
 from bench.timing import print_table, run_sections
+from scripts.prepare_corpus import MODERN_TRAFFIC, TEMPLATES_AND_QUERIES
 
-FOLDS = 5
+FOLDS, SEEDS = 5, 3
+BY_SOURCE = ATTACKS[:4]  # the other classes have too few sources for a mean
+MIN_SEALED, SHORTEST_PAYLOAD = 50, 16
 DEFAULT = PRESETS["default"]
 ABLATED_ROWS, ABLATED_STEPS, ABLATED_ALARMS = 6000, 2000, 0.001
 ABLATIONS = {
@@ -44,6 +47,8 @@ ABLATIONS = {
     "no generated rows": {"generated": 0},
     "no respaced or spliced samples": {"variants": 0},
     "no emphasis on hard samples": {"hard_boost": 1, "mislabelled_from": np.inf},
+    "no contexts": {"contexts": 0},
+    "no mutated benign samples": {"mutated": 0},
     "no word dropout": {"word_dropout": 0},
 }
 
@@ -62,43 +67,52 @@ def _with_interval(estimate: Estimate, label: str) -> str:
     return f"{_percent(estimate, label)} ({low} to {high})"
 
 
+def _share(flags: pl.Series, label: str) -> str:
+    return f"{flags.mean():.{3 if label == BENIGN else 1}%}"
+
+
+def _with_peers(validation: CrossValidation) -> pl.DataFrame:
+    """The sealed rows, and all rows of the classes with few, with a column for each detector."""
+    is_small = pl.col("sealed").sum().over("label") < MIN_SEALED
+    rows, modsecurity = validation.check().filter(pl.col("sealed") | is_small), ModSecurity()
+    inputs = rows.select("text", "form").rows()
+    return rows.with_columns(
+        pl.col("flagged").alias("Bartizan"),
+        pl.Series("libinjection", [bool(libinjection_flags(*row)) for row in inputs]),
+        pl.Series("Core Rule Set", [bool(modsecurity.flags(*row) - {"blocked"}) for row in inputs]),
+    )
+
+
 def _beside_peers(validation: CrossValidation) -> None:
-    sealed, modsecurity = validation.check().filter("sealed"), ModSecurity()
-    inputs = sealed.select("text", "form").rows()
-    peers = {
-        "libinjection": [bool(libinjection_flags(*row)) for row in inputs],
-        # Only its rules for our four classes count, not those about the protocol.
-        "Core Rule Set": [bool(modsecurity.flags(*row) - {"blocked"}) for row in inputs],
-    }
+    rows, peers = _with_peers(validation), ("libinjection", "Core Rule Set")
     ours = {level: validation.evaluate(level) for level in get_args(Sensitivity)}
-    theirs = {
-        name: summarise(sealed.with_columns(flagged=pl.Series(flags)))
-        for name, flags in peers.items()
-    }
-    labels, default = (BENIGN, *ATTACKS), ours["default"]
+    theirs = {name: summarise(rows.filter("sealed").with_columns(flagged=name)) for name in peers}
+    labels = BENIGN, *BY_SOURCE
     means = [
         (f"Bartizan, `{level}`", *(_with_interval(one.means[n], n) for n in labels))
         for level, one in ours.items()
     ]
     means += [(name, *(_percent(one.means[n], n) for n in labels)) for name, one in theirs.items()]
-    print_table(("Mean over sources", "False alarms", *ATTACKS), means)
-    print(f"Named rightly: {default.named_rightly.share:.2%}\n")
-    print_table(
-        ("Flagged", "Sealed rows", "Bartizan", *theirs),
-        (
+    print_table(("Mean over sources", "False alarms", *BY_SOURCE), means)
+    print(f"Named rightly: {ours['default'].named_rightly.share:.2%}\n")
+
+    def compare(title: str, groups: dict[str, pl.DataFrame]) -> None:
+        detectors = "Bartizan", *peers
+        print_table(
+            (title, "Rows", *detectors),
             (
-                f"{label}: {source}" + " *" * (source not in default.counted.get(label, ())),
-                f"{rates[label].rows:,}",
-                *(
-                    _percent(one.sources[source][label], label)
-                    for one in (default, *theirs.values())
-                ),
-            )
-            for label in (BENIGN, *LABELS[:-1])
-            for source, rates in default.sources.items()
-            if label in rates
-        ),
-    )
+                (name, f"{own.height:,}", *(_share(own[one], own["label"][0]) for one in detectors))
+                for name, own in groups.items()
+            ),
+        )
+
+    compare("Found", {label: rows.filter(label=label) for label in ATTACKS[len(BY_SOURCE) :]})
+    benign, source = rows.filter(label=BENIGN), pl.col("source")
+    modern = {"Modern traffic": benign.filter(source.is_in(MODERN_TRAFFIC))}
+    queries = {name: benign.filter(source=name) for name in sorted(TEMPLATES_AND_QUERIES)}
+    compare("False alarms", modern | queries)
+    by_source = rows.sort("label", "source").partition_by("label", "source", as_dict=True)
+    compare("Flagged", {": ".join(key): own for key, own in by_source.items()})
 
 
 def _recheck(
@@ -157,17 +171,20 @@ def _robustness(validation: CrossValidation, rows: pl.DataFrame) -> None:
         & pl.col("counted")
         & (pl.col("form") == "value")
         & (pl.col("label") != BENIGN)
+        & (pl.col("text").str.len_chars() >= SHORTEST_PAYLOAD)
     )
+
+    disguised = *BY_SOURCE, "code"
 
     def recalls(disguise: Callable[[str], str]) -> list[str]:
         changed = pl.col("text").map_elements(disguise, pl.String)
         means = summarise(
             _recheck(validation, lambda part: part.filter(is_payload).with_columns(changed))
         ).means
-        return [_percent(means[attack], attack) for attack in ATTACKS]
+        return [_percent(means[attack], attack) for attack in disguised]
 
     print_table(
-        ("Bare payloads", *ATTACKS),
+        ("Bare payloads", *disguised),
         ((name, *recalls(one)) for name, one in _disguises(prose).items()),
     )
 
@@ -196,6 +213,24 @@ def _reliability(validation: CrossValidation) -> None:
     print_table(("Scores", "Their mean", "Share that are attacks"), table)
 
 
+def false_alarms(validation: CrossValidation) -> list[str]:
+    sealed = validation.check().filter("sealed", label=BENIGN)
+    queries = sealed.filter(pl.col("source").is_in(TEMPLATES_AND_QUERIES))
+    return [
+        _percent(summarise(sealed).means[BENIGN], BENIGN),
+        _share(sealed.filter(pl.col("source").is_in(MODERN_TRAFFIC))["flagged"], BENIGN),
+        _share(queries.group_by("source").agg(pl.mean("flagged"))["flagged"].top_k(1), BENIGN),
+    ]
+
+
+def seeds(corpus: Path) -> None:
+    validations = (cross_validate(_rows(corpus), FOLDS, Trainer(DEFAULT, n)) for n in range(SEEDS))
+    print_table(
+        ("Seed", "Mean over sources", "Modern traffic", "Worst template or query source"),
+        ((str(seed), *false_alarms(one)) for seed, one in enumerate(validations)),
+    )
+
+
 def comparison(corpus: Path) -> None:
     validation = cross_validate(rows := _rows(corpus), FOLDS, Trainer(DEFAULT))
     _blazehttp(validation)
@@ -211,7 +246,7 @@ def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame)
     )
     samples = [sample for sample in trainer.samples(training) if len(sample.fields) == 1]
     model = SGDClassifier("log_loss", alpha=1e-7, random_state=0).fit(
-        grams.transform(sample.fields[0] for sample in samples),
+        grams.transform(sample.fields[0].text for sample in samples),
         [sample.label != BENIGN for sample in samples],
         sample_weight=draw_chances(samples) * len(samples),
     )
@@ -219,7 +254,9 @@ def _n_gram_logits(trainer: Trainer, training: pl.DataFrame, test: pl.DataFrame)
     for (form,), group in test.group_by("form"):
         fields = list(split_texts(group["text"].to_list(), form, as_paper=False))
         logits = iter(
-            model.decision_function(grams.transform(text[:2000] for own in fields for text in own))
+            model.decision_function(
+                grams.transform(one.text[:2000] for own in fields for one in own)
+            )
         )
         parts.append(
             group.with_columns(
@@ -253,13 +290,13 @@ def ablation(corpus: Path) -> None:
         )
         flags = {"flagged": pl.col("logit") > cut, "named": pl.col("label"), "complete": True}
         means = summarise(checked.filter("sealed").with_columns(**flags)).means
-        return [_percent(means.get(label), label) for label in (BENIGN, *ATTACKS)]
+        return [_percent(means.get(label), label) for label in (BENIGN, *BY_SOURCE)]
 
     print_table(
-        ("Ablation", "False alarms", *ATTACKS),
+        ("Ablation", "False alarms", *BY_SOURCE),
         ((name, *figures(one)) for name, one in _ablations(training, test)),
     )
 
 
 if __name__ == "__main__":
-    run_sections(comparison, ablation)
+    run_sections(comparison, seeds, ablation)

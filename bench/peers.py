@@ -159,7 +159,9 @@ SecAuditEngine Off
 SecStatusEngine Off
 """
 _UNICODE_MAPS = (Path("/etc/nginx/unicode.mapping"), Path("/etc/modsecurity/unicode.mapping"))
-_CLASSES = {930: "traversal", 932: "cmdi", 941: "xss", 942: "sqli"}  # by rule id // 1000
+# All of its attack rules, by rule id // 1000. The others enforce the protocol or name scanners.
+_CLASSES = {921: "crlf", 930: "traversal", 932: "cmdi", 941: "xss", 942: "sqli", 943: "attack"}
+_CLASSES |= dict.fromkeys((931, 933, 934, 944), "code")
 _BLOCKING_RULE = 949110
 _RULE_ID = re.compile(rb'\[line "\d+"\] \[id "(\d+)"\]')
 _LogCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
@@ -249,7 +251,7 @@ class ModSecurity:
     def flags(self, text: str, form: Form) -> set[str]:
         """Return the matched classes, plus 'blocked' if the anomaly score reaches 5.
 
-        Other rules (protocol enforcement, PHP, scanners...) count towards 'blocked' only.
+        Other rules (protocol enforcement, scanners...) count towards 'blocked' only.
         """
         ids = self.rule_ids(text, form)
         flags = {_CLASSES[i // 1000] for i in ids if i // 1000 in _CLASSES}

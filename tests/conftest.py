@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bartizan import Detector
-from bartizan.learn.web.generate import benign, xss
+from bartizan.learn.web.generate import RULES
 from bartizan.learn.web.generate.grammar import Grammar
 from bartizan.learn.web.rows import as_rows
 
@@ -68,7 +68,7 @@ def urls():
     """Make labelled URLs: so many with XSS, and as many benign ones, half of them with a query."""
 
     def make(count, seed=0):
-        grammar = Grammar([xss.RULES, benign.RULES], Random(seed), ())
+        grammar = Grammar(RULES, Random(seed), ())
         word = partial(grammar.expand, "noun")
         texts = {
             "xss": (f"/{word()}?{word()}={quote(grammar.expand('markup'))}" for _ in range(count)),

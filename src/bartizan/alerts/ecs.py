@@ -20,6 +20,12 @@ ATTACK_NAMES = {
     "sqli": "SQL injection",
     "traversal": "Path traversal",
     "cmdi": "Command injection",
+    "code": "Code injection",
+    "xxe": "XML external entity",
+    "ssrf": "Server-side request forgery",
+    "nosql": "NoSQL injection",
+    "crlf": "Header injection",
+    "probe": "Probe for a secret or a back door",
     UNINSPECTED: "Uninspected content",
 }
 _AS_THEY_ARE = [

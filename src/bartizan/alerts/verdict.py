@@ -12,7 +12,7 @@ class Finding:
 
     Attributes:
         field: Where it is, such as `path`, `query.q`, `cookie.id` or `body.user.name`.
-        attack: `xss`, `sqli`, `traversal` or `cmdi`.
+        attack: Its class, such as `xss` or `probe`.
         score: From 0 to 1.
         length: Of the decoded field, in bytes.
         evidence: Decoded text around the attack, or None if it is secret. It is hostile input:

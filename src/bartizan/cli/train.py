@@ -20,8 +20,10 @@ def train(
 ) -> None:
     """Train a payload model.
 
-    Labels are benign, xss, sqli, traversal, cmdi, or attack for any class. Forms are value (the
-    default), url and request. Some rows are kept back for the thresholds and the figures shown;
+    Labels are benign, a class (xss, sqli, traversal, cmdi, code, xxe, ssrf, nosql, crlf, probe), or
+    attack for any class. Forms are value (the default), url and request.
+
+    Some rows are kept back for the thresholds and the figures shown;
     with --folds, both come from cross-validation, and the model learns from all the rows.
 
     Example: bartizan train labelled.csv --out my-model

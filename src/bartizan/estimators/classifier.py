@@ -24,7 +24,7 @@ class GCNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Classify texts as benign or as attacks, with the graph network of `bartizan train`.
 
     X is a sequence or single column of `str` or `bytes`. y holds 0 and 1, or `benign` and any of
-    `xss`, `sqli`, `traversal`, `cmdi` and `attack`.
+    a class such as `xss`, and `attack`.
 
     Parameters
     ----------

@@ -17,7 +17,7 @@ import msgspec
 from bartizan.errors import ModelError, OutputError
 from bartizan.files.atomic import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD_NAME = "model.json"
 
 _Card = TypeVar("_Card", bound=msgspec.Struct)
@@ -107,6 +107,10 @@ def _read_envelope(folder: Path) -> _Envelope:
 
 def read_kind(folder: Path) -> str:
     return _read_envelope(folder).kind
+
+
+def read_format(folder: Path) -> int:
+    return _read_envelope(folder).format_version
 
 
 def read_card(folder: Path, kind: str, card_type: type[_Card]) -> _Card:

@@ -31,9 +31,15 @@ class HashTable:
 
 
 @kernel
+def wrapping_product(one: int, other: int) -> int:
+    """Multiply modulo 2**64, for hashes. LLVM may fold a signed overflow to anything."""
+    return np.int64(np.uint64(one) * np.uint64(other))  # type: ignore[return-value]
+
+
+@kernel
 def _places(table: HashTable, key: int) -> tuple[int, int]:
-    mixed = key * table.mixer
-    mixed = (mixed ^ mixed >> 32) * _MIXER
+    mixed = wrapping_product(key, table.mixer)
+    mixed = wrapping_product(mixed ^ mixed >> 32, _MIXER)
     return mixed >> 42 & table.mask & ~1, mixed >> 21 & table.mask | 1
 
 

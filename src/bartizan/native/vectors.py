@@ -20,5 +20,9 @@ def store(table: Array, index: tuple[Any, ...], vector: Any) -> None:
     table[index].flat = vector
 
 
+def peak(vector: Any) -> Any:
+    return vector.max()
+
+
 def relu(vector: Any) -> Any:
     return np.maximum(vector, 0)

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from bartizan.learn.web.generate import _RULES
+from bartizan.learn.web.generate import RULES
 from bartizan.learn.web.generate.grammar import Grammar
 from bartizan.learn.web.rows import read_rows
 from scripts import working_variants
@@ -40,7 +40,7 @@ EFFECTS = {
 
 
 def expand(rule, count):
-    grammar = Grammar(_RULES, Random(0), ())
+    grammar = Grammar(RULES, Random(0), ())
     return [grammar.expand(rule) for _ in range(count)]
 
 

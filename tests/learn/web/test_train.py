@@ -12,6 +12,7 @@ from bartizan.learn.web.presets import PRESETS
 from bartizan.learn.web.rows import as_rows
 from bartizan.learn.web.train import hold_out, train
 from bartizan.learn.web.trainer import Trainer
+from bartizan.web.payload.weights import ATTACKS
 
 SMALL = replace(PRESETS["default"], epochs=3, generated=0.1, min_generated=0)
 
@@ -30,7 +31,7 @@ def test_train_then_evaluate_on_new_rows(bartizan, rows, tmp_path):
 
     done = bartizan("evaluate", tmp_path / "fresh.jsonl", "--model", tmp_path / "model", "--json")
     evaluation = json.loads(done.stdout)
-    assert list(evaluation["recall"]) == ["xss", "sqli", "traversal", "cmdi"]
+    assert list(evaluation["recall"]) == list(ATTACKS)
     assert all(rate["flagged"] > 0.8 * rate["rows"] for rate in evaluation["recall"].values())
     benign = evaluation["sources"]["fresh"]["benign"]
     assert benign["flagged"] < 0.01 * benign["rows"]

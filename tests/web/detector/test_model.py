@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.numpy
+from msgspec.structs import replace
 
 from bartizan import Detector, ModelError
 from bartizan.files import models
@@ -50,18 +51,28 @@ def test_wrong_shapes_never_reach_the_kernel(detector, folder):
     tensors = vars(detector.model.tensors) | {"grams": detector.model.tensors.grams[:5]}
     files = {"weights.safetensors": safetensors.numpy.save(tensors)}
     models.write_model(folder, "payload-gcn", detector.model.card, files)
-    with pytest.raises(ModelError, match=r"grams has shape \(5, 4\)"):
+    with pytest.raises(ModelError, match=r"grams has shape \(5, 32\)"):
         Detector.load(folder)
     assert len(list(folder.iterdir())) == 2  # the earlier weights are gone
 
 
+def test_a_model_stores_a_column_for_each_class_that_it_names(detector, tmp_path):
+    card = detector.model.card
+    settings = replace(card.settings, attacks=("probe", "sqli"))
+    Model(replace(card, settings=settings), detector.model.tensors).save(tmp_path)
+    stored = safetensors.numpy.load(models.read_file(tmp_path, "weights.safetensors"))
+    assert stored["second_bias"].shape == (2,)
+    found = Detector.load(tmp_path).check_urls(["/.env", "/?a=1'+or+1=1--", "/?a=<svg/onload=f()>"])
+    assert found["attack"].to_list() == ["probe", "sqli", None]
+
+
 def test_an_interrupted_write_leaves_the_folder_as_it_was(detector, folder, monkeypatch):
-    replace = Path.replace
+    rename = Path.replace
 
     def interrupt_the_card(draft, target):
         if target.name == "model.json":
             raise KeyboardInterrupt
-        return replace(draft, target)
+        return rename(draft, target)
 
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
     card = Card(detector.model.card.settings, Thresholds(0.5, 0.5, 0.5))

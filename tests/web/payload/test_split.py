@@ -15,9 +15,9 @@ VALUES = st.text("<>'\"()=;# ab1é", max_size=10).map("!{}!".format)
 NAMES = st.text("abc_1", min_size=1, max_size=5)
 
 
-def fields(text, form):
+def fields(text, form, are_plain=False):
     (found,) = split_texts([text], form, as_paper=False)
-    return {field.decode("utf-8", "replace") for field in found}
+    return {field.text.decode("utf-8", "replace") for field in found if field.is_plain == are_plain}
 
 
 def post(body, content_type=None, headers=""):
@@ -65,6 +65,46 @@ def test_values_are_found_inside_nested_urls_and_json(value, wrappers):
         url = f"https://a.example/b?c={quote(text, safe='')}&d=1"
         text = url if wrapper == "url" else json.dumps({"k": text})
     assert value in fields("/?q=" + quote(text, safe=""), "url")
+
+
+@pytest.mark.parametrize(
+    ("text", "form", "expected"),
+    [
+        ("/.env?a=b&c=1.5", "url", {"/.env"}),
+        ("/?next=https://a.example:8443/b/c", "url", {"https://a.example:8443"}),
+        ("/?page=http://a.example/b.txt?", "url", {"http://a.example/b.txt?"}),
+        ("/?host=x.oast.pro", "url", {"x.oast.pro"}),
+        ("/?user%5B%24ne%5D=1", "url", {"user[$ne]=1"}),
+        ('{"user": {"\\u0024ne": null}}', "value", {'"user": {"$ne": null'}),
+        ('{"a": 1, "__proto__": 2}', "value", {"__proto__"}),
+    ],
+)
+def test_plain_text_is_a_field_where_it_may_name_a_target(text, form, expected):
+    assert fields(text, form, are_plain=True) == expected
+
+
+def context_of(text, form):
+    (found,) = split_texts([text], form, as_paper=False)
+    (context,) = {field.context for field in found if field.text == b"(x)"}
+    return context
+
+
+def test_the_context_is_the_outermost_name():
+    file = context_of("/?file=(x)", "url")
+    assert file == context_of(post('{"File": {"q": ["(x)"]}}'), "request")
+    assert file == context_of("/?file=" + quote("http://a/?q=(x)"), "url")
+    assert file == context_of(multipart(('name="file"', b"(x)")), "request")
+    assert (
+        len(
+            {
+                file,
+                context_of("/?q=(x)", "url"),
+                context_of("(x)", "url"),
+                context_of("(x)", "value"),
+            }
+        )
+        == 4
+    )
 
 
 PIECES = [*"{}[]\"':,&;=?/#<> \\\r\n", "a", "1", "http://h", "<?xml", "--b0", "true", "\r\n\r\n"]

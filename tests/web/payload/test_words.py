@@ -14,9 +14,20 @@ def keys(text, as_paper=False):
     return tokenise([text.encode()], as_paper).words["key"].tolist()
 
 
-def test_case_and_numbers_are_generalised():
-    assert keys("UNION Select 12,md5(3456)") == keys("union   select 7,md0(8)")
+def test_case_and_long_numbers_are_generalised():
+    assert keys("UNION Select 12345,md5(7)") == keys("union   select 70707,md0(7)")
     assert len(keys("1union(")) == 3
+
+
+def test_short_numbers_are_words_of_their_own():
+    assert len(set(keys("169 254 0177 177 1 2130706433 21307064"))) == 7
+
+
+def test_names_that_start_or_end_alike_share_an_n_gram():
+    grams = tokenise([b"backup_old BACKDOOR site_old settings ;"], as_paper=False).words["grams"]
+    assert grams[0, 0] == grams[1, 0]
+    assert grams[0, 1] == grams[2, 1]
+    assert len(set(grams.ravel())) == 7  # a mark has row 0 twice
 
 
 def test_punctuation_knows_whether_it_touches_a_word():

@@ -2,12 +2,15 @@
 spacing decides a verdict."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
 from bartizan.learn.web.rows import BENIGN, GENERATED
-from bartizan.learn.web.samples import Sample, draw_chances
+from bartizan.learn.web.samples import Sample, draw_chances, is_placed
+from bartizan.web.payload.context import IN_PATH
+from bartizan.web.payload.inputs import FieldText
 
 _CROP = 160  # bytes
 _MAX_PAYLOAD = 300
@@ -18,6 +21,8 @@ _SPACES = {
     "cmdi": (b"${IFS}", b"$IFS$9", b" "),
 }
 _MENTIONED_WORDS = 1000
+_MARKS, _BYTES_PER_MUTATION = string.punctuation.encode() + b"   \n", 12
+_IN_PATH = 0.06  # the share of altered samples that are put at the end of a path
 _WORD = re.compile(rb"[a-z]{3,}")
 _WORD_IN_PROSE = re.compile(rb"(?:^|(?<=\w ))[A-Za-z]+(?= \w|$)")
 _OPERATOR = re.compile(rb" ?([=,(;|]+|[)'\"]) ?")
@@ -26,14 +31,14 @@ _OPERATOR = re.compile(rb" ?([=,(;|]+|[)'\"]) ?")
 def crop_long_benign(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
     """Cut long benign fields at random, so that length says nothing about the label."""
     for sample in samples:
-        field = sample.fields[0]
+        field = sample.fields[0].text
         if sample.label != BENIGN or len(field) <= _CROP:
             yield sample
             continue
         at = 0
         while at < len(field):
             length = random.randint(_CROP // 3, _CROP)
-            yield sample._replace(fields=(field[at : at + length],))
+            yield sample.with_text(field[at : at + length], sample.source)
             at += length
 
 
@@ -63,32 +68,64 @@ def _insert_attack_word(text: bytes, words: Sequence[bytes], random: Random) -> 
 
 def _attack_words(samples: Sequence[Sample]) -> list[bytes]:
     attacks = (
-        field.lower() for sample in samples if sample.label != BENIGN for field in sample.fields
+        field.text.lower()
+        for sample in samples
+        if sample.label != BENIGN
+        for field in sample.fields
     )
     counts = Counter(word for field in attacks for word in _WORD.findall(field))
     return [word for word, _ in counts.most_common(_MENTIONED_WORDS)]
 
 
+def _may_stand_in_prose(sample: Sample) -> bool:
+    """A sentence may name a file or a host, and then it attacks nothing."""
+    field = sample.fields[0]
+    names_file = sample.label == "traversal" and b".." not in field.text
+    return not (names_file or field.is_plain or is_placed(field, sample.source))
+
+
 def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[Sample]:
-    """Yield altered copies of samples: with other spacing, or set inside benign text.
+    """Yield altered copies of samples: with other spacing, set inside benign text, or in a path.
 
     Benign samples get the same changes, or the network would take the changes for attacks.
     """
     drawn = random.choices(samples, draw_chances(samples).tolist(), k=count)
-    context = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
+    benign = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
+    context = [field.text for field in benign if not field.is_plain]
+    paths = [field.text for field in benign if field.context == IN_PATH] or [b""]
     words = _attack_words(drawn)
     for sample in drawn if context else ():
-        text, *others = sample.fields
-        if others or len(text) > _MAX_PAYLOAD:  # with others, the payload may be in any of them
+        (text, *_), *others = sample.fields
+        # With other fields, the payload may be in any of them.
+        if others or len(text) > _MAX_PAYLOAD or not _may_stand_in_prose(sample):
             continue
         if sample.label == BENIGN and random.random() < 0.6:
             if words and (mention := _insert_attack_word(text, words, random)) != text:
-                yield Sample((mention,), BENIGN, "mentions")
+                yield sample.with_text(mention, "mentions")
+            continue
+        # Recorded context may hold an attack, so a benign label is no longer sure.
+        is_sure = sample.source == GENERATED and sample.label != BENIGN
+        source = GENERATED if is_sure else "variants"
+        if random.random() < _IN_PATH and not (sample.label == BENIGN and b"." in text):
+            path = random.choice(paths).rpartition(b"/")[0] + b"/" + text
+            yield Sample((FieldText(path, IN_PATH),), sample.label, source)
             continue
         if random.random() < 0.4:
             text = _respace(text, sample.label, random)
         if random.random() < 0.7:
             text = _splice(text, random.choice(context), random.choice(context), random)
-        # Recorded context may hold an attack, so a benign label is no longer sure.
-        is_sure = sample.source == GENERATED and sample.label != BENIGN
-        yield Sample((text,), sample.label, GENERATED if is_sure else "variants")
+        yield sample.with_text(text, source)
+
+
+def mutations(samples: Sequence[Sample], count: int, random: Random) -> Iterator[Sample]:
+    """Yield benign text with a few marks of punctuation put in or changed.
+
+    Chance almost never makes an attack, so this teaches that text is not one for being odd.
+    """
+    benign = [one for one in samples if one.label == BENIGN and not one.fields[0].is_plain]
+    for sample in random.choices(benign, draw_chances(benign).tolist(), k=count) if benign else ():
+        text = bytearray(sample.fields[0].text)
+        for _ in range(1 + len(text) // _BYTES_PER_MUTATION):
+            at = random.randint(0, len(text))
+            text[at : at + random.randint(0, 2)] = random.choices(_MARKS, k=random.randint(1, 2))
+        yield sample.with_text(bytes(text), "mutations")

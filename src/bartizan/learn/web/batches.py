@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bartizan.learn.web.contexts import Contexts
 from bartizan.learn.web.gcn import Graphs
-from bartizan.learn.web.rows import LABELS
+from bartizan.learn.web.rows import BENIGN, LABELS
 from bartizan.learn.web.samples import Sample
 from bartizan.learn.web.tokenise import Tokens
 from bartizan.learn.web.vocabulary import Edges
 from bartizan.native.records import Array
 from bartizan.web.payload.weights import REACH
-from bartizan.web.payload.words import EDGE, GRAMS
+from bartizan.web.payload.words import EDGE, GRAMS, NUMBER
 
 NO_SAMPLE = -1
 
@@ -31,6 +32,16 @@ def _ranges(starts: Array, lengths: Array) -> Array:
     return positions
 
 
+def _borrow_numbers(
+    ids: Array, is_number: Array, labels: Array, random: np.random.Generator
+) -> None:
+    """Give attacks the numbers of benign text, since their values matter only in an address."""
+    is_benign = labels == LABELS.index(BENIGN)
+    borrows = is_number & ~is_benign & (labels != LABELS.index("ssrf"))
+    if len(lent := ids[is_number & is_benign]):
+        ids[borrows] = random.choice(lent, borrows.sum())
+
+
 class BatchPacker:
     """Lays tokenised samples end to end to fill batches.
 
@@ -38,8 +49,15 @@ class BatchPacker:
     """
 
     def __init__(
-        self, samples: Sequence[Sample], tokens: Tokens, ids: Array, edges: Edges, window: int
+        self,
+        samples: Sequence[Sample],
+        tokens: Tokens,
+        ids: Array,
+        edges: Edges,
+        window: int,
+        contexts: Contexts | None = None,
     ) -> None:
+        self._contexts = contexts
         self._tokens, self._ids, self._edges, self._window = tokens, ids, edges, window
         self._labels = np.array([LABELS.index(sample.label) for sample in samples])
         self._field_counts = np.array([len(sample.fields) for sample in samples])
@@ -69,15 +87,21 @@ class BatchPacker:
         words = self._tokens.words[positions]
 
         ids, grams = np.full(size, EDGE, np.int32), np.zeros((size, GRAMS), np.int32)
-        dropped = random.random(len(nodes)) < word_dropout
-        ids[nodes] = np.where(dropped, words["shape"], self._ids[positions])
-        grams[nodes] = words["grams"]
+        luck, known = random.random(len(nodes)), self._ids[positions]
+        if word_dropout:
+            word_labels = np.repeat(np.repeat(self._labels[chosen], counts), lengths)
+            _borrow_numbers(known, words["shape"] == NUMBER, word_labels, random)
+        ids[nodes] = np.where(luck < word_dropout, words["shape"], known)
+        grams[nodes] = words["grams"] * (luck >= word_dropout / 2)[:, None]
+        contexts = np.zeros(size, np.int32)
+        if self._contexts:
+            contexts[nodes] = np.repeat(self._contexts.draw(fields, random), lengths)
         samples, field_of = np.full((2, size), NO_SAMPLE, np.int32)
         samples[nodes] = np.repeat(np.repeat(np.arange(len(chosen)), counts), lengths)
         field_of[nodes] = np.repeat(np.arange(len(fields)), lengths)
         labels = np.full(size // (REACH + 1), NO_SAMPLE, np.int32)
         labels[: len(chosen)] = self._labels[chosen]
-        return Batch(Graphs(ids, grams, self._link(ids, field_of), samples), labels)
+        return Batch(Graphs(ids, grams, contexts, self._link(ids, field_of), samples), labels)
 
     def _link(self, ids: Array, field_of: Array) -> Array:
         pmi = np.zeros((self._window - 1, len(ids)), np.float32)

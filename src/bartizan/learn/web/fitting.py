@@ -10,37 +10,45 @@ import numpy as np
 from bartizan.learn.loop import OnProgress, fit
 from bartizan.learn.web import objective
 from bartizan.learn.web.batches import BatchPacker
+from bartizan.learn.web.contexts import Contexts, context_keys
 from bartizan.learn.web.gcn import GCN
 from bartizan.learn.web.presets import GCNPreset
 from bartizan.learn.web.rows import BENIGN, GENERATED
 from bartizan.learn.web.samples import Sample, draw_chances
 from bartizan.learn.web.tokenise import Tokens, tokenise
-from bartizan.learn.web.vocabulary import Edges, choose_vocabulary, count_pmi, word_ids
+from bartizan.learn.web.vocabulary import (
+    Edges,
+    choose_contexts,
+    choose_vocabulary,
+    count_pmi,
+    word_ids,
+)
 from bartizan.learn.web.word2vec import word2vec
 from bartizan.native.records import Array
 from bartizan.web.detector.inspector import Inspector
-from bartizan.web.payload.fields import Kind
-from bartizan.web.payload.inputs import pack
+from bartizan.web.payload.inputs import FieldText, pack_fields
 from bartizan.web.payload.secrets import Secrets
 from bartizan.web.payload.weights import REACH, Tensors, assemble
 from bartizan.web.payload.words import SHAPES
 
 _MAX_ENRICHED_NODES = 400
 _COUNTED_WORDS = 1_000_000
+_OWN_PART = 0.2  # at first, a word is nearly its shape
 _RARELY = 0.02  # the factor for an attack whose payload is not yet known to be in any one field
 # Between these logits a sample counts as hard. Thresholds lie above 0, so attacks need more room.
 _SURELY_BENIGN, _SURELY_ATTACK = -4, 5.5
 
 
 class Checkpoint(NamedTuple):
-    """The network at one point in training, with its vocabulary and edges."""
+    """The network at one point in training, with its vocabulary, edges and contexts."""
 
     network: GCN
     vocabulary: Array
     edges: Edges
+    contexts: Array
 
     def export(self) -> Tensors:
-        return self.network.export(self.vocabulary, self.edges)
+        return self.network.export(self.vocabulary, self.edges, self.contexts)
 
 
 class _HardSampleWeights:
@@ -57,10 +65,10 @@ class _HardSampleWeights:
     """
 
     def __init__(
-        self, samples: Sequence[Sample], fields: list[bytes], preset: GCNPreset, draws: Array
+        self, samples: Sequence[Sample], fields: list[FieldText], preset: GCNPreset, draws: Array
     ) -> None:
         """`draws` is how often each sample would be drawn in an epoch."""
-        self._preset, self._fields = preset, pack(fields, Kind.TEXT.value)
+        self._preset, self._fields = preset, pack_fields(fields)
         self._counts = np.array([len(sample.fields) for sample in samples])
         self._is_benign = np.array([sample.label == BENIGN for sample in samples])
         self._is_supplied = np.array([sample.source != GENERATED for sample in samples])
@@ -100,7 +108,7 @@ def fit_epochs(
     random, architecture = np.random.default_rng(seed), preset.architecture
     progress("Counting words", 0, 1)
     fields = [field for sample in samples for field in sample.fields]
-    tokens = tokenise(fields, architecture.reading == "paper")
+    tokens = tokenise([field.text for field in fields], architecture.reading == "paper")
     chances = draw_chances(samples) if preset.enrich else np.full(len(samples), 1 / len(samples))
     field_chances = np.repeat(chances, [len(sample.fields) for sample in samples])
     vocabulary = choose_vocabulary(tokens, field_chances, preset.vocabulary, preset.min_count)
@@ -109,28 +117,40 @@ def fit_epochs(
     edges = count_pmi(*counted, architecture.window, preset.min_count, preset.max_edges)
     shape = SHAPES + len(vocabulary), preset.features
     if preset.embeddings == "word2vec":
-        embeddings = word2vec(tokens, ids, *shape, seed)
+        shapes, embeddings = None, word2vec(tokens, ids, *shape, seed)
     else:
         embeddings = random.normal(0, 0.3, shape).astype(np.float32)
+        embeddings[SHAPES:] *= _OWN_PART
+        shapes = np.zeros(shape[0], np.int32)
+        shapes[ids] = tokens.words["shape"]
     progress("Counting words", 1, 1)
 
-    packer = BatchPacker(samples, tokens, ids, edges, architecture.window)
+    known = choose_contexts(context_keys(samples), field_chances, preset.contexts, preset.min_count)
+    contexts = Contexts(samples, known)
+    contexts.lend(field_chances, random)
+    packer = BatchPacker(samples, tokens, ids, edges, architecture.window, contexts)
     longest = _MAX_ENRICHED_NODES if preset.enrich else preset.batch_nodes - REACH
     chances *= (packer.nodes <= longest) & ~packer.is_empty
     chances /= chances.sum()
     nodes = chances @ packer.nodes
     if steps is None:
         for_all_epochs = int(preset.epochs * len(samples) * nodes / preset.batch_nodes)
-        steps = max(for_all_epochs, preset.min_steps)
+        steps = min(max(for_all_epochs, preset.min_steps), preset.max_steps)
     draws = int(steps / preset.epochs * preset.batch_nodes / nodes)
 
     network = GCN(
-        embeddings, preset.width, preset.neighbours, preset.grams, key=jax.random.key(seed)
+        embeddings,
+        preset.width,
+        preset.neighbours,
+        preset.grams,
+        len(known),
+        shapes,
+        key=jax.random.key(seed),
     )
     state, step = objective.prepare(network, preset, steps)
     done, hard_samples = count(1), _HardSampleWeights(samples, fields, preset, chances * draws)
     for epoch in range(preset.epochs):
-        yield (latest := Checkpoint(state[0], vocabulary, edges))
+        yield (latest := Checkpoint(state[0], vocabulary, edges, known))
         if preset.enrich:
             if epoch:
                 hard_samples.update(latest.export())
@@ -141,4 +161,4 @@ def fit_epochs(
         batches = packer.batches(order, preset.batch_nodes, preset.word_dropout, random)
         state, _ = fit(state, step, batches, lambda: progress("Training", next(done), steps))
     progress("Training", steps, steps)
-    yield Checkpoint(state[0], vocabulary, edges)
+    yield Checkpoint(state[0], vocabulary, edges, known)

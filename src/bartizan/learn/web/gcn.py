@@ -15,7 +15,7 @@ from jax.typing import ArrayLike
 from bartizan.learn.web.vocabulary import Edges
 from bartizan.native.records import Array
 from bartizan.web.payload.weights import CLASSES, NEVER, REACH, RELATIONS, Tensors
-from bartizan.web.payload.words import GRAM_BITS
+from bartizan.web.payload.words import GRAM_BITS, SHAPES
 
 
 class Graphs(NamedTuple):
@@ -23,6 +23,7 @@ class Graphs(NamedTuple):
 
     ids: ArrayLike  # (nodes,) EDGE between fields
     grams: ArrayLike  # (nodes, GRAMS)
+    contexts: ArrayLike  # (nodes,) the context of each node's field
     pmi: ArrayLike  # (window - 1, nodes); [d - 1, n] joins n to n - d
     samples: ArrayLike  # (nodes,) which sample a node belongs to, or -1 between fields
 
@@ -67,54 +68,84 @@ class Convolution(eqx.Module):
 
 
 class GCN(eqx.Module):
-    """The payload network: word vectors, two graph convolutions, and a term for n-grams."""
+    """The payload network: vectors for words, n-grams and contexts, and two graph convolutions."""
 
     embeddings: jax.Array
     first: Convolution
     second: Convolution
     grams: jax.Array | None
+    contexts: jax.Array
+    # Each id's shape. If given, a word learns only how it differs from its shape, so a rare word
+    # stays close to an unknown one.
+    shapes: jax.Array | None
 
     def __init__(
-        self, embeddings: ArrayLike, width: int, neighbours: bool, grams: bool, *, key: jax.Array
+        self,
+        embeddings: ArrayLike,
+        width: int,
+        neighbours: bool,
+        grams: bool,
+        contexts: int,
+        shapes: ArrayLike | None = None,
+        *,
+        key: jax.Array,
     ) -> None:
         first_key, second_key = jax.random.split(key)
         self.embeddings = jnp.asarray(embeddings)
         self.first = Convolution(self.embeddings.shape[1], width, neighbours, key=first_key)
         self.second = Convolution(width, CLASSES, neighbours, key=second_key)
-        self.grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if grams else None
+        self.grams = jnp.zeros((1 << GRAM_BITS, width)) if grams else None
+        self.contexts = jnp.zeros((1 + contexts, width))
+        self.shapes = None if shapes is None else jnp.asarray(shapes)
 
     @classmethod
     def restore(cls, tensors: Tensors) -> "GCN":
         """Rebuild a trainable network from a stored model. The inverse of `export`."""
-        blank = cls(tensors.embeddings, len(tensors.first_bias), True, True, key=jax.random.key(0))
+        blank = cls(
+            tensors.embeddings, len(tensors.first_bias), True, True, 0, key=jax.random.key(0)
+        )
         first = tensors.first_weights, tensors.first_bias
         second = tensors.second_weights, tensors.second_bias
-        leaves = map(jnp.asarray, (tensors.embeddings, *first, *second, tensors.grams))
+        leaves = map(
+            jnp.asarray,
+            (tensors.embeddings, *first, *second, tensors.grams, tensors.context_vectors),
+        )
         network: GCN = jax.tree.unflatten(jax.tree.structure(blank), leaves)
         return network
 
     def __call__(self, graphs: Graphs) -> jax.Array:
         """Return each node's logits, (nodes, CLASSES)."""
-        logits = self.second(self.hidden(graphs), jnp.asarray(graphs.pmi))
-        return logits if self.grams is None else logits + self.grams[graphs.grams].sum(axis=1)
+        return self.second(self.hidden(graphs), jnp.asarray(graphs.pmi))
+
+    def word_vectors(self) -> jax.Array:
+        if self.shapes is None:
+            return self.embeddings
+        return self.embeddings.at[SHAPES:].add(self.embeddings[self.shapes[SHAPES:]])
 
     def hidden(self, graphs: Graphs) -> jax.Array:
         """The nodes after the first convolution, (nodes, width)."""
         pmi, is_word = jnp.asarray(graphs.pmi), jnp.asarray(graphs.samples)[:, None] >= 0
-        return jax.nn.relu(self.first(self.embeddings[graphs.ids], pmi)) * is_word
+        total = self.first(self.word_vectors()[graphs.ids], pmi) + self.contexts[graphs.contexts]
+        if self.grams is not None:
+            total += self.grams[graphs.grams].sum(axis=1)
+        return jax.nn.relu(total) * is_word
 
-    def export(self, vocabulary: Array, edges: Edges) -> Tensors:
-        grams = jnp.zeros((1 << GRAM_BITS, CLASSES)) if self.grams is None else self.grams
+    def export(self, vocabulary: Array, edges: Edges, contexts: Array) -> Tensors:
+        grams = (
+            jnp.zeros((1 << GRAM_BITS, len(self.first.bias))) if self.grams is None else self.grams
+        )
         return Tensors(
             vocabulary=vocabulary,
             pairs=edges.pairs,
             pmi=edges.pmi,
-            embeddings=np.asarray(self.embeddings),
+            embeddings=np.asarray(self.word_vectors()),
             first_weights=self.first.by_relation(),
             first_bias=np.asarray(self.first.bias),
             second_weights=self.second.by_relation(),
             second_bias=np.asarray(self.second.bias),
             grams=np.asarray(grams),
+            contexts=contexts,
+            context_vectors=np.asarray(self.contexts),
         )
 
 

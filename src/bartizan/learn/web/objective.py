@@ -17,7 +17,6 @@ from bartizan.web.payload.weights import ATTACKS, CLASSES, NEVER, Architecture
 State: TypeAlias = tuple[GCN, optax.OptState]
 
 _CLASSIFICATION_WEIGHT = 0.3
-_WEIGHT_DECAY = 0.2
 
 
 def _loss(network: GCN, batch: Batch, architecture: Architecture) -> jax.Array:
@@ -38,7 +37,7 @@ def _optimiser(preset: GCNPreset, steps: int) -> optax.GradientTransformation:
     if not preset.enrich:
         return optax.adam(schedule)
     return optax.chain(
-        optax.clip_by_global_norm(1), optax.adamw(schedule, weight_decay=_WEIGHT_DECAY)
+        optax.clip_by_global_norm(1), optax.adamw(schedule, weight_decay=preset.weight_decay)
     )
 
 
@@ -47,7 +46,7 @@ def prepare(
 ) -> tuple[State, Callable[[State, Batch], tuple[State, jax.Array]]]:
     """Return the first state, and the compiled step."""
     optimiser = _optimiser(preset, steps)
-    learned = jax.tree.map(lambda _: True, network)
+    learned = jax.tree.map(eqx.is_inexact_array, network)
     learned = eqx.tree_at(lambda gcn: gcn.embeddings, learned, preset.embeddings == "learned")
 
     @jax.jit

@@ -8,7 +8,7 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.learn.web.rows import BENIGN
-from bartizan.learn.web.samples import normalise
+from bartizan.learn.web.samples import normalise, telling_fields
 from bartizan.learn.web.tokenise import split_texts
 from bartizan.native.records import Array
 
@@ -77,8 +77,9 @@ def near_copy_keys(rows: pl.DataFrame) -> pl.Series:
     fields: list[list[bytes]] = [[] for _ in range(rows.height)]
     for (form,), group in rows.with_row_index().group_by("form"):
         split = split_texts(group["text"].to_list(), form, as_paper=False)
-        for row, texts in zip(group["index"], split, strict=True):
-            fields[row] = [b"".join(normalise(text).split()) for text in texts]
+        for row, label, own in zip(group["index"], group["label"], split, strict=True):
+            telling = telling_fields(own, label) or own * (label == BENIGN)
+            fields[row] = [b"".join(normalise(field).split()) for field in telling]
     labelled = list(zip(fields, rows["label"] == BENIGN, strict=True))
     ordinary = {text for texts, is_benign in labelled if is_benign for text in texts}
     keys = (

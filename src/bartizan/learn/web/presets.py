@@ -22,9 +22,11 @@ class GCNPreset:
     epochs: int
     min_steps: int  # small data is passed over more often, to reach this many
     learning_rate: float
+    max_steps: int = 1 << 30
     # Additions to the paper's method. Each is off by default.
     neighbours: bool = False  # typed edges to the words on each side
-    grams: bool = False  # the linear term over character n-grams
+    grams: bool = False  # vectors for the first and last characters of names
+    contexts: int = 0  # the most places and names that get a vector
     enrich: bool = False  # a sample for each field, crops, balanced classes, and calibrated scores
     generated: float = 0  # rows from the grammars, for each given row
     min_generated: int = 0
@@ -32,29 +34,35 @@ class GCNPreset:
     hard_boost: float = 1  # how much more often a benign sample is drawn if it is nearly flagged
     mislabelled_from: float = inf  # the logit from which a benign sample is taken to be mislabelled
     word_dropout: float = 0
+    weight_decay: float = 0
+    mutated: float = 0  # benign samples with a few marks changed, for each sample
 
 
 PRESETS = {
     "default": GCNPreset(
-        Architecture(reading="fields", readout="max", window=4, attacks=ATTACKS),
+        Architecture(reading="fields", readout="max", window=4, attacks=ATTACKS, reads_plain=True),
         features=32,
         width=32,
-        vocabulary=4000,
+        vocabulary=6000,
         min_count=8,
         max_edges=12_000,
         embeddings="learned",
         neighbours=True,
         grams=True,
+        contexts=128,
         enrich=True,
-        generated=0.4,
+        generated=1,
+        mutated=0.1,
         min_generated=20_000,
         variants=0.6,
         hard_boost=12,
-        mislabelled_from=2,
+        mislabelled_from=3,
         word_dropout=0.1,
+        weight_decay=0.2,
         batch_nodes=8192,
-        epochs=10,
+        epochs=8,
         min_steps=300,
+        max_steps=13_000,
         learning_rate=6e-3,
     ),
     "paper": GCNPreset(

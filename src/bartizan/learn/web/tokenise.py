@@ -9,20 +9,21 @@ import numpy as np
 from bartizan.native.jit import entry_point
 from bartizan.native.records import Array, Bytes, Longs, allocate, layout
 from bartizan.web.payload.fields import Kind, Tree
-from bartizan.web.payload.inputs import KINDS, Form, Input, Inputs, pack
+from bartizan.web.payload.inputs import KINDS, FieldText, Form, Input, Inputs, pack
 from bartizan.web.payload.inspect import read_field_words, read_fields
 from bartizan.web.payload.words import Word, Words
 
 
 @entry_point
-def _split(tree: Tree, data: Bytes, item: Input, as_paper: bool, spans: Longs) -> int:
-    """Write the spans of one input's scored fields, and return how many there are."""
+def _split(tree: Tree, data: Bytes, item: Input, as_paper: bool, found: Longs) -> int:
+    """Write each scored field's span, context and plainness, and return how many there are."""
     count = 0
     read_fields(tree, data, item, as_paper)
     for index in range(tree.size):
         field = tree.fields[index]
         if field.scored:
-            spans[2 * count], spans[2 * count + 1] = field.start, field.end
+            found[4 * count], found[4 * count + 1] = field.start, field.end
+            found[4 * count + 2], found[4 * count + 3] = field.context, field.is_plain
             count += 1
     return count
 
@@ -44,14 +45,19 @@ def _tokenise(
         item.end = size
 
 
-def split_texts(texts: Sequence[str | bytes], form: Form, as_paper: bool) -> Iterator[list[bytes]]:
+def split_texts(
+    texts: Sequence[str | bytes], form: Form, as_paper: bool
+) -> Iterator[list[FieldText]]:
     """Yield, for each text, the decoded fields that the network would be asked about."""
     trees = allocate(Tree)
-    decoded, spans = trees["text"][0].data, np.zeros((trees["fields"].size, 2), np.int64)
+    decoded, found = trees["text"][0].data, np.zeros((trees["fields"].size, 4), np.int64)
     data, inputs = pack(texts, KINDS[form])
     for row in range(len(inputs)):
-        count = _split(trees, data, inputs[row : row + 1], as_paper, spans.ravel())
-        yield [decoded[start:end].tobytes() for start, end in spans[:count].tolist()]
+        count = _split(trees, data, inputs[row : row + 1], as_paper, found.ravel())
+        yield [
+            FieldText(decoded[start:end].tobytes(), context, bool(is_plain))
+            for start, end, context, is_plain in found[:count].tolist()
+        ]
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,7 @@ class Tokens:
 
 
 def tokenise(fields: Sequence[bytes], as_paper: bool) -> Tokens:
-    data, inputs = pack([*fields, bytes(8)], Kind.TEXT.value)  # n-grams look a little ahead
-    inputs = inputs[:-1]
+    data, inputs = pack(fields, Kind.TEXT.value)
     words = np.zeros(len(data), layout(Word))
     _tokenise(allocate(Words), data, inputs, as_paper, words)
     lengths = inputs["end"] - inputs["start"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from bartizan.errors import InputError
 from bartizan.learn.loop import OnProgress
-from bartizan.learn.web.augment import crop_long_benign, variants
+from bartizan.learn.web.augment import crop_long_benign, mutations, variants
 from bartizan.learn.web.fitting import fit_epochs
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.presets import PRESETS, GCNPreset
@@ -72,4 +72,5 @@ class Trainer:
             generated = generate_rows(count, self.seed, _common_words(rows))
             samples += samples_from_rows(generated, as_paper)
         samples = list(crop_long_benign(distinct_fields(samples), random))
-        return [*samples, *variants(samples, int(len(samples) * preset.variants), random)]
+        altered = variants(samples, int(len(samples) * preset.variants), random)
+        return [*samples, *altered, *mutations(samples, int(len(samples) * preset.mutated), random)]

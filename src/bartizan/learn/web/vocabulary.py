@@ -7,6 +7,7 @@ import polars as pl
 
 from bartizan.learn.web.tokenise import Tokens
 from bartizan.native.records import Array
+from bartizan.web.payload.context import NO_CONTEXT
 from bartizan.web.payload.graph import pair_key
 from bartizan.web.payload.words import SHAPES
 
@@ -21,18 +22,30 @@ def _field_of_each_word(tokens: Tokens) -> Array:
     return np.repeat(np.arange(len(tokens.lengths), dtype=np.int32), tokens.lengths)
 
 
+def _heaviest(occurrences: pl.DataFrame, size: int, min_count: int) -> Array:
+    counted = (
+        occurrences.group_by("key")
+        .agg(pl.len(), (pl.col("weight") * 1e12).cast(pl.Int64).sum())  # whole, so sums repeat
+        .filter(pl.col("len") >= min_count)
+    )
+    return np.sort(counted.top_k(size, by=["weight", "key"])["key"].to_numpy())
+
+
 def choose_vocabulary(tokens: Tokens, weights: Array, size: int, min_fields: int) -> Array:
     """The sorted keys of the words that training will meet most, given each field's weight."""
     fields = _field_of_each_word(tokens)
-    counted = (
+    words = (
         pl.DataFrame({"key": tokens.words["key"], "field": fields, "weight": weights[fields]})
         .filter(~pl.col("key").is_between(0, SHAPES - 1))  # such a word is its own shape
         .unique(["key", "field"])
-        .group_by("key")
-        .agg(pl.len(), (pl.col("weight") * 1e12).cast(pl.Int64).sum())  # whole, so sums repeat
-        .filter(pl.col("len") >= min_fields)
     )
-    return np.sort(counted.top_k(size, by=["weight", "key"])["key"].to_numpy())
+    return _heaviest(words, size, min_fields)
+
+
+def choose_contexts(keys: Array, weights: Array, size: int, min_fields: int) -> Array:
+    """The sorted keys of the contexts that training will meet most, given each field's weight."""
+    named = pl.DataFrame({"key": keys, "weight": weights}).filter(pl.col("key") != NO_CONTEXT)
+    return _heaviest(named, size, min_fields)
 
 
 def word_ids(tokens: Tokens, vocabulary: Array) -> Array:

@@ -16,7 +16,7 @@ from bartizan.native.records import Array, Bytes, allocate
 from bartizan.papers.gcnxss.urls import decode
 from bartizan.web.payload.fields import Kind, span_of
 from bartizan.web.payload.graph import TILE, build_tile
-from bartizan.web.payload.inputs import Inputs, pack
+from bartizan.web.payload.inputs import FieldText, Inputs, pack
 from bartizan.web.payload.inspect import Workspace, read_whole, start_tree
 from bartizan.web.payload.paper_words import read_paper_words
 from bartizan.web.payload.weights import Weights
@@ -57,7 +57,7 @@ def embed(checkpoint: Checkpoint, texts: pl.Series, window: int) -> Array:
     """Each text's mean hidden node. With a `window` of 1 there are no edges."""
     fields = [field[: _BATCH_NODES // 2] for field in decode(texts)]
     tokens = tokenise(fields, as_paper=True)
-    samples = [Sample((field,), BENIGN, "") for field in fields]
+    samples = [Sample((FieldText(field),), BENIGN, "") for field in fields]
     ids = word_ids(tokens, checkpoint.vocabulary)
     packer = BatchPacker(samples, tokens, ids, checkpoint.edges, window)
     batches = packer.batches(np.arange(len(samples)), _BATCH_NODES, 0, np.random.default_rng(0))

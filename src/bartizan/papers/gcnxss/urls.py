@@ -43,7 +43,7 @@ def read_kaggle(data_folder: DataFolder) -> pl.DataFrame:
 
 
 def decode(texts: pl.Series) -> list[bytes]:
-    return [field for (field,) in split_texts(texts.to_list(), "url", as_paper=True)]
+    return [field.text for (field,) in split_texts(texts.to_list(), "url", as_paper=True)]
 
 
 def generalise(texts: pl.Series) -> pl.Series:

@@ -31,7 +31,7 @@ _NO_FINDINGS = Root.NO_FINDINGS.value
 
 
 class Detector:
-    """Finds XSS, SQL injection, path traversal and command injection.
+    """Finds injections, traversal, request forgery and probes in HTTP requests.
 
     One detector may be shared by threads, and checks run without the GIL.
 
@@ -41,7 +41,7 @@ class Detector:
         secret_names: Words that make a field's name secret, so that findings omit its text.
             Cookies and Authorization are always secret.
         classes: The classes of attack to report.
-        remember_headers: Reuse the scores of headers seen before. It changes no result.
+        remember_headers: Reuse the scores of headers and paths seen before. It changes no result.
 
     Example:
         >>> Detector().check_url("/search?q=%3Csvg+onload=alert(1)%3E").attack

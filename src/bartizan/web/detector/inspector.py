@@ -10,7 +10,7 @@ from bartizan.native.records import Array, Bytes, allocate
 from bartizan.web.detector.report import Report
 from bartizan.web.payload.fields import MAX_INPUT, NO_PARENT, RequestPart
 from bartizan.web.payload.findings import TEXT_SIZE
-from bartizan.web.payload.inputs import Input, Root
+from bartizan.web.payload.inputs import FieldText, Input, Root
 from bartizan.web.payload.inspect import Workspace, inspect
 from bartizan.web.payload.secrets import Secrets
 from bartizan.web.payload.weights import ATTACKS
@@ -101,10 +101,11 @@ class Inspector:
         opened = RequestPart(part).name.lower() if part else ""
         return [*names, *filter(None, (opened, own.decode("utf-8", "replace")))]
 
-    def text_of(self, index: int) -> bytes:
+    def text_of(self, index: int) -> FieldText:
         """A field's decoded text, unmasked."""
-        field = self._tree["fields"][index]
-        return bytes(self._tree["text"][field["start"] : field["end"]])
+        members = ["start", "end", "context", "is_plain"]
+        start, end, *place = self._tree["fields"][members][index].item()
+        return FieldText(self._tree["text"][start:end].tobytes(), *place)
 
     @contextmanager
     def excusing(self, classes: int, fields: Sequence[int]) -> Iterator[None]:

@@ -35,7 +35,7 @@ TAB_OR_BREAK = 1 << 17  # browsers drop these from a URL
 STARRED = 1 << 18
 
 ALPHANUMERIC = LETTER | DIGIT
-# Text made of these alone cannot leave a string, tag, path or command, so it needs no model.
+# Text made of these alone cannot leave a string, tag, path or command.
 PLAIN = ALPHANUMERIC | JOINER | FOREIGN
 
 
@@ -89,6 +89,9 @@ def base64_table(*endings: str) -> Array:
 TRAITS = _trait_table()
 BASE64_VALUES = base64_table("+/", "-_", " /")  # a form parser makes a space of each plus
 _BASE64_OPENING = 12  # characters
+_JAVA_OBJECT = literal(b"ro0ab")  # how a serialised one opens in base64
+_PROTOTYPE = literal(b"proto")
+_LONGEST_HOST = 253
 LOWER = literal(bytes(range(256)).lower())
 NOT_A_DIGIT = 99
 DIGIT_VALUES = np.array(
@@ -235,10 +238,27 @@ def opens_with_dots(text: Bytes, at: int, end: int) -> bool:
 
 
 @kernel
+def may_name_target(text: Bytes, start: int, end: int) -> bool:
+    """Whether plain text may be a host, an address, a Java class or JavaScript's prototype."""
+    dots = 0
+    for at in range(start, end if end - start <= _LONGEST_HOST else start):
+        byte = text[np.uint64(at)]
+        dots += byte == DOT
+        if byte == _PROTOTYPE[0] and starts_with(text, at, end, _PROTOTYPE):
+            return True
+    return dots >= 2
+
+
+@kernel
 def opens_base64_text(text: Bytes, at: int, end: int) -> bool:
-    """Whether the span starts with base64 for ASCII text. Random tokens fail within a few bytes."""
+    """Whether the span starts with base64 for ASCII text, or for a Java object.
+
+    Random tokens fail within a few bytes.
+    """
     if end - at < _BASE64_OPENING:
         return False
+    if starts_with(text, at, end, _JAVA_OBJECT):
+        return True
     bits = 0
     for place in range(_BASE64_OPENING):
         value = BASE64_VALUES[text[at + place]]

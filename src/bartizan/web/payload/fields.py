@@ -11,7 +11,13 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, Span, layout
-from bartizan.web.payload.chars import PLAIN, opens_base64_text, opens_with_dots, traits_of
+from bartizan.web.payload.chars import (
+    PLAIN,
+    may_name_target,
+    opens_base64_text,
+    opens_with_dots,
+    traits_of,
+)
 
 # Past these, text is left unread and the verdict is incomplete.
 MAX_INPUT = 32 << 20
@@ -64,6 +70,7 @@ class RequestPart(IntEnum):
 class Field:
     """One piece of an input, such as a parameter's value: its span, name, kind and score."""
 
+    context: Long  # see `context`
     start: Int
     end: Int
     name_start: Int
@@ -77,6 +84,7 @@ class Field:
     traits: Int
     copied: Bool  # its text is its own, so it may be decoded in place
     scored: Bool
+    is_plain: Bool  # a name, host or path that cannot break out of anything, but may be a target
     covered: Bool  # it lies within text that is also scored uncut
     repeats: Bool  # part of a header, and so likely to be seen again
     moved_by: Int  # the offset of the altered copy that is scored from the original text, or 0
@@ -117,12 +125,13 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
         RequestPart.NONE.value,
         escapes,
     )
-    field.copied = field.scored = field.covered = field.repeats = False
+    field.copied = field.scored = field.covered = field.repeats = field.is_plain = False
     field.depth = field.layers = field.moved_by = 0
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
         field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
-        field.covered, tree.depth = above.covered, max(tree.depth, field.depth)
+        field.covered, field.is_plain = above.covered, above.is_plain
+        tree.depth = max(tree.depth, field.depth)
     return index
 
 
@@ -148,12 +157,22 @@ def add_group(tree: Tree, parent: int, name: Span) -> int:
 
 @kernel
 def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> None:
-    """Append a value, unless it is plain. Most are, so most cost no row."""
+    """Append a value, unless it is plain and names no target. So most cost no row."""
     text, (start, end) = tree.text, span
     tree.values += 1
-    is_plain = not traits_of(text, start, end) & ~PLAIN
-    if not is_plain or opens_base64_text(text, start, end) or opens_with_dots(text, start, end):
+    if (
+        traits_of(text, start, end) & ~PLAIN
+        or opens_base64_text(text, start, end)
+        or opens_with_dots(text, start, end)
+        or may_name_target(text, start, end)
+    ):
         add_named(tree, parent, name, span, Kind.VALUE.value, escapes)
+
+
+@kernel
+def add_plain(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> None:
+    """Append names together with the syntax around them, as in `http://host` or `user[$ne]=1`."""
+    tree.fields[add_named(tree, parent, name, span, Kind.TEXT.value, escapes)].is_plain = True
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from bartizan.native.hash_table import look_up
 from bartizan.native.jit import inlined, kernel
 from bartizan.native.records import Array, Long
-from bartizan.native.vectors import load, relu, store
+from bartizan.native.vectors import load, peak, relu, store
 from bartizan.web.payload.weights import (
     CLASSES,
     MAX_VOCABULARY,
@@ -48,6 +48,7 @@ class Graph:
     ids: Annotated[Array, np.uint32, _NODES]
     totals: Annotated[Array, np.float64, CLASSES]  # of a field's logits, for the mean read-out
     words: Long  # in those totals
+    context: Long  # the id of the node that is joined to every word
     window: Long  # the model's, or less if the field has fewer words
     muted: Long  # a bit for each class that is not to be reported
 
@@ -93,10 +94,17 @@ def _add_pmi_edges(weights: Weights, end: int, graph: Graph) -> None:
 
 
 @kernel
-def _convolve_words(weights: Weights, end: int, graph: Graph) -> None:
+def _convolve_words(
+    weights: Weights, batch: Words, first_word: int, end: int, graph: Graph
+) -> None:
     sent, ids, edges = weights.messages, graph.ids, graph.edges
     for node in range(FIRST, end):
-        total = load(weights.first_bias, (0,))
+        total, grams = (
+            load(weights.contexts, (graph.context,)),
+            batch.words[first_word + node - FIRST].grams,
+        )
+        for gram in range(GRAMS):
+            total += load(weights.grams, (grams[gram],))
         for relation in range(PMI_RELATION):
             total += load(sent, (ids[node + relation - REACH], relation))
         linked = load(sent, (ids[node], PMI_RELATION)) * edges[0, node]
@@ -119,9 +127,7 @@ def _compute_messages(weights: Weights, end: int, graph: Graph) -> None:
 
 
 @kernel
-def _convolve_hidden(
-    weights: Weights, batch: Words, first_word: int, end: int, graph: Graph
-) -> None:
+def _convolve_hidden(weights: Weights, end: int, graph: Graph) -> None:
     sent, edges = graph.messages, graph.edges
     for node in range(FIRST, end):
         total = load(weights.second_bias, (0,))
@@ -132,15 +138,12 @@ def _convolve_hidden(
             before, after = node - distance, node + distance
             total += load(sent, (before, PMI_RELATION)) * edges[distance, node]
             linked += load(sent, (after, PMI_RELATION)) * edges[distance, after]
-        grams = batch.words[first_word + node - FIRST].grams
-        for length in range(GRAMS):
-            linked += load(weights.grams, (grams[length],))
         store(graph.logits, (node,), total + linked)
 
 
 @kernel
-def clear_totals(graph: Graph) -> None:
-    graph.words = 0
+def start_field(weights: Weights, context: int, graph: Graph) -> None:
+    graph.words, graph.context = 0, int(look_up(weights.context_ids, context))
     for attack in range(CLASSES):
         graph.totals[attack] = 0
 
@@ -156,16 +159,12 @@ def strongest_mean(graph: Graph) -> tuple[float, int]:
 
 
 @kernel
-def _is_reportable(graph: Graph, node: int) -> bool:
-    """Whether a word's strongest class is not muted.
-
-    Other words are ignored, so that a muted attack cannot hide a reported one.
-    """
+def _strongest_class(graph: Graph, node: int) -> int:
     strongest = 0
     for other in range(1, CLASSES):
         if graph.logits[node, other] > graph.logits[node, strongest]:
             strongest = other
-    return not graph.muted >> strongest & 1
+    return strongest
 
 
 @inlined
@@ -184,19 +183,26 @@ def build_tile(weights: Weights, batch: Words, tile: int, graph: Graph) -> tuple
 def score_words(
     weights: Weights, batch: Words, first: int, last: int, graph: Graph
 ) -> tuple[float, int, int]:
-    """Return the highest logit of the words from `first` up to `last`, its class, and its word."""
-    best, attack, peak = NEVER, 0, first
+    """Return the highest logit of the words from `first` up to `last`, its class, and its word.
+
+    A word whose strongest class is muted is ignored, so that it cannot hide a reported attack.
+    """
+    best, attack, best_word = NEVER, 0, first
     graph.words += last - first
     for tile in range(first, last, TILE):
         first_word, end = build_tile(weights, batch, tile, graph)
-        _convolve_words(weights, end, graph)
+        _convolve_words(weights, batch, first_word, end, graph)
         _compute_messages(weights, end, graph)
-        _convolve_hidden(weights, batch, first_word, end, graph)
-        for word in range(tile, min(tile + TILE, last)):
-            node = FIRST + word - first_word
-            for other in range(CLASSES):
-                logit = graph.logits[node, other]
-                graph.totals[other] += logit
-                if logit > best and (not graph.muted or _is_reportable(graph, node)):
-                    best, attack, peak = logit, other, word
-    return best, attack, peak
+        _convolve_hidden(weights, end, graph)
+        best_node = 0
+        for node in range(FIRST + tile - first_word, FIRST + min(tile + TILE, last) - first_word):
+            logit = peak(load(graph.logits, (node,)))
+            if graph.muted and graph.muted >> _strongest_class(graph, node) & 1:
+                logit = NEVER
+            if logit > best:
+                best, best_node = logit, node
+            for other in range(CLASSES * weights.reads_out_mean):
+                graph.totals[other] += graph.logits[node, other]
+        if best_node:
+            attack, best_word = _strongest_class(graph, best_node), first_word + best_node - FIRST
+    return best, attack, best_word

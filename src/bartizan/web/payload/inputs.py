@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class Input:
 
     start: Long
     end: Long
+    context: Long  # of a field that is inspected again on its own
     kind: Int
     escapes: Int
     owner: Int  # for the caller: which of its records this came from
@@ -80,3 +81,18 @@ def pack(texts: Sequence[Text | None], kind: int) -> tuple[Bytes, Array]:
     inputs["start"][1:] = inputs["end"][:-1]
     inputs["kind"] = kind
     return np.frombuffer(b"".join(encoded), np.uint8), inputs
+
+
+class FieldText(NamedTuple):
+    """A decoded field, taken out of its input. The last two are as `Field` has them."""
+
+    text: bytes
+    context: int = 0
+    is_plain: bool = False
+
+
+def pack_fields(fields: Sequence[FieldText]) -> tuple[Bytes, Array]:
+    """Like `pack`, for fields that are to be scored as they were in their inputs."""
+    data, inputs = pack([field.text for field in fields], Kind.TEXT.value)
+    inputs["context"] = [field.context for field in fields]
+    return data, inputs

@@ -7,9 +7,10 @@ import numpy as np
 from bartizan.native.jit import entry_point, inlined, kernel
 from bartizan.native.records import Bytes, Span, layout
 from bartizan.web.payload import score_cache
+from bartizan.web.payload.context import root_context
 from bartizan.web.payload.fields import MAX_INPUT, NO_PARENT, Field, Kind, Tree, add_field, span_of
 from bartizan.web.payload.findings import Reporter, describe, has_room
-from bartizan.web.payload.graph import MAX_OVERLAP, Graph, clear_totals, score_words, strongest_mean
+from bartizan.web.payload.graph import MAX_OVERLAP, Graph, score_words, start_field, strongest_mean
 from bartizan.web.payload.inputs import Input, Inputs
 from bartizan.web.payload.masking.names import SecretWords
 from bartizan.web.payload.paper_words import read_paper_words
@@ -42,7 +43,7 @@ def start_tree(tree: Tree, data: Bytes, item: Input) -> Field:
     root: Field = tree.fields[
         add_field(tree, NO_PARENT, (0, size), item.kind + 0, item.escapes + 0)
     ]
-    root.repeats = item.repeats
+    root.repeats, root.context = item.repeats, root_context(item)
     return root
 
 
@@ -83,7 +84,7 @@ def _score_field(work: Workspace, network: Weights, field: Field) -> None:
     """Batches of words overlap by all that a word can see, so batching changes no score."""
     found, span = work.words, span_of(field)
     at, first = span[0], 0
-    clear_totals(work.graph)
+    start_field(network, field.context, work.graph)
     while True:
         at = read_field_words(work.tree.text, at, span, found, network.reads_as_paper)
         last = found.size - MAX_OVERLAP * (at < span[1])
@@ -130,6 +131,7 @@ def inspect(
         logit, item.attack = NEVER, 0
         for index in range(work.tree.size):
             field: Field = work.tree.fields[index]
+            field.scored &= network.reads_plain or not field.is_plain
             if field.scored:
                 _score_or_recall(work, network, field)
                 if field.logit > logit:

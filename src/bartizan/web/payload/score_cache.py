@@ -1,4 +1,4 @@
-"""Scores of headers seen before, since a site's user agents and Accept lines repeat.
+"""Scores of headers and paths seen before, since a site's user agents and pages repeat.
 
 A hit compares the whole text, so a crafted collision cannot borrow another text's score.
 """
@@ -8,16 +8,17 @@ from typing import Annotated
 import numpy as np
 
 from bartizan.native.jit import kernel
-from bartizan.native.records import Array, Bool, Bytes, Float, Int, layout
+from bartizan.native.records import Array, Bool, Bytes, Float, Int, Long, layout
 from bartizan.web.payload.fields import Field, span_of
 
-_SLOTS = 1 << 12
-_MAX_LENGTH = 236
+_SLOTS = 1 << 13
+_MAX_LENGTH = 228
 
 
-class HeaderScore:
+class CachedScore:
     """One cached text and its score."""
 
+    context: Long
     text: Annotated[Bytes, np.uint8, _MAX_LENGTH]
     length: Int
     logit: Float
@@ -27,34 +28,35 @@ class HeaderScore:
 
 
 class ScoreCache:
-    """A fixed table of recent header scores. A new text replaces the one in its slot."""
+    """A fixed table of recent scores. A new text replaces the one in its slot."""
 
-    entries: Annotated[Array, layout(HeaderScore), _SLOTS]
+    entries: Annotated[Array, layout(CachedScore), _SLOTS]
     enabled: Bool
 
 
 @kernel
 def admits(score_cache: ScoreCache, field: Field) -> bool:
-    """Whether the field is worth caching: it is short, and part of a header."""
-    return score_cache.enabled and field.repeats and 0 < field.end - field.start <= _MAX_LENGTH
+    """Whether the field is worth caching: it is short, and plain or part of a header."""
+    repeats = field.repeats or field.is_plain
+    return score_cache.enabled and repeats and 0 < field.end - field.start <= _MAX_LENGTH
 
 
 @kernel
-def entry_for(score_cache: ScoreCache, text: Bytes, field: Field) -> HeaderScore:
+def entry_for(score_cache: ScoreCache, text: Bytes, field: Field) -> CachedScore:
     """Return the slot for the field's text, which may hold another text."""
     start, end = span_of(field)
     digest = 0
     for offset in range(end - start):  # a weighted sum, because LLVM can vectorise one
         digest += text[np.uint64(start + offset)] * (offset * offset + 97)
-    entry: HeaderScore = score_cache.entries[digest & _SLOTS - 1]
+    entry: CachedScore = score_cache.entries[digest & _SLOTS - 1]
     return entry
 
 
 @kernel
-def recall(entry: HeaderScore, text: Bytes, field: Field) -> bool:
+def recall(entry: CachedScore, text: Bytes, field: Field) -> bool:
     """Give the field its remembered score, and return whether there was one."""
     start, end = span_of(field)
-    difference = entry.length ^ end - start
+    difference = entry.length ^ end - start | entry.context ^ field.context
     for offset in range(end - start):
         difference |= entry.text[offset] ^ text[np.uint64(start + offset)]
     if difference:
@@ -65,9 +67,10 @@ def recall(entry: HeaderScore, text: Bytes, field: Field) -> bool:
 
 
 @kernel
-def remember(entry: HeaderScore, text: Bytes, field: Field) -> None:
+def remember(entry: CachedScore, text: Bytes, field: Field) -> None:
     start, end = span_of(field)
     for offset in range(end - start):
         entry.text[offset] = text[np.uint64(start + offset)]
-    entry.length, entry.logit, entry.attack = end - start, field.logit, field.attack
+    entry.length, entry.context = end - start, field.context
+    entry.logit, entry.attack = field.logit, field.attack
     entry.evidence_start, entry.evidence_end = field.evidence_start, field.evidence_end

@@ -11,7 +11,9 @@ from bartizan.native import hash_table
 from bartizan.native.records import Array, Bool, Long, allocate, layout
 from bartizan.web.payload.words import GRAM_BITS, SHAPES
 
-Attack: TypeAlias = Literal["xss", "sqli", "traversal", "cmdi"]
+Attack: TypeAlias = Literal[
+    "xss", "sqli", "traversal", "cmdi", "code", "xxe", "ssrf", "nosql", "crlf", "probe"
+]
 ATTACKS: tuple[Attack, ...] = get_args(Attack)
 CLASSES = len(ATTACKS)
 ALL_CLASSES = (1 << CLASSES) - 1
@@ -31,6 +33,7 @@ RELATIONS = PMI_RELATION + 1
 MAX_WIDTH = 32
 MAX_WINDOW = 20
 MAX_VOCABULARY = 1 << 16
+MAX_CONTEXTS = 1 << 10
 NEVER = -1e4  # the logit of a class that the model was not trained on
 
 
@@ -40,14 +43,21 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reading: Literal["fields", "paper"]  # `paper` reads a whole input, by the paper's token rules
     readout: Literal["max", "mean"]
     window: Annotated[int, msgspec.Meta(ge=2, le=MAX_WINDOW)]  # of PMI edges, in words
-    attacks: tuple[str, ...]
+    attacks: Annotated[tuple[Attack, ...], msgspec.Meta(min_length=1)]
+    reads_plain: bool = False  # whether it has learned the fields that `Field.is_plain` marks
+
+    @property
+    def columns(self) -> list[int]:
+        """The place of each of its classes in `ATTACKS`."""
+        return [ATTACKS.index(attack) for attack in self.attacks]
 
 
 @dataclass(frozen=True)
 class Tensors:
-    """The learned arrays of a graph network, as a model folder stores them.
+    """The learned arrays of a graph network.
 
-    A word's id is its shape, or `SHAPES` plus its place in `vocabulary`.
+    A word's id is its shape, or `SHAPES` plus its place in `vocabulary`. A context's id is 0, or 1
+    plus its place in `contexts`.
     """
 
     vocabulary: Array  # (words,) keys
@@ -58,7 +68,9 @@ class Tensors:
     first_bias: Array  # (width,)
     second_weights: Array  # (width, RELATIONS, CLASSES)
     second_bias: Array  # (CLASSES,)
-    grams: Array  # (2 ** GRAM_BITS, CLASSES)
+    grams: Array  # (2 ** GRAM_BITS, width)
+    contexts: Array  # (contexts,) keys
+    context_vectors: Array  # (1 + contexts, width)
 
     def __post_init__(self) -> None:
         """Refuse arrays of the wrong shape, since kernels do not check bounds."""
@@ -73,16 +85,18 @@ class Tensors:
             "first_bias": (min(width, MAX_WIDTH),),
             "second_weights": (width, RELATIONS, CLASSES),
             "second_bias": (CLASSES,),
-            "grams": (1 << GRAM_BITS, CLASSES),
+            "grams": (1 << GRAM_BITS, width),
+            "contexts": (min(self.contexts.size, MAX_CONTEXTS - 1),),
+            "context_vectors": (1 + self.contexts.size, width),
         }
         for name, tensor in vars(self).items():
             if tensor.shape != expected[name]:
                 raise ValueError(f"{name} has shape {tensor.shape}, not {expected[name]}")
             if not np.isfinite(tensor).all():
                 raise ValueError(f"{name} holds values that are not finite")
-        for keys in (self.vocabulary, self.pairs):
+        for keys in (self.vocabulary, self.pairs, self.contexts):
             if keys.dtype != np.int64 or (keys[1:] <= keys[:-1]).any():
-                raise ValueError("vocabulary and pairs must be rising 64-bit integers")
+                raise ValueError("vocabulary, pairs and contexts must be rising 64-bit integers")
 
 
 class Weights:
@@ -90,13 +104,15 @@ class Weights:
 
     # The first layer is folded into the embeddings: what each word sends along each relation.
     messages: Annotated[Array, np.float32, (MAX_VOCABULARY, RELATIONS, MAX_WIDTH)]
-    grams: Annotated[Array, np.float32, (1 << GRAM_BITS, CLASSES)]
+    grams: Annotated[Array, np.float32, (1 << GRAM_BITS, MAX_WIDTH)]
     second_weights: Annotated[Array, np.float32, (MAX_WIDTH, RELATIONS, CLASSES)]
-    first_bias: Annotated[Array, np.float32, (1, MAX_WIDTH)]
+    contexts: Annotated[Array, np.float32, (MAX_CONTEXTS, MAX_WIDTH)]  # with the first bias added
     second_bias: Annotated[Array, np.float32, (1, CLASSES)]
     ids: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
     pmi: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
+    context_ids: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
     window: Long
+    reads_plain: Bool
     reads_as_paper: Bool
     reads_out_mean: Bool
 
@@ -109,14 +125,16 @@ def assemble(architecture: Architecture, tensors: Tensors) -> Array:
     # einsum, unlike a matrix product, starts no threads that would then spin beside a scan.
     folded = np.einsum("wf,frh->wrh", tensors.embeddings, tensors.first_weights)
     weights["messages"][:ids, :, :width] = folded
-    weights["first_bias"][0, :width] = tensors.first_bias
-    weights["second_weights"][:width] = tensors.second_weights
+    contexts = len(tensors.context_vectors)
+    weights["contexts"][:contexts, :width] = tensors.context_vectors + tensors.first_bias
     is_trained = [attack in architecture.attacks for attack in ATTACKS]
+    weights["second_weights"][:width] = tensors.second_weights * is_trained
     weights["second_bias"][0] = np.where(is_trained, tensors.second_bias, NEVER)
-    weights["grams"] = tensors.grams
+    weights["grams"][:, :width] = tensors.grams
     hash_table.fill(record["ids"], tensors.vocabulary, np.arange(SHAPES, ids))
     hash_table.fill(record["pmi"], tensors.pairs, tensors.pmi)
-    weights["window"] = architecture.window
+    hash_table.fill(record["context_ids"], tensors.contexts, np.arange(1, contexts))
+    weights["window"], weights["reads_plain"] = architecture.window, architecture.reads_plain
     weights["reads_as_paper"] = architecture.reading == "paper"
     weights["reads_out_mean"] = architecture.readout == "mean"
     return record

@@ -1,13 +1,15 @@
 """Generalise a field's text and cut it into words.
 
-Case is dropped and every run of digits reads as `0`. Each mark of punctuation is a word, and knows
-whether it touches its neighbours, since `<a` opens a tag and `< a` does not.
+Case is dropped, and digits inside a name read as `0`. A short number is a word of its own, since
+addresses and ports are made of them. Each mark of punctuation is a word, and knows whether it
+touches its neighbours, since `<a` opens a tag and `< a` does not.
 """
 
 from typing import Annotated
 
 import numpy as np
 
+from bartizan.native.hash_table import wrapping_product
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes, Int, Long, Span, layout
 from bartizan.web.payload import chars
@@ -20,12 +22,14 @@ SHAPES = 128
 _LONG = 24
 
 MAX_WORDS = 1 << 14  # at once. A longer field is read in batches, so memory stays flat.
-GRAMS = 4  # the character 1- to 4-grams that start where a word starts
-GRAM_BITS = 15
+GRAMS = 2  # a name's first characters and its last, which tell something of an unknown name
+GRAM_BITS = 13
+_GRAM_LENGTH = 4
+_SHORT_NUMBER, _LONG_NUMBER = 4, 12  # digits. Between these, a number is known by its length.
 
 KEY_SEED = 0x4BF29CE484222325
 _KEY_PRIME = 0x100000001B3
-_GRAM_PRIME = 0x1E3779B97F4A7C15
+_GRAM_PRIME, _GRAM_SHIFT = 0x1E3779B97F4A7C15, np.uint64(64 - GRAM_BITS)
 
 
 def _general_forms() -> Bytes:
@@ -60,7 +64,7 @@ class Words:
 
 @kernel
 def extend_key(key: int, byte: int) -> int:
-    return (key ^ byte) * _KEY_PRIME
+    return wrapping_product(key ^ byte, _KEY_PRIME)
 
 
 @kernel
@@ -77,6 +81,14 @@ def hash_run(text: Bytes, at: int, end: int, key: int) -> tuple[int, int, int]:
 
 
 @kernel
+def _number_key(text: Bytes, start: int, end: int) -> int:
+    key = extend_key(KEY_SEED, min(end - start, _LONG_NUMBER))
+    for at in range(start, end if end - start <= _SHORT_NUMBER else start):
+        key = extend_key(key, text[at] + 0)
+    return key
+
+
+@kernel
 def _read_word(text: Bytes, at: int, field: Span) -> tuple[int, int, int]:
     """Return the key, shape and end of the word at `at`."""
     start, end = field
@@ -86,7 +98,8 @@ def _read_word(text: Bytes, at: int, field: Span) -> tuple[int, int, int]:
         shape = MIXED if run_traits & chars.DIGIT else LETTERS
         return key, shape + (after - at > _LONG), after
     if traits & chars.DIGIT:  # apart from letters that follow, as SQL reads `1union`
-        return NUMBER, NUMBER, chars.skip(text, at, end, chars.DIGIT)
+        after = chars.skip(text, at, end, chars.DIGIT)
+        return _number_key(text, at, after), NUMBER, after
     if traits & chars.FOREIGN:
         return FOREIGN, FOREIGN, chars.skip(text, at, end, chars.FOREIGN)
     shape = GENERAL[text[at]] + 0
@@ -98,11 +111,16 @@ def _read_word(text: Bytes, at: int, field: Span) -> tuple[int, int, int]:
 
 
 @kernel
-def _hash_grams(text: Bytes, at: int, end: int, word: Word) -> None:
-    gram = 1
-    for length in range(GRAMS):
-        gram = gram << 8 | GENERAL[text[at + length]] * (at + length < end)
-        word.grams[length] = gram * _GRAM_PRIME >> 64 - GRAM_BITS & (1 << GRAM_BITS) - 1
+def _hash_grams(text: Bytes, word: Word, end: int) -> None:
+    """Give a name its n-grams, with their real digits. Any other word gets row 0."""
+    first = last = 0
+    if LETTERS <= word.shape <= LONG_MIXED:
+        last = 1
+        for offset in range(min(end - word.start, _GRAM_LENGTH)):
+            first = first << 8 | chars.LOWER[text[np.uint64(word.start + offset)]]
+            last = last << 8 | chars.LOWER[text[np.uint64(end - 1 - offset)]]
+    word.grams[0] = np.uint64(wrapping_product(first, _GRAM_PRIME)) >> _GRAM_SHIFT
+    word.grams[1] = np.uint64(wrapping_product(last, _GRAM_PRIME)) >> _GRAM_SHIFT
 
 
 @kernel
@@ -115,8 +133,8 @@ def read_words(text: Bytes, at: int, field: Span, batch: Words) -> int:
             continue
         word: Word = batch.words[size]
         word.start = at
-        _hash_grams(text, at, end, word)
         word.key, word.shape, at = _read_word(text, at, field)
+        _hash_grams(text, word, at)
         size += 1
     batch.size = size
     return at

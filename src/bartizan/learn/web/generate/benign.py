@@ -2,12 +2,14 @@
 
 RULES = {
     "benign": """
-        «sentence»¦«sentence»¦«sentence» «sentence»¦«shop_talk»¦«shop_talk»¦«person»¦«maths»
-        «opaque»¦«opaque»¦«file_path»¦«file_path»¦«html»¦«markdown»¦«filter»¦«filter»¦«header»
-        «search»¦«search»¦«log_line»¦«noise»¦«structured»¦«contact»¦«metadata»¦«agent»¦«listing»
-        «relative_path»¦«telemetry»¦«changelog»¦«worked_sum»¦«question»¦«question»¦«query_text»¦«code_talk»
-        «scrap»¦«scrap»¦«route»
+        «sentence»¦«sentence»¦«sentence» «sentence»¦«shop_talk»¦«shop_talk»¦«person»¦«maths»¦«html»
+        «opaque»¦«opaque»¦«file_path»¦«file_path»¦«markdown»¦«filter»¦«filter»¦«header»¦«search»
+        «search»¦«log_line»¦«noise»¦«structured»¦«contact»¦«metadata»¦«agent»¦«listing»¦«telemetry»
+        «relative_path»¦«changelog»¦«worked_sum»¦«question»¦«question»¦«query_text»¦«code_talk»
+        «scrap»¦«scrap»¦«route»¦«harmless_markup»¦«harmless_markup»¦«harmless_markup»¦«ordinary_xml»
+        «several_lines»
     """,
+    "referer_name": "referer",
     "everyday": """
         «noun»¦«noun»¦«noun»¦«letters»¦«letters»¦select¦union¦drop¦delete¦update¦insert¦from¦where
         sleep¦cat¦alert¦script¦confirm¦prompt¦find¦more¦less¦head¦tail¦type¦echo¦ping¦touch¦shell
@@ -155,11 +157,10 @@ RULES = {
     "metadata": """
         <?xpacket begin="«noise?»" id="«alphanumerics»"?> <x:xmpmeta xmlns:x="adobe:ns:meta/"«namespace»>
         " id="«alphanumerics»"?>↵<x:xmpmeta«namespace»>↵<rdf:RDF«namespace»>
-        <?xpacket end="«letter»"?>
+        <?xpacket end="«letter»"?>¦</rdf:RDF> </x:xmpmeta>¦<«prefix»:«word»«namespace»/>
         <rdf:Description rdf:about=""«namespace»> <«prefix»:«word»>«thing»</«prefix»:«word»> </rdf:Description>
-        </rdf:RDF> </x:xmpmeta>¦<«prefix»:«word»«namespace»/>
-        <«word»><«letter»><![CDATA[«cdata»]]></«letter»></«word»><«word?»>¦«cdata»]]></«letter»></«letter»></«word»>
-        <rdf:li xml:lang="x-default">«thing»</rdf:li>
+        <«word»><«letter»><![CDATA[«cdata»]]></«letter»></«word»><«word?»>
+        «cdata»]]></«letter»></«letter»></«word»>¦<rdf:li xml:lang="x-default">«thing»</rdf:li>
         <?xml version="1.0" encoding="UTF-8"?>↵<«word»«namespace?»><«word»>«thing»</«word»>
         <svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 «number» «number»"><path d="M«number» «number»z"/></svg>
         «number» 0 obj↵<</Type/«word»/«word» «number» 0 R/«word»[«number» «number»]/«word»(«thing»)>>↵endobj
@@ -178,10 +179,9 @@ RULES = {
     """,
     "header": """
         «media_type»,«media_type»;q=0.«number»¦«media_type»; charset=utf-8
-        «media_type», «media_type»; q=0.01¦«language»,«language»;q=0.9,«language»;q=0.8
-        max-age=«number», no-cache¦bytes=«number»-¦u=1, i
-        "«word»";v="«number»", "Not«mark»A«mark»Brand";v="«number»"
-        for=«address»;proto=https;by=«address»¦«word»/«number».«number»
+        «media_type», «media_type»; q=0.01¦«language»,«language»;q=0.9,«language»;q=0.8¦u=1, i
+        max-age=«number», no-cache¦bytes=«number»-¦for=«address»;proto=https;by=«address»
+        "«word»";v="«number»", "Not«mark»A«mark»Brand";v="«number»"¦«word»/«number».«number»
         curl/«number».«number».«number»¦Wget/«number».«number» (linux-gnu)
         Mozilla/5.0 (compatible; «letters»bot/«number».0; +«link»)¦python-«word»/«number».«number»
         «word»/«number» («word»; «word» «number»; «language») «word»/«number»¦«address», «address»
@@ -198,15 +198,16 @@ RULES = {
     """,
     "release": "«number».«number»¦«number».«number».«number»¦«number».«number»-«letter»«number»",
     "system": """
-        compatible¦MSIE «release»¦Windows NT «release»¦Win64; x64¦WOW64¦Trident/«release»¦U¦«language»
-        .NET CLR «release»¦.NET«release»«letter»¦.«letters»«release»«letter»¦X11; Linux x86_64¦Macintosh; Intel Mac OS X «number»_«number»¦rv:«release»
-        Android «number»; «alphanumerics» Build/«alphanumerics»¦«alphanumerics»¦Touch¦Mobile¦wv
-        «system»; «system»¦«system»; «system»¦«system»; «system»; «system»
+        compatible¦MSIE «release»¦Windows NT «release»¦Win64; x64¦WOW64¦Trident/«release»¦U
+        «language»¦.NET CLR «release»¦.NET«release»«letter»¦.«letters»«release»«letter»¦rv:«release»
+        X11; Linux x86_64¦Macintosh; Intel Mac OS X «number»_«number»¦«alphanumerics»¦Touch¦Mobile
+        Android «number»; «alphanumerics» Build/«alphanumerics»¦wv¦«system»; «system»
+        «system»; «system»¦«system»; «system»; «system»
     """,
     "agent": """
-        Mozilla/«release» («system»; «system»; «system»)¦Mozilla/5.0 («system»; «system») «component»
+        Mozilla/«release» («system»; «system»; «system»)
+        Mozilla/5.0 («system»; «system») «component»¦«component» («component»)
         «letters»/«release» («component»; «component»; «component»; +«link»)
-        «component» («component»)
         «letters» «letters»/«release» («component»; «language»; «component») «component»
         «component»; «component»; «link»¦Mozilla/5.0 (compatible; «component»; «contact»)
     """,
@@ -227,58 +228,77 @@ RULES = {
     "sign": "«mark»¦«mark»¦~¦!¦@¦#¦$¦%¦^¦&¦*¦,¦[¦]¦{¦}¦|¦>¦«letter»¦«number»",
     "scrap": "«sign»«sign»¦«sign»«sign»«sign»¦«sign» «sign»¦«word»«sign»¦«sign»«scrap»",
     "relative_path": """
-        ..«word»¦...«word»¦..«number»¦...«thing»¦../«word».«media»¦../«segments».«media»¦../«word»/«word».«media»¦../«word»/
-        /«segments».«media»,/«segments».«media»¦/«segments».css,«segments».css,/«segments».js
+        ..«word»¦...«word»¦..«number»¦...«thing»¦../«word».«media»¦../«segments».«media»¦../«word»/
+        ../«word»/«word».«media»¦/«segments».«media»,/«segments».«media»
+        /«segments».css,«segments».css,/«segments».js
     """,
     "media": "jpg¦png¦gif¦html¦htm¦css¦js¦pdf",
     "cell": """
-        «piece»¦«letter»«letter»¦@«number»«letter»¦@«letter»¦«number»¦«letter»«number»+«letter»«letter»
+        «piece»¦«letter»«letter»¦@«number»«letter»¦@«letter»¦«number»
+        «letter»«number»+«letter»«letter»
     """,
-    "cells": "«cell»/«cell»¦«cell»/«cells»¦«cell»/«cells»¦«cell»//«cells»¦«cell»/«cells»",
+    "cells": """
+        «cell»/«cell»¦«cell»/«cells»¦«cell»/«cells»¦«cell»//«cells»¦«cell»/////«cells»
+        «word»/////////«cells»¦«cell»/«cells»
+    """,
     "percents": "%«number»%¦%«letter»«number»¦%«letter»«letter»¦«number»:¦«percents»«percents»",
     "telemetry": """
         «percents»«percents»«piece»«percents»¦//«host»/«word»**«word»@«number».«dotted»«percents»***
-        «identifier»(«number»)¦«identifier»(«number»)¦«printable»<«printable»|«printable»>«printable»
-        «cells»/«cells»/«cells»¦/«word».aspx/«word»/«cells»¦«piece»:«piece»|«piece»:«piece»|«telemetry»
-        «number»,«number»;«piece»,«piece»;«telemetry»¦«piece»&&&«piece»&¦«word»& «word»=«lead»& ;«word»=«lead»
+        «identifier»(«number»)¦«identifier»(«number»)¦«cells»/«cells»/«cells»
+        «printable»<«printable»|«printable»>«printable»¦/«word».aspx/«word»/«cells»
+        «piece»:«piece»|«piece»:«piece»|«telemetry»¦«number»,«number»;«piece»,«piece»;«telemetry»
+        «piece»&&&«piece»&¦«word»& «word»=«lead»& ;«word»=«lead»¦javascript:;¦javascript:void(0)
         «word»=«lead»%09«word»=«link»%09«word»=«lead?»¦«identifier»(«number»,'«piece»','');
-        javascript:;¦javascript:void(0)¦javascript:void(0);¦«identifier».«identifier»(«number?»)
-        id:«word»|class:«word» «word»|href:«link»|text:«thing»¦«noise»«noise»
+        javascript:void(0);¦«identifier».«identifier»(«number?»)¦«noise»«noise»
+        id:«word»|class:«word» «word»|href:«link»|text:«thing»
     """,
     "verb": """
-        Add¦Fix¦Update¦Truncate¦Drop¦Delete¦Copy¦Insert¦Select¦Create¦Alter¦Merge¦Revert¦Declare¦Call
+        Add¦Fix¦Update¦Truncate¦Drop¦Delete¦Copy¦Insert¦Select¦Create¦Alter¦Merge¦Revert¦Declare
+        Call
     """,
     "changelog": """
-        «verb» «thing» «identifier» (#«number»)¦«verb» all «thing» from «host» to «thing» (#«number»)
-        «verb» «identifier»() and «identifier»() «everyday»¦«word»::«word».«word»(«lead») returns "«lead»"
-        «verb» `«identifier»` «small» «everyday»¦| «word» | ~«release» | ^«release» |¦«verb» «thing»; «clause»
-        chore(«word»): «clause» --«word»¦«verb» «everyday» to «everyday» (#«number»)
+        «verb» «thing» «identifier» (#«number»)¦«verb» «identifier»() and «identifier»() «everyday»
+        «verb» all «thing» from «host» to «thing» (#«number»)
+        «word»::«word».«word»(«lead») returns "«lead»"
+        @@ -«number» +«number» @@↵-# «thing»↵+# «thing»¦«verb» `«identifier»` «small» «everyday»
+        «word» = «topic» «thing»↵«word» = «topic» «thing»¦| «word» | ~«release» | ^«release» |
+        «verb» «thing»; «clause»¦chore(«word»): «clause» --«word»
+        «verb» «everyday» to «everyday» (#«number»)
     """,
     "sum": """
-        «number»«arithmetic»«number»¦«number»*(«number»/«number»)¦(«sum»)«arithmetic»«term»¦«term»«arithmetic»«sum»
+        «number»«arithmetic»«number»¦«number»*(«number»/«number»)¦(«sum»)«arithmetic»«term»
+        «term»«arithmetic»«sum»
     """,
     "worked_sum": """
-        «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»¦if «clause», then «sum»=«sum»«stop»
-        $«sum» = $«number» «clause»
+        «clause» «sum»=«number» «thing»«stop»¦«sum» = «sum» = «number»↵«clause»
+        if «clause», then «sum»=«sum»«stop»¦$«sum» = $«number» «clause»
         «thing»: «sum»=<«sum»>«number» «thing»¦«clause» <<«thing»>> «clause»
-        «number» «thing» and «sum»=«number» «thing»
+        «number» «thing» and «sum»=«number» «thing»¦«sum»=«sum»↵«sum»=«sum»
+        «clause» «sum»=<<«sum»=«number»>>«number» «thing»
+        «letter»<«letter», «letter»>«number» or «letter»=«number»
     """,
     "asking": "Show¦List¦Find¦Return¦Count¦Give¦What are¦Which are¦How many",
     "question": """
-        «asking» all distinct «thing» «noun»s for all «noun»s«stop»¦«asking» the «noun» and «noun» of «small» «thing»?
-        «asking» «noun»s where «noun» is '«thing»' or "«thing»"«stop»¦«asking» «noun»s, ordered by «noun», having «number» «noun»s
-        «everyday» «everyday» «everyday» «thing»¦«letters» «letters»; «letters» «letters» «letters», «letters»
-        «letters»'«letter» «letters» ' «letters» «letter»'«letters» «letters»¦«everyday» («noun»)(«number»)(null)(«thing»)
+        «asking» all distinct «thing» «noun»s for all «noun»s«stop»
+        «asking» the «noun» and «noun» of «small» «thing»?
+        «asking» «noun»s where «noun» is '«thing»' or "«thing»"«stop»
+        «asking» «noun»s, ordered by «noun», having «number» «noun»s
+        «everyday» «everyday» «everyday» «thing»
+        «letters» «letters»; «letters» «letters» «letters», «letters»
+        «letters»'«letter» «letters» ' «letters» «letter»'«letters» «letters»
+        «everyday» («noun»)(«number»)(null)(«thing»)
     """,
     "query_text": """
-        («identifier» == "«thing»") and («identifier» == "«word»")¦«word»'*¦«noun»;«word»-«word»¦;«noun»
-        C/ «letters» «letters» «number» «number»-«letter»¦«noun» in («number»,«number») and «noun»:«word»
-        «noun»s/«thing»/«thing»¦/~«letter»«letter»/«word».html¦/«segments»_«word»(«number»)/
+        («identifier» == "«thing»") and («identifier» == "«word»")¦«word»'*¦«noun»;«word»-«word»
+        ;«noun»¦C/ «letters» «letters» «number» «number»-«letter»¦«noun»s/«thing»/«thing»
+        «noun» in («number»,«number») and «noun»:«word»¦/~«letter»«letter»/«word».html
+        /«segments»_«word»(«number»)/
     """,
     "code_talk": """
-        for «letter» in range(«number»): «word»(«letter»)¦if («identifier») «identifier»();¦npm «word» --«word»
-        if («identifier»(«word») && «identifier»(«word»))↵{↵¦«word» = «identifier»(«word») ? "" : «word»;↵
-        «identifier».«identifier»();↵¦git «word» --«word» «word»¦const «word» = «identifier»('«word»');
-        ```↵«word» «word» «flag»↵```¦<«prefix»:«word»¦«word» = «number»; «word» = "«thing»";
+        for «letter» in range(«number»): «word»(«letter»)¦if («identifier») «identifier»();
+        npm «word» --«word»¦if («identifier»(«word») && «identifier»(«word»))↵{↵
+        «word» = «identifier»(«word») ? "" : «word»;↵¦«identifier».«identifier»();↵
+        git «word» --«word» «word»¦const «word» = «identifier»('«word»');¦<«prefix»:«word»
+        ```↵«word» «word» «flag»↵```¦«word» = «number»; «word» = "«thing»";
     """,
 }

@@ -29,7 +29,7 @@ _COMMON = {
     "identifier": "«word»¦«word»¦«word»_«word»¦«word»«number»",
     "host": "«word».«tld»¦«word».«word».«tld»¦www.«word».«tld»¦«address»",
     "tld": "com¦org¦net¦io¦example¦de¦co.uk¦cn",
-    "address": "«number».«number».«number».«number»",
+    "address": "«octet».«octet».«octet».«octet»",
     "link": "http://«host»/«word»¦https://«host»/«word»¦http://«host»:«number»/¦https://«host»",
     "space": "␣",
 }
@@ -44,6 +44,8 @@ def _leaves(random: Random, words: Sequence[str]) -> dict[str, Callable[[], str]
 
     return {
         "number": lambda: str(random.randrange(10 ** random.randint(1, 4))),
+        "digit": lambda: random.choice(string.digits),
+        "octet": lambda: str(random.choice((random.randrange(256), random.randrange(3)))),
         "seen": lambda: random.choice(words or ["word"]),
         "letter": lambda: random.choice(string.ascii_lowercase),
         "letters": lambda: drawn(string.ascii_lowercase, 3, 10),

@@ -196,7 +196,8 @@ RULES = {
         <picture><source srcset="«markup_srcset»" type="image/webp">«markup_image»</picture>
         <picture><source «markup_breakpoint» srcset="«markup_srcset»">↵«markup_image»↵</picture>
         <figure«markup_attributes»>«markup_image»<figcaption>«markup_text»</figcaption></figure>
-        <p>«markup_image»</p>¦<div«markup_attributes»>«markup_frame»</div>¦«markup_frame»¦«markup_svg»
+        <p>«markup_image»</p>¦<div«markup_attributes»>«markup_frame»</div>¦«markup_frame»
+        «markup_svg»
     """,
     "markup_frame": """
         <iframe«markup_size?» src="«markup_embed_url»"«markup_frame_details»></iframe>
@@ -204,7 +205,8 @@ RULES = {
         <iframe«markup_frame_detail?» src="«markup_embed_url»"></iframe>
     """,
     "markup_embed_url": """
-        https://www.youtube.com/embed/«alphanumerics»¦https://player.vimeo.com/video/«number»«number»
+        https://www.youtube.com/embed/«alphanumerics»
+        https://player.vimeo.com/video/«number»«number»
         https://www.youtube-nocookie.com/embed/«alphanumerics»?si=«alphanumerics»&amp;start=«number»
         https://www.google.com/maps/embed?pb=!1m18!1m12!1d«number».«number»!2d-«number».«number»!2s«word»
         https://www.openstreetmap.org/export/embed.html?bbox=«number».«number»,«number».«number»

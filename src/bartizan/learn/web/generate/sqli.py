@@ -203,7 +203,8 @@ RULES = {
     """,
     "system_relation": """
         information_schema.«noun»s¦sys«noun»s¦sys.«noun»s¦pg_«noun»¦master..sys«noun»s¦v$«noun»
-        syscat.«noun»s¦sysibm.sys«noun»¦mysql.«noun»¦all_«noun»s¦dba_«noun»s¦sqlite_master¦rdb$«noun»
+        syscat.«noun»s¦sysibm.sys«noun»¦mysql.«noun»¦all_«noun»s¦dba_«noun»s¦sqlite_master
+        rdb$«noun»
     """,
     "procedure": "xp_«word»¦sp_«word»¦master..xp_«word»¦master.dbo.sp_«word»",
     # Not attacks: SQL as it is typed into a search engine, which leaves no quote or number.

@@ -3,11 +3,12 @@
 RULES = {
     "traversal": """
         «folder?»«climb»«target_file»«cut_off?»¦«folder?»«climb»«target_file»¦«climb»«target_file»
-        «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»¦«step»«sensitive_file»
-        «absolute_file»«cut_off?»¦«wrapper»¦/«step»«any_file?»¦«folder?»«odd_climb»«unix_file»
-        «folder?»«odd_climb»«target_file»¦«folder?»«odd_climb»«any_file»¦«folder?»«climb»«climb?»
-        «folder?»«odd_climb»«odd_climb?»¦«odd_climb»«word»«odd_slash»«word»¦..«odd_slash»«target_file»
-        «folder?»«climb»«any_file»¦«odd_root»«unix_file»¦«step»«sensitive_file»
+        «folder?»«step»«step»«climb»«any_file»¦«climb»«any_file»¦«step»«sensitive_file»¦«wrapper»
+        «step»«sensitive_file»¦«absolute_file»«cut_off?»¦/«step»«any_file?»
+        «folder?»«odd_climb»«unix_file»¦«folder?»«odd_climb»«target_file»¦«folder?»«climb»«climb?»
+        «folder?»«odd_climb»«any_file»¦«folder?»«odd_climb»«odd_climb?»¦..«odd_slash»«target_file»
+        «odd_climb»«word»«odd_slash»«word»¦«folder?»«climb»«any_file»¦«odd_root»«unix_file»
+        «step»«sensitive_file»
     """,
     "folder": "/¦/«word»/¦«word»/¦/«word»/«word»/¦/var/www/«word»/¦./¦«word».jpg/",
     "step": "../¦../¦../¦../¦../¦..\\¦..\\",
@@ -32,10 +33,10 @@ RULES = {
         inetpub\\wwwroot\\«word».asa¦windows\\repair\\sam¦windows\\«word».log
     """,
     "sensitive_file": """
-        .env¦.git/config¦.htaccess¦.htpasswd¦WEB-INF/web.xml¦web.config¦«word».php
-        «word»-«word».php¦«word»-config.php¦«word»/«word».php¦«word».ini¦«word».conf¦«word».yml¦«word».properties
-        «word».sql¦«word».py
-        «word».asp¦«word».«word».php¦«word».inc¦«word».bak¦«word».db¦global.asa¦.«word»_history
+        «word».json¦.env¦.git/config¦.htaccess¦.htpasswd¦WEB-INF/web.xml¦web.config¦«word».php
+        «word»-«word».php¦«word»-config.php¦«word»/«word».php¦«word».ini¦«word».conf¦«word».yml
+        «word».properties¦«word».sql¦«word».py¦«word».asp¦«word».«word».php¦«word».inc¦«word».bak
+        «word».db¦global.asa¦.«word»_history
     """,
     "target_file": "«unix_file»¦«unix_file»¦«windows_file»¦«sensitive_file»",
     "any_file": "«word»¦«word»/«word»¦«word».«letters»¦«word»/«word».txt¦«word»/",
@@ -44,9 +45,26 @@ RULES = {
     """,
     "cut_off": "%00¦%00.jpg¦%00.html¦?¦/.",
     "wrapper": """
-        file:///«unix_file»¦file:///c:/«windows_file»¦php://filter/resource=«sensitive_file»
-        php://filter/convert.base64-encode/resource=«word»¦phar://«word».jpg/«word»¦php://input
-        php://filter/read=string.rot13/resource=«sensitive_file»¦zip://«word».zip#«word».php
+        file:///«unix_file»¦file:///c:/«windows_file»¦file://«odd_root»«unix_file»¦file:/«unix_file»
+    """,
+    # Browsers resolve `..` before they send a path, so there even one step is an attack.
+    "path_traversal": """
+        «folders?»/«step»«one_up»¦«folders?»/«climb»«target_file»¦«folders?»/c:/«windows_file»
+        «folders?»/./WEB-INF/web.xml¦«folders?»/..;/«any_file»¦«folders?»/«odd_climb»«target_file»
+        «folders»../«one_up»¦«folders?»/etc/passwd¦«folders»//«unix_file»¦/cgi-bin/«climb»bin/sh
+        «folders?»/«climb»«climb?»«any_file»¦«folders?»/«climb»«climb?»¦«folders?»/WEB-INF/web.xml
+        «folders?»/«windows_file»
+    """,
+    "one_up": """
+        «word».«setting_type»¦«word».«setting_type»¦«sensitive_file»¦«word»/«word».«setting_type»
+        «any_file»
+    """,
+    "file_traversal": """
+        «step»«one_up»¦«step»«one_up»¦«step»«step»«word».«extension»¦./«step»«one_up»
+    """,
+    "file_name": """
+        file¦file¦filename¦filepath¦path¦page¦template¦include¦doc¦document¦download¦dir¦folder¦f
+        view¦load¦lang
     """,
     "odd_climb": """
         «dots»«odd_slash»«dots»«odd_slash»¦«dots»«odd_slash»«odd_climb»¦/0x2e0x2e0x2f0x2e0x2e0x2f

@@ -16,6 +16,7 @@ import optax
 from bartizan.learn.loop import fit
 from bartizan.learn.tabular.adversarial import TrainState, descend
 from bartizan.learn.web.batches import NO_SAMPLE, Batch, BatchPacker
+from bartizan.learn.web.contexts import Contexts
 from bartizan.learn.web.gcn import GCN, read_out
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.rows import ANY_ATTACK, BENIGN, LABELS
@@ -24,6 +25,7 @@ from bartizan.learn.web.tokenise import tokenise
 from bartizan.learn.web.vocabulary import Edges, word_ids
 from bartizan.web.detector import Detector
 from bartizan.web.detector.model import Model
+from bartizan.web.payload.inputs import FieldText
 from bartizan.web.payload.weights import REACH
 
 _REPLAYED = 20_000
@@ -59,7 +61,7 @@ def _step(
 
 
 def fine_tune(
-    detector: Detector, harmless: Sequence[bytes], attacks: Sequence[bytes], seed: int
+    detector: Detector, harmless: Sequence[FieldText], attacks: Sequence[FieldText], seed: int
 ) -> Model:
     """Return the detector's model, changed to pass texts like `harmless`."""
     card, tensors, random = detector.model.card, detector.model.tensors, np.random.default_rng(seed)
@@ -69,9 +71,14 @@ def fine_tune(
     # The label only tells what is to be accepted from what is to be left as it is.
     labels = [BENIGN] * len(harmless) + [ANY_ATTACK] * (len(texts) - len(harmless))
     samples = [Sample((text,), label, "") for text, label in zip(texts, labels, strict=True)]
-    tokens, edges = tokenise(texts, as_paper=False), Edges(tensors.pairs, tensors.pmi)
+    tokens, edges = (
+        tokenise([field.text for field in texts], as_paper=False),
+        Edges(tensors.pairs, tensors.pmi),
+    )
     ids = word_ids(tokens, tensors.vocabulary)
-    packer = BatchPacker(samples, tokens, ids, edges, card.settings.window)
+    packer = BatchPacker(
+        samples, tokens, ids, edges, card.settings.window, Contexts(samples, tensors.contexts)
+    )
 
     sizes = np.array([len(group) for group in groups])
     chances = np.repeat(_SHARES / sizes.clip(1), sizes)
@@ -82,4 +89,7 @@ def fine_tune(
     step = partial(_step, network, detector.logit_threshold)
     batches = packer.batches(order, _BATCH_NODES, 0, random)
     state, _ = fit(TrainState.start(vectors, _OPTIMISER), step, batches)
-    return Model(card, _with_vectors(network, state.weights).export(tensors.vocabulary, edges))
+    return Model(
+        card,
+        _with_vectors(network, state.weights).export(tensors.vocabulary, edges, tensors.contexts),
+    )

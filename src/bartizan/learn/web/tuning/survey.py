@@ -19,6 +19,7 @@ from bartizan.web.detector.inspector import Inspector
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.files import LogFile
 from bartizan.web.logs.parse.line import Outcome, Role
+from bartizan.web.payload.inputs import FieldText
 from bartizan.web.scan.scanner import ask_for_findings
 
 MIN_CLIENTS = 5  # regular clients that must raise the same class of alert in a field
@@ -39,7 +40,7 @@ class FlaggedField:
     served: bool  # the answer was 2xx or 3xx
     path: str
     finding: Finding
-    texts: tuple[bytes, ...]  # all that was flagged in the same part of the line
+    texts: tuple[FieldText, ...]  # all that was flagged in the same part of the line
 
     @property
     def group(self) -> tuple[str, str]:

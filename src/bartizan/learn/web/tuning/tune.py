@@ -21,8 +21,7 @@ from bartizan.learn.web.tuning.fine_tune import fine_tune
 from bartizan.learn.web.tuning.survey import MIN_CLIENTS, FlaggedField, LogSurvey
 from bartizan.web.detector import Detector
 from bartizan.web.detector.model import Model
-from bartizan.web.payload.fields import Kind
-from bartizan.web.payload.inputs import pack
+from bartizan.web.payload.inputs import FieldText, pack_fields
 from bartizan.web.payload.weights import Attack
 from bartizan.web.policy.exclusions import Exclusion
 
@@ -54,7 +53,7 @@ class TuningResult:
 
 
 def _still_flagged(detector: Detector, flagged: Sequence[FlaggedField]) -> list[FlaggedField]:
-    data, inputs = pack([text for one in flagged for text in one.texts], Kind.TEXT.value)
+    data, inputs = pack_fields([text for one in flagged for text in one.texts])
     with detector.inspector() as inspector:
         inspector.inspect(data, inputs)
     flags = iter(inputs["logit"] >= detector.logit_threshold)
@@ -65,7 +64,7 @@ def _compare(tuned: Detector, flagged: Sequence[FlaggedField]) -> FlaggedCounts:
     return FlaggedCounts(len(flagged), len(_still_flagged(tuned, flagged)))
 
 
-def _texts(flagged: Sequence[FlaggedField]) -> list[bytes]:
+def _texts(flagged: Sequence[FlaggedField]) -> list[FieldText]:
     return sorted({text for one in flagged for text in one.texts})
 
 

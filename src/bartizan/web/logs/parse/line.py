@@ -8,6 +8,7 @@ import numpy as np
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes, Int, Long, Span
 from bartizan.web.payload import chars
+from bartizan.web.payload.context import NO_CONTEXT
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import Input, Root
 from bartizan.web.payload.split.http import find_target
@@ -98,7 +99,7 @@ def add(inputs: Array, cursor: Cursor, span: Span, role: int, kind: int, escapes
     item = inputs[cursor.inputs]
     item.start, item.end, item.kind, item.escapes = start, end, kind, escapes
     item.owner, item.role, item.root = cursor.lines, role, Root.NO_FINDINGS.value
-    item.repeats = role != Role.TARGET.value and role != Role.RAW.value
+    item.context, item.repeats = NO_CONTEXT, role != Role.TARGET.value and role != Role.RAW.value
     cursor.inputs += 1
 
 

@@ -42,10 +42,26 @@ _SHORTEST_HANDLER, _LONGEST_NAME = len("oncut"), 64
 
 _PICTURE = word_list(b"image/")
 _PHP = word_list(b"<?php", b"<?=", b"<? ")
-_PHP_INPUT = word_list(b"$_get", b"$_post", b"$_request", b"$_cookie", b"$_server['http_")
-_PHP_CALLS = b"eval", b"assert", b"system", b"exec", b"passthru", b"popen"
-_PHP_SINKS = word_list(b"`$_", *(call + gap + b"(" for call in _PHP_CALLS for gap in (b"", b" ")))
-_SINK_REACH = 48  # bytes from a sink to the request's input, with decoders between them
+_SERVER_CODE = word_list(b"<?php", b"<?=", b"<? ", b"<%", b"<jsp:")
+# What a web shell takes its orders from, or hides its code in.
+_SHELL_INPUT = word_list(
+    *(b"$_get", b"$_post", b"$_request", b"$_cookie", b"$_server['http_", b"php://input"),
+    *(b"request.getparameter", b"request(", b"request[", b"request.item", b"request.form"),
+    *(b"base64_decode", b"gzinflate", b"str_rot13"),
+)
+_OPENS_CODE = LETTER | chars.PUNCTUATION
+_CALLS = b"eval", b"assert", b"system", b"exec", b"shell_exec", b"passthru", b"popen", b"proc_open"
+_SHELL_SINKS = word_list(
+    *(call + gap + b"(" for call in _CALLS for gap in (b"", b" ")),
+    *(
+        b"`$_",
+        b"eval request",
+        b"execute request",
+        b"runtime.getruntime().exec",
+        b"processbuilder(",
+    ),
+    b"create_function(",
+)
 
 # The states of HTML's tokenizer inside a tag, as bits.
 _OPENED, _TAG_NAME, _BEFORE_NAME, _NAME, _AFTER_NAME = 1, 2, 4, 8, 16
@@ -194,20 +210,24 @@ def _has_browser_script(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def _has_web_shell(text: Bytes, start: int, end: int) -> bool:
-    """Whether PHP in it runs what a request sends. Such code also hides in pictures."""
+    """Whether PHP, JSP or ASP in it takes a request's input and runs code. It may be a picture."""
     opening = chars.find(text, start, end, chars.LESS)
-    while opening < end and not starts_with_any(text, opening, end, _PHP):
+    while opening < end and not starts_with_any(text, opening, end, _SERVER_CODE):
         opening = chars.find(text, opening + 1, end, chars.LESS)
-    for at in range(opening, end):
-        is_input = text[at] == chars.DOLLAR and starts_with_any(text, at, end, _PHP_INPUT)
-        if is_input and contains_any(text, (max(at - _SINK_REACH, start), at + 2), _PHP_SINKS):
+    has_input = has_sink = False
+    for at in range(opening + 1, end):
+        is_method = text[at - 1] in (chars.GREATER, chars.COLON, chars.DOT)
+        if TRAITS[text[at]] & _OPENS_CODE and not TRAITS[text[at - 1]] & LETTER:
+            has_input = has_input or starts_with_any(text, at, end, _SHELL_INPUT)
+            has_sink = has_sink or (not is_method and starts_with_any(text, at, end, _SHELL_SINKS))
+        if has_input and has_sink:
             return True
     return False
 
 
 @kernel
 def holds_script(text: Bytes, file: Field) -> bool:
-    """Whether a file has script that a browser would run, or a PHP web shell."""
+    """Whether a file has script that a browser would run, or a web shell."""
     start, end = span_of(file)
     is_page = file.kind == Kind.PAGE.value or _opens_with_markup(text, start, end)
     return (is_page and _has_browser_script(text, start, end)) or _has_web_shell(text, start, end)

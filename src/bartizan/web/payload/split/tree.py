@@ -2,6 +2,7 @@
 
 from bartizan.native.jit import inlined, kernel
 from bartizan.web.payload import chars
+from bartizan.web.payload.context import set_context
 from bartizan.web.payload.decode import DISGUISES, MAX_PASSES, unescape
 from bartizan.web.payload.fields import MAX_LAYERS, NO_NAME, Field, Kind, Tree, add_uncut, span_of
 from bartizan.web.payload.split.base64 import mask_base64_slashes, split_base64
@@ -46,12 +47,17 @@ def decode_fully(tree: Tree, field: Field) -> None:
 
 
 @kernel
-def _needs_score(tree: Tree, field: Field) -> bool:
-    start, end = span_of(field)
+def _mark_for_scoring(tree: Tree, field: Field) -> None:
+    """Plain text is scored only if it is the request's own path, or may name a target."""
+    text, (start, end) = tree.text, span_of(field)
     if field.kind == Kind.PATH.value:
-        return not is_plain_path(tree.text, start, end)
-    is_plain = not field.traits & ~(chars.PLAIN | chars.WIDE_FORM)
-    return not is_plain or chars.opens_with_dots(tree.text, start, end)
+        is_plain, is_target = is_plain_path(text, start, end), not field.layers
+    else:
+        is_plain = not field.traits & ~(chars.PLAIN | chars.WIDE_FORM)
+        is_plain = is_plain and not chars.opens_with_dots(text, start, end)
+        is_target = is_plain and chars.may_name_target(text, start, end)
+    field.scored = not is_plain or is_target
+    field.is_plain |= is_plain
 
 
 @inlined
@@ -121,7 +127,7 @@ def _expand_field(tree: Tree, index: int) -> None:
     if field.kind < Kind.GROUP.value:
         decode_fully(tree, field)
     if field.kind < Kind.GROUP.value:
-        field.scored = _needs_score(tree, field)
+        _mark_for_scoring(tree, field)
         add_without_filler(tree, index)
         if field.kind != Kind.PATH.value:
             split_base64(tree, index)
@@ -135,6 +141,7 @@ def split_input(tree: Tree) -> None:
     """Expand the root field, and then every field found in it."""
     index = 0
     while index < tree.size:
+        set_context(tree, tree.fields[index])
         if tree.fields[index].kind != Kind.GROUP.value:
             _expand_field(tree, index)
         index += 1

@@ -11,13 +11,15 @@ from bartizan.web.payload.fields import (
     RequestPart,
     Tree,
     add_part,
+    add_plain,
     add_uncut,
     add_value,
     span_of,
 )
 
 _HTTP, _HTTPS = literal(b"http://"), literal(b"https://")
-_AMP = literal(b"amp;")
+_AMP, _ESCAPED_DOLLAR = literal(b"amp;"), literal(b"%24")
+OPERAND_LENGTH = 32  # bytes of a value that are scored together with its operator
 
 
 @kernel
@@ -79,9 +81,13 @@ def split_url(tree: Tree, index: int) -> None:
     query_start = path_end + 1
     if start == origin and starts_with_pair(text, start, end):  # a bare query string
         path_end = query_start = start
+    if start > origin:  # a remote include ends in `?`, which cuts off what the script appends
+        is_cut_off = field.layers and query_start == end
+        add_plain(tree, index, NO_NAME, (origin, end if is_cut_off else start), 0)
     # In a parameter, a path with no host may name a file, so it is always scored.
     kind = Kind.TEXT.value if field.layers and start == origin else Kind.PATH.value
-    if kind == Kind.TEXT.value or not is_plain_path(text, start, path_end):
+    is_own_path = not field.layers and path_end > start + 1
+    if kind == Kind.TEXT.value or is_own_path or not is_plain_path(text, start, path_end):
         add_part(tree, index, RequestPart.PATH.value, (start, path_end), kind, chars.PERCENT_ESCAPE)
     if query_start < end:
         add_part(tree, index, RequestPart.QUERY.value, (query_start, end), Kind.QUERY.value, 0)
@@ -100,6 +106,16 @@ def _add_irregular_piece(tree: Tree, index: int, owner: Span, piece: Span, escap
         add_value(tree, index, owner, (start, equals), escapes)
         add_value(tree, index, (start, equals), (equals + 1, end), escapes)
     return equals < end
+
+
+@kernel
+def _may_be_operator(text: Bytes, start: int, end: int) -> bool:
+    """Whether a name may be code, as `user[$ne]`, `__proto__[x]` and `class.module.x` are."""
+    for at in range(start + 1, end):
+        is_escaped = text[at] == chars.PERCENT and starts_with(text, at, end, _ESCAPED_DOLLAR)
+        if text[at] == chars.DOLLAR or is_escaped:
+            return True
+    return chars.may_name_target(text, start, end)
 
 
 @kernel
@@ -122,6 +138,9 @@ def split_pairs(tree: Tree, index: int, separator: int) -> None:
             _add_run(tree, index, name, (run_start, run_end), escapes, pieces)
             name, run_start, run_end, pieces = (start, equals), equals + 1, equals + 1, tree.size
             add_value(tree, index, name, (run_start, piece_end), escapes)
+            if _may_be_operator(text, start, equals):
+                pair = start, min(piece_end, run_start + OPERAND_LENGTH)
+                add_plain(tree, index, name, pair, escapes)
         elif start < piece_end:
             left_out = _add_irregular_piece(tree, index, name, (start, piece_end), escapes)
             if left_out or at > run_start:

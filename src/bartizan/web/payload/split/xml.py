@@ -10,6 +10,7 @@ _CDATA, _CDATA_END = literal(b"<![cdata["), literal(b"]]>")
 _COMMENT, _COMMENT_END = literal(b"<!--"), literal(b"-->")
 _DECLARATION = literal(b"<?xml")
 _SCRIPT, _HANDLER = literal(b"script"), literal(b"on")
+_ACTIVE = chars.word_list(b":include", b":stylesheet")  # XInclude and XSLT
 _NOT_DATA = -1
 
 
@@ -56,7 +57,7 @@ def split_xml(tree: Tree, index: int) -> bool:
     """Add the text and attribute values of an XML document.
 
     Return False if the markup itself needs scoring: it is malformed, has a DOCTYPE, or has an
-    element or attribute that a browser would run.
+    element or attribute that a browser or an XML processor would act on.
     """
     text = tree.text
     at, end = span_of(tree.fields[index])
@@ -70,7 +71,10 @@ def split_xml(tree: Tree, index: int) -> bool:
         marker = peek(text, tag + 1, end)
         name_start = tag + 1 + (marker == chars.SLASH or marker == chars.QUESTION)
         name_end = skip(text, name_start, end, PLAIN)
-        if chars.equals(text, (name_start, name_end), _SCRIPT):
+        is_active = chars.starts_with_any(
+            text, find(text, name_start, name_end, chars.COLON), name_end, _ACTIVE
+        )
+        if is_active or chars.equals(text, (name_start, name_end), _SCRIPT):
             return False
         if marker != chars.SLASH:
             element = add_group(tree, element, (name_start, name_end))
