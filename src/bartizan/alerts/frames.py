@@ -18,7 +18,7 @@ _FORMULA = r"""(^|;)([ "]*[=+\-@＝＋－＠])"""
 def to_frame(
     alerts: AlertTable | Sequence[FlowAlert], columns: dict[str, type], for_spreadsheets: bool
 ) -> pl.DataFrame:
-    clean = _as_inert if for_spreadsheets else lambda cells: cells
+    clean = as_inert if for_spreadsheets else lambda cells: cells
     if isinstance(alerts, AlertTable):
         cells = _request_columns(alerts, clean)
         frame = pl.DataFrame(dict(zip(columns, cells, strict=True)), columns)
@@ -28,7 +28,7 @@ def to_frame(
     return frame.with_columns(pl.col("time").str.to_datetime("%+", time_zone="UTC"))
 
 
-def _as_inert(cells: pl.Series) -> pl.Series:
+def as_inert(cells: pl.Series) -> pl.Series:
     """Keep text from acting on a terminal or a spreadsheet."""
     unusual = cells.str.contains("[^ -~]").arg_true()
     if len(unusual):

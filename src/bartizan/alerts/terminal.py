@@ -11,14 +11,16 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from bartizan.alerts.attacker import Assessment, Attacker, Breach
 from bartizan.alerts.counts import AlertCounts, Ranking
 from bartizan.alerts.escape import printable, shorten
 from bartizan.alerts.flow import FlowAlert, Reason
 from bartizan.alerts.request import Alert
 from bartizan.alerts.verdict import Finding
+from bartizan.alerts.wording import counted
 
 _MAX_TARGET = 200
-_TOP = 10
+_TOP, _WORST = 10, 5
 _STATUS_STYLES = {2: "bold red", 5: "bold magenta"}  # served, or broke something: look first
 
 
@@ -102,3 +104,48 @@ def show_counts(counts: AlertCounts) -> RenderableType:
                 yield Padding(_ranking_table(title, ranking), (0, 0, 1, 0), expand=False)
 
     return Group(*tables())
+
+
+def _breach_lines(breach: Breach) -> Iterator[Text]:
+    seen = breach.evidence
+    request = shorten(f"{seen.method} {seen.target}", _MAX_TARGET)
+    yield Text.assemble("  ", (request, "bold"), "  ", _status(seen.status or 0))
+    place = printable(f"{breach.address}, {seen.file}:{seen.line}")
+    yield Text.assemble(f"    {breach.text} ", (f"({place})", "dim"))
+
+
+def _attacker_lines(attacker: Attacker) -> Iterator[Text]:
+    verdict = (
+        ("ban", "bold red") if attacker.ban else (f"do not ban: {attacker.why_no_ban}", "yellow")
+    )
+    address = shorten(attacker.address, _MAX_TARGET), "bold"
+    last = f"  last seen {attacker.last:%Y-%m-%d %H:%M} UTC" if attacker.last else ""
+    yield Text.assemble("  ", address, "  ", verdict, (last, "dim"))
+    yield from (Text(f"    {printable(reason.text)}") for reason in attacker.reasons)
+
+
+def _assessment_lines(assessment: Assessment) -> Iterator[Text]:
+    breaches, attackers = assessment.breaches, assessment.attackers
+    if breaches:
+        yield Text(f"{counted(len(breaches), 'attack')} may have worked", "bold red")
+        yield from (line for breach in breaches[:_WORST] for line in _breach_lines(breach))
+        if len(breaches) > _WORST:
+            yield Text(f"  and {len(breaches) - _WORST:,} more, which --html lists", "dim")
+        yield Text()
+    elif attackers:
+        yield Text("No answer in the log suggests that an attack worked.\n", "bold green")
+    if attackers:
+        bans = sum(attacker.ban for attacker in attackers)
+        yield Text(f"{counted(len(attackers), 'attacker')}, {bans:,} safe to ban", "bold")
+        yield from (line for one in attackers[:_WORST] for line in _attacker_lines(one))
+        if rest := attackers[_WORST:]:
+            kinds = Counter(reason.kind for one in rest for reason in one.reasons).most_common()
+            tally = ", ".join(f"{kind} {count:,}" for kind, count in kinds)
+            yield Text(f"  and {len(rest):,} more ({tally}), which --attackers lists", "dim")
+        yield Text()
+    yield from (Text(f"{advice}\n", "yellow") for advice in assessment.advice)
+
+
+def show_assessment(assessment: Assessment) -> Text:
+    """What may have worked, then the worst attackers, and the rest as counts."""
+    return Text().join(line.append("\n") for line in _assessment_lines(assessment))

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Self
 
 from bartizan.alerts import ecs, output, terminal
+from bartizan.alerts.attacker import Assessment
 from bartizan.alerts.counts import AlertCounts
 from bartizan.alerts.escape import printable
 from bartizan.alerts.flow import FlowAlert
 from bartizan.alerts.request import Alert
 from bartizan.alerts.table import AlertTable
-from bartizan.cli.console import counted, err, out, warn
+from bartizan.alerts.wording import counted
+from bartizan.cli.console import err, out, warn
 
 _AT_ONCE = 1024
 
@@ -79,6 +81,10 @@ class AlertView:
             _print(alerts)
         else:
             self._shown += islice(alerts, self._most_shown - len(self._shown))
+
+    def show_assessment(self, assessment: Assessment) -> None:
+        if not self._as_json:
+            out.print(terminal.show_assessment(assessment), end="", soft_wrap=True)
 
     def show_list(self, notable: Iterable[FlowAlert] = ()) -> None:
         """List the first alerts, any `notable` ones that came later, and the tally."""

@@ -51,11 +51,6 @@ def exit_after_alerts(alerts: int, has_failed: bool, has_gaps: bool, fail_on_ale
         raise typer.Exit(FOUND_ATTACKS)
 
 
-def counted(count: int, noun: str) -> str:
-    """A number with its noun, as in `1 alert` and `2,000 alerts`."""
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
 def progress_bar() -> Progress:
     return Progress(
         TextColumn("{task.description}", markup=False),

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from bartizan.alerts.wording import counted
 from bartizan.cli import options
-from bartizan.cli.console import counted, needing_extra, out, reporting_stages, warn
+from bartizan.cli.console import needing_extra, out, reporting_stages, warn
 from bartizan.errors import InputError
 
 

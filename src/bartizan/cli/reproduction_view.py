@@ -9,7 +9,8 @@ import numpy as np
 from bartizan.alerts.html import Section, write_report
 from bartizan.alerts.html.plots import Plot, line_plot
 from bartizan.alerts.text_table import TextTable
-from bartizan.cli.console import counted, out
+from bartizan.alerts.wording import counted
+from bartizan.cli.console import out
 from bartizan.papers.reproduction import MergedTable, Reproduction
 
 

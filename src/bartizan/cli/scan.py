@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -23,6 +23,14 @@ if TYPE_CHECKING:
 _MAX_JOBS = 256
 _Time = Annotated[
     str | None, typer.Option(metavar="TIME", help="Such as 2025-03-02T10:00, 2h (ago) or now.")
+]
+_Attackers = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        callback=options.writable(".jsonl", ".csv", ".parquet", ".txt"),
+        help="Write the attackers to a .jsonl, .csv or .parquet file, or those to ban to a .txt.",
+    ),
 ]
 
 
@@ -64,7 +72,7 @@ def _run(
         with run.reporting():
             run.scan([log for log in logs if log not in growing], results)
             if growing:
-                run.follow(scan_live(current_scanner, growing))
+                run.follow(scan_live(current_scanner, growing, run.watch.keep_up))
 
 
 def scan(
@@ -78,6 +86,7 @@ def scan(
     as_json: options.AsJson = False,
     output: options.Output = None,
     html: options.Html = None,
+    attackers: _Attackers = None,
     follow: options.Follow = False,
     format: options.Format = None,
     since: _Time = None,
@@ -88,7 +97,7 @@ def scan(
         Literal["low", "default", "high"] | None, typer.Option(help=options.SENSITIVITY_HELP)
     ] = None,
     secret: options.Secret = None,
-    show: options.Show = 100,
+    show: options.Show = 5,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=_MAX_JOBS, help="Threads.  [default: one a core]")
     ] = None,
@@ -97,7 +106,7 @@ def scan(
     ] = None,
     fail_on_alert: options.FailOnAlert = False,
 ) -> None:
-    """Find attacks in access logs.
+    """Find who is attacking in access logs, and what may have worked.
 
     Example: bartizan scan /var/log/nginx --since 7d --html report.html
     """
@@ -107,28 +116,31 @@ def scan(
     from bartizan.files.times import parse_bound
     from bartizan.web.logs.sources import find_logs
     from bartizan.web.scan.scanner import Period, Scanner
+    from bartizan.web.scan.watch import AttackerWatch
 
     if follow and cluster:
         raise InputError("--follow reads on this machine, so it cannot use --cluster")
     period = Period(*(parse_bound(bound) if bound else None for bound in (since, until)))
     logs = find_logs(files, format)
-    options.require_apart([output, html], [log.name for log in logs])
+    options.require_apart([output, html, attackers], [log.name for log in logs])
 
     def open_scanner() -> Scanner:
         policy = _policy(config, model, sensitivity, secret or [])
-        return Scanner(policy.open_detector(), policy, period)
+        names_attackers = bool(attackers or html or not as_json)
+        return Scanner(policy.open_detector(), policy, period, names_attackers)
 
-    scanner = Reloading(open_scanner, "policy and model") if follow else open_scanner
+    scanner = Reloading(open_scanner, "policy and model") if follow else cache(open_scanner)
     with AlertView(as_json, show, follow) as view:
-        run = ScanView(view, str(period))
+        run = ScanView(view, AttackerWatch(scanner, attackers), str(period))
         if html:
             from bartizan.alerts.html.scan_report import ScanReport
 
             view.sinks.append((report := ScanReport()).add)
         with view.writing(output, REQUEST_COLUMNS):
             _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
+        run.watch.write(run.assessment)
         if html:
             report.write(html, view.summary, run.gaps())
-        say_written(output, html)
+        say_written(output, html, attackers)
     has_failed, has_gaps = bool(run.ledger.failures), run.ledger.has_gaps()
     exit_after_alerts(view.counts.alerts, has_failed, has_gaps, fail_on_alert)

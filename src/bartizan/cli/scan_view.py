@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from time import perf_counter
 
+from bartizan.alerts.attacker import Assessment
 from bartizan.alerts.escape import printable, shorten
+from bartizan.alerts.wording import counted
 from bartizan.cli.alert_views import AlertView, warn_of_time
-from bartizan.cli.console import complain, counted, err, progress_bar, warn
+from bartizan.cli.console import complain, err, progress_bar, warn
 from bartizan.web.logs.files import LogFile
 from bartizan.web.scan.ledger import MAX_EXAMPLE, Ledger
 from bartizan.web.scan.results import Coverage, LineFaults, ScanResult
+from bartizan.web.scan.watch import AttackerWatch
 
 _UNPARSED = "could not be parsed, so only raw text was searched"
 _INCOMPLETE = "went past a limit of size or encoding depth"
@@ -22,7 +25,9 @@ class ScanView:
     """Shows a scan as it runs, and its totals and gaps when it ends."""
 
     view: AlertView
+    watch: AttackerWatch
     period: str = ""
+    assessment: Assessment = field(default_factory=Assessment)
     ledger: Ledger = field(default_factory=Ledger)
 
     @contextmanager
@@ -33,7 +38,9 @@ class ScanView:
             yield
             ending = ""
         finally:
+            self.assessment = self.watch.assess()
             self.view.summary = self._totals(perf_counter() - started) + ending
+            self.view.show_assessment(self.assessment)
             self.view.show_list()
         for file, faults, fault in self._line_faults():
             warn(f"{file}: {counted(faults.count, 'line')} {fault}")
@@ -79,6 +86,7 @@ class ScanView:
         for table in result.tables:
             self.view.add_requests(table)
         self.view.counts.add(result.only_counted, result.groups)
+        self.watch.add(result)
 
     def _line_faults(self) -> Iterator[tuple[str, LineFaults, str]]:
         for file, coverage in self.ledger.files:
@@ -103,6 +111,8 @@ class ScanView:
         )
         parts = [f"{counted(self.view.counts.alerts, 'alert')} in {lines} ({seconds:.1f} s)"]
         parts += [f"{counted(count, noun)} {fault}" for count, noun, fault in caveats if count]
+        if attackers := len(self.assessment.attackers):
+            parts.insert(1, counted(attackers, "attacker"))
         if self.period:
             parts.append(f"only those {self.period} can alert")
         return "; ".join(parts) + "."

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from bartizan.alerts.wording import counted
 from bartizan.cli import options
-from bartizan.cli.console import counted, err, needing_extra
+from bartizan.cli.console import err, needing_extra
 from bartizan.cli.process import outlive_readers
 from bartizan.errors import InputError
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bartizan.alerts.escape import shorten
+from bartizan.alerts.wording import counted
 from bartizan.cli import options
-from bartizan.cli.console import counted, needing_extra, out, reporting_stages
+from bartizan.cli.console import needing_extra, out, reporting_stages
 
 if TYPE_CHECKING:
     from bartizan.learn.web.tuning.tune import TuningResult

@@ -5,7 +5,7 @@ from importlib import import_module
 from bartizan.cli.console import out
 from bartizan.errors import BartizanError
 
-_WITH_KERNELS = ("web.scan.scanner", "alerts.json_rows", "flows.capture.extract")
+_WITH_KERNELS = ("web.scan.watch", "alerts.json_rows", "flows.capture.extract")
 
 
 def warm() -> None:

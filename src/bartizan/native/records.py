@@ -18,6 +18,7 @@ Long: TypeAlias = Annotated[int, np.int64]
 
 Array: TypeAlias = NDArray[Any]
 Bytes: TypeAlias = NDArray[np.uint8]
+Ints: TypeAlias = Annotated[Array, np.int32]
 Longs: TypeAlias = Annotated[Array, np.int64]
 Span: TypeAlias = tuple[int, int]  # where some text starts and ends
 

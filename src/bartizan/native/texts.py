@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bartizan.native.jit import entry_point
+from bartizan.native.keyed_table import key_of
 from bartizan.native.records import Array, Bytes, Longs
 from bartizan.native.utf8 import copy
 
@@ -80,6 +81,28 @@ class Texts:
             return self.replace(where, self[where].map(function)) if where.any() else self
         distinct, codes = self.distinct()
         return Texts.of(map(function, distinct.tolist()))[codes]
+
+    def test(self, holds: Callable[[str], object]) -> Array:
+        """Whether something holds for each row. It is asked once for each distinct text."""
+        distinct, codes = self.distinct()
+        return np.array([bool(holds(text)) for text in distinct.packed().tolist()], bool)[codes]
+
+    def equals(self, text: str) -> Array:
+        return np.asarray(self.keys() == Texts.of([text]).keys())
+
+    def keys(self) -> Array:
+        """A key for each row, as a `KeyedTable` takes them."""
+        keys = np.empty(len(self), np.int64)
+        _keys(self.data, self.starts, self.ends, keys)
+        return keys
+
+    def packed(self) -> "Texts":
+        """A copy that holds on to no other text."""
+        return self.rewrite(_pack, int(self.lengths.sum()))
+
+    def before(self, wanted: Bytes) -> "Texts":
+        """Each row up to where `find` stops."""
+        return Texts(self.data, self.starts, self.find(wanted))
 
     def find(self, wanted: Bytes) -> Array:
         """Each row's first position, or its end, with a byte whose entry in `wanted` is set."""
@@ -182,3 +205,16 @@ def _find(data: Bytes, starts: Longs, ends: Longs, wanted: Bytes, found: Longs) 
         while at < ends[row] and not wanted[data[np.uint64(at)]]:
             at += 1
         found[row] = at
+
+
+@entry_point
+def _keys(data: Bytes, starts: Longs, ends: Longs, keys: Longs) -> None:
+    for row in range(len(starts)):
+        keys[row] = key_of(data, starts[row], ends[row])
+
+
+@entry_point
+def _pack(data: Bytes, starts: Longs, ends: Longs, out: Bytes, out_ends: Longs) -> None:
+    written = 0
+    for row in range(len(starts)):
+        written = out_ends[row] = copy(data, (starts[row], ends[row]), out, written)

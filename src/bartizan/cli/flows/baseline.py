@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bartizan.alerts.escape import printable
+from bartizan.alerts.wording import counted
 from bartizan.cli import options
-from bartizan.cli.console import counted, needing_extra, out, reporting_stages, warn
+from bartizan.cli.console import needing_extra, out, reporting_stages, warn
 from bartizan.cli.flows import options as flow_options
 from bartizan.cli.flows.training_process import prepare_libraries
 from bartizan.errors import InputError

@@ -7,8 +7,9 @@ from time import perf_counter
 
 from bartizan.alerts.counts import AlertCounts
 from bartizan.alerts.escape import printable
+from bartizan.alerts.wording import counted
 from bartizan.cli.alert_views import AlertView, warn_of_time
-from bartizan.cli.console import complain, counted, progress_bar, warn
+from bartizan.cli.console import complain, progress_bar, warn
 from bartizan.flows.run import DetectionRun, OnRead
 from bartizan.flows.stats import RunStats
 from bartizan.flows.table import list_names

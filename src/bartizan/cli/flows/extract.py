@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from bartizan.alerts.wording import counted
 from bartizan.cli import options
-from bartizan.cli.console import counted, out, progress_bar, warn
+from bartizan.cli.console import out, progress_bar, warn
 from bartizan.cli.flows import options as flow_options
 from bartizan.errors import InputError
 

@@ -1,35 +1,60 @@
 """A column of a log's times, read with one call of `parse_time` for each hour in it."""
 
+from datetime import datetime
+from functools import lru_cache
+
 import numpy as np
 
 from bartizan.files.times import parse_time
 from bartizan.native.jit import entry_point, kernel
-from bartizan.native.records import Bytes, Longs
+from bartizan.native.records import Array, Bytes, Longs
 from bartizan.native.texts import Texts, join
 
 # The least and the greatest of each byte in a clock's minutes and seconds.
 _LEAST, _GREATEST = np.frombuffer(b":00:00", np.uint8), np.frombuffer(b":59:59", np.uint8)
 _COLON, _ZERO, _SPACE, _LETTER_T = b":0 T"
+_WORTH_OF_DIGITS = {1: 600, 2: 60, 4: 10, 5: 1}  # in seconds, by their places
 _SIZE, _PLACE_IN_ISO = len(_LEAST), len("2025-03-02T10")
+
+
+def _split_off_minutes(written: Texts) -> tuple[Texts, Texts]:
+    """Return each time at its full hour, and its `:MM:SS`."""
+    data, marks = written.data, np.empty(len(written), np.int64)
+    _find_minutes(data, written.starts, written.ends, marks)
+    rest = np.minimum(marks + _SIZE, written.ends)
+    zeros = Texts.of(["", ":00:00"])[(marks < rest).astype(int)]
+    hours = join(Texts(data, written.starts, marks), zeros, Texts(data, rest, written.ends))
+    return hours, Texts(data, marks, rest)
+
+
+def to_seconds(written: Texts) -> Array:
+    """Return each time in seconds since 1970, or 0 where it cannot be read."""
+    hours, minutes = _split_off_minutes(written)
+    distinct, codes = hours.distinct()
+    times = map(_parse, distinct.packed().tolist())
+    seconds = np.array([time.timestamp() if time else 0 for time in times], np.int64)[codes]
+    rows = np.flatnonzero((minutes.lengths > 0) & (seconds != 0))
+    for place, worth in _WORTH_OF_DIGITS.items():
+        seconds[rows] += (minutes.data[minutes.starts[rows] + place] - _ZERO) * np.int64(worth)
+    return seconds
 
 
 def to_iso(written: Texts) -> Texts:
     """Return each time in ISO form, or nothing where it cannot be read."""
-    data, marks = written.data, np.empty(len(written), np.int64)
-    _find_minutes(data, written.starts, written.ends, marks)
-    rest = np.minimum(marks + _SIZE, written.ends)
-    minutes = Texts(data, marks, rest)
-    zeros = Texts.of(["", ":00:00"])[(marks < rest).astype(int)]
-    hours = join(Texts(data, written.starts, marks), zeros, Texts(data, rest, written.ends))
+    hours, minutes = _split_off_minutes(written)
     hours = hours.map(_as_iso)
     is_read, cut = hours.lengths > 0, np.minimum(hours.starts + _PLACE_IN_ISO, hours.ends)
     after = Texts(hours.data, np.minimum(cut + minutes.lengths, hours.ends), hours.ends)
     return join(Texts(hours.data, hours.starts, cut), minutes.only(is_read), after)
 
 
+@lru_cache(maxsize=4096)
+def _parse(written: str) -> datetime | None:
+    return parse_time(written.strip(" []"))
+
+
 def _as_iso(written: str) -> str:
-    time = parse_time(written.strip(" []"))
-    return time.isoformat() if time else ""
+    return time.isoformat() if (time := _parse(written)) else ""
 
 
 @kernel

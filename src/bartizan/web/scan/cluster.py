@@ -90,7 +90,7 @@ class _Equipment(distributed.WorkerPlugin):
     def __init__(self, scanner: Scanner) -> None:
         self._model = scanner.detector.model
         self._policy = scanner.policy
-        self._period = scanner.period
+        self._settings = scanner.period, scanner.reads_visits
 
     def setup(self, worker: distributed.Worker) -> None:
         self.scanner: Scanner | None = None  # made by the first task, since it may have to compile
@@ -98,7 +98,7 @@ class _Equipment(distributed.WorkerPlugin):
     def ready(self) -> Scanner:
         with _OPENING:
             self.scanner = self.scanner or Scanner(
-                self._policy.open_detector(self._model), self._policy, self._period
+                self._policy.open_detector(self._model), self._policy, *self._settings
             )
         return self.scanner
 

@@ -6,6 +6,7 @@ from typing import Self
 from bartizan.alerts.counts import Group
 from bartizan.alerts.request import Alert
 from bartizan.alerts.table import AlertTable
+from bartizan.web.attackers.visits import Visits
 
 EXAMPLES = 3
 
@@ -49,6 +50,7 @@ class ScanResult:
 
     coverage: Coverage = field(default_factory=Coverage)
     tables: list[AlertTable] = field(default_factory=list)
+    visits: list[Visits] = field(default_factory=list)
     only_counted: int = 0  # alerts whose details were dropped
     groups: list[Group] = field(default_factory=list)  # of those
 
@@ -60,11 +62,14 @@ class ScanResult:
         """Add to the coverage of the `earlier` lines, and number the alerts on from them."""
         for table in self.tables:
             table.line += earlier.lines
+        for visits in self.visits:
+            visits.tallies["line"] += earlier.lines
         earlier.extend(self.coverage)
         return self
 
     def extend(self, later: Self) -> None:
         self.tables += later.append_to(self.coverage).tables
+        self.visits += later.visits
 
     def drop_details(self) -> None:
         """Keep only what a summary needs, which is far less to hold and to send."""

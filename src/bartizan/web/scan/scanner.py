@@ -12,6 +12,7 @@ from bartizan.alerts.verdict import MAX_FINDINGS
 from bartizan.errors import InputError
 from bartizan.native.records import Array
 from bartizan.native.texts import Texts
+from bartizan.web.attackers.visits import Visits, read_visits
 from bartizan.web.detector import Detector
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.detector.report import ATTACK_TEXTS, Report, to_scores
@@ -78,6 +79,7 @@ class Scanner:
     detector: Detector
     policy: Policy = field(default_factory=Policy)
     period: Period = field(default_factory=Period)
+    reads_visits: bool = True  # which attackers are judged from
 
     def scan(self, file: str, chunk: Chunk) -> ScanResult:
         scanned = ScanResult()
@@ -105,10 +107,18 @@ class Scanner:
         if len(report.found) and self.policy.exclude:
             report = self._without_excused(inspector, batch, report)
         if not len(report.found):
-            return ScanResult(coverage)
+            return ScanResult(coverage, [], self._visits(file, batch, None))
         alerts = self._alerts(file, batch, report, incomplete)
         coverage.time_error = "".join(alerts.time_error[alerts.time_error.lengths > 0][:1].tolist())
-        return ScanResult(coverage, [alerts])
+        return ScanResult(coverage, [alerts], self._visits(file, batch, alerts))
+
+    def _visits(self, file: str, batch: Batch, alerts: AlertTable | None) -> list[Visits]:
+        lines = np.flatnonzero((batch.lines["outcome"] == Outcome.REQUEST) & self.reads_visits)
+        if len(lines) and self.period != Period():
+            lines = lines[self.period.holds(batch.times(lines))]
+        if not len(lines):
+            return []
+        return [read_visits(file, batch, lines, batch.clients(lines, self.policy.proxies), alerts)]
 
     def _line_faults(self, batch: Batch, lines: Array) -> LineFaults:
         if not len(lines):

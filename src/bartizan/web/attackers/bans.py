@@ -1,0 +1,58 @@
+"""Whether an attacker's address is safe to ban."""
+
+from collections.abc import Iterator
+from ipaddress import ip_address
+
+import numpy as np
+
+from bartizan.native.records import Array
+from bartizan.web.attackers.conduct import Conduct
+from bartizan.web.policy.cdn import cdn_of
+from bartizan.web.policy.proxies import TrustedProxies
+
+BAN_SECONDS = 24 * 3600
+_SHARED_AGENTS = 4
+_DELIBERATE = 3  # different payloads, paths or guesses, which nobody sends by accident
+_PERSISTENT = 10
+
+
+def address_objection(address: str, proxies: TrustedProxies) -> str:
+    """Why nobody should ban this address, whatever it did; or nothing."""
+    if proxies.trusts(address):
+        return "it is a trusted proxy"
+    if cdn := cdn_of(address):
+        return f"it belongs to {cdn}, and carries other people's requests"
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return "it is not an IP address"
+    return "it is this machine" if parsed.is_loopback or parsed.is_unspecified else ""
+
+
+def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[str, Array]]:
+    """Yield each reason not to ban, with the tallies of the clients that it holds for."""
+    client, hostile = conduct.client, conduct.total(is_hostile, conduct.count)
+    is_shared = np.bitwise_count(client["following_agents"]) >= _SHARED_AGENTS
+    is_shared |= (np.bitwise_count(client["served_agents"]) >= _SHARED_AGENTS) & (
+        client["served"] > 2 * hostile
+    )
+    yield "many people share this address", is_shared
+    is_own = is_hostile & ~conduct.is_cross_site
+    yield "another site may have made a visitor's browser send this", conduct.total(is_own) == 0
+
+    payloads = conduct.distinct(is_own & conduct.attacking, conduct.visits["payload"])
+    paths = conduct.distinct(is_own & conduct.hunting, conduct.visits["path"])
+    guesses = conduct.total(is_own & conduct.guessing_together, conduct.count)
+    # A person may type one odd search or address. A program that does so means it.
+    is_program = ~conduct.is_browser & ~conduct.is_crawler & (client["served"] == 0)
+    is_unprompted = ~conduct.browses & (conduct.visits["referer_host"] == 0) & ~conduct.is_crawler
+    is_exploit = (
+        conduct.attacking
+        & is_unprompted
+        & (conduct.is_probe | ~conduct.path["is_served"] & (conduct.status >= 400))
+    )
+    is_plain = is_exploit | conduct.using_tool | conduct.relaying | conduct.guessing
+    is_plain |= is_program & ~conduct.guessing_together
+    is_regular = client["served"] > 2 * hostile
+    is_enough = payloads + paths + guesses >= np.where(is_regular, _PERSISTENT, _DELIBERATE)
+    yield "too little to rule out an accident", ~is_enough & (conduct.total(is_own & is_plain) == 0)

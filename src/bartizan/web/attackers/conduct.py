@@ -1,0 +1,220 @@
+"""Which of a log's requests tell against their clients.
+
+Every array has an entry for each tally of the `History`, so a rule reads as a statement about one
+kind of request from one client.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from bartizan.alerts.request import path_of
+from bartizan.native.records import Array
+from bartizan.native.texts import Texts, byte_set
+from bartizan.web.attackers import signs
+from bartizan.web.attackers.history import History
+from bartizan.web.attackers.visits import ROOT
+
+_FEW_MISSES, _MANY_MISSES = 4, 8  # distinct paths: from a stranger, and from any client
+_POLLED = 5  # requests for one path, from which a client is watching it rather than hunting
+_FLAGGED_BY_CHANCE = 2  # distinct texts that an ordinary visitor may have flagged
+_GUESSES, _GUESSING_PACE = 10, 30  # attempts, and the most seconds between them on average
+_CROWD = 15  # clients that share out the guesses at one login
+_CATCH_ALL_PATHS, _SIZE_MARGIN = 3, 48
+_QUESTION_MARK, _SLASH = byte_set(b"?"), byte_set(b"/")
+_UNAUTHORISED, _SERVER_ERRORS = 401, 500
+
+
+class Conduct:
+    """Applies the rules to a history. Nothing is computed before it is asked for."""
+
+    def __init__(self, history: History) -> None:
+        self._history, self.tallies, self.quotes = history, history.tallies, history.quotes
+        self.visits = visits = self.tallies["visit"]
+        self.count, self.status = self.tallies["count"], visits["status"]
+        self.client, self.path = history.clients[visits["client"]], history.paths[visits["path"]]
+        self.owner, self.path_number = _number(visits["client"]), _number(visits["path"])
+        self.is_attack = visits["payload"] != 0
+        self.is_probe = self.quotes.attack.equals("probe")
+        self.is_crawler = _matches(signs.CRAWLER, self.quotes.agent)
+        self.is_browser = _matches(signs.BROWSER, self.quotes.agent) & ~self.is_crawler
+        self.browses = self.client["followed"] > 0
+
+    def total(self, is_counted: Array, amounts: Array | int = 1) -> Array:
+        """For each tally, the sum over all of its client's tallies that are counted."""
+        return np.bincount(self.owner, is_counted * amounts)[self.owner]
+
+    def distinct(self, is_counted: Array, keys: Array) -> Array:
+        """For each tally, how many different keys its client's counted tallies have."""
+        return self.total(_firsts(is_counted, self.visits["client"] ^ keys))
+
+    def path_matches(self, pattern: re.Pattern[str], where: Array) -> Array:
+        matches = np.zeros(len(where), bool)
+        paths = self.quotes.target[where].before(_QUESTION_MARK)
+        matches[where] = paths.test(lambda path: pattern.search(path_of(path)))
+        return matches
+
+    @cached_property
+    def is_cross_site(self) -> Array:
+        """A page elsewhere may have made a browser send it, without its user's knowing."""
+        hosts = self.visits["referer_host"]
+        is_foreign = self.is_browser & (hosts != 0) & (hosts != self._history.own_host)
+        return is_foreign & ~_matches(signs.SEARCH_ENGINE, self.quotes.referer.only(is_foreign))
+
+    @cached_property
+    def is_linked(self) -> Array:
+        """Some page leads to its path, even if the link is dead."""
+        followed = (self.visits["referer_host"] != 0) & self.browses & ~self.is_attack
+        return self.path["is_linked"] | np.isin(self.visits["path"], self.visits["path"][followed])
+
+    @cached_property
+    def is_catch_all(self) -> Array:
+        """It was served the page that the site gives for any path, to judge by its size."""
+        sizes, paths = self.visits["size"], self.visits["path"]
+        is_unknown = self.visits["is_served"] & ~self.is_linked & (paths != ROOT) & (sizes >= 0)
+        is_sought = is_unknown & (self.is_probe | self.path_matches(signs.DOOR, is_unknown))
+        seen = np.sort(sizes[_firsts(is_sought, paths)])
+        margins = _SIZE_MARGIN * (sizes > 4 * _SIZE_MARGIN)  # a page may quote the path or a token
+        alike = np.searchsorted(seen, sizes + margins, "right") - np.searchsorted(
+            seen, sizes - margins
+        )
+        is_root = (paths == ROOT) & self.visits["is_served"] & ~self.is_attack
+        roots = np.append(sizes[is_root], self._history.paths[np.array([ROOT])]["largest"])
+        return is_unknown & ((alike >= _CATCH_ALL_PATHS) | np.isin(sizes, roots[roots > 0]))
+
+    @cached_property
+    def payloads(self) -> Array:
+        """For each tally, how many different flagged texts its client sent."""
+        return self.distinct(self.is_attack, self.visits["payload"])
+
+    @cached_property
+    def attacking(self) -> Array:
+        """Alerts, but not the odd one from a visitor, or from a crawler that follows a link."""
+        is_regular = self.browses | (self.is_crawler & (self.client["served"] > self.payloads))
+        is_by_chance = is_regular & (self.payloads <= _FLAGGED_BY_CHANCE)
+        is_led = (self.visits["referer_host"] != 0) | self.is_linked | self.is_crawler
+        is_excused = np.where(self.is_probe, is_regular & is_led, is_by_chance)
+        return self.is_attack & ~is_excused
+
+    @cached_property
+    def hunting(self) -> Array:
+        """Requests for paths that the site does not serve and no page links to."""
+        is_refused = (self.status >= 300) & (self.status < _SERVER_ERRORS) & ~self.path["is_served"]
+        is_miss = (is_refused | self.is_catch_all) & ~self.is_linked & ~self.relaying
+        is_miss &= (self.count < _POLLED) | self.path_matches(signs.DOOR, is_miss & is_refused)
+        is_miss &= self._has_path & ~self.path_matches(signs.CUSTOMARY, is_miss)
+        is_door = self.path_matches(signs.DOOR, is_miss)
+        # One lost download is a dead link. Many different ones are a search, however it is spread.
+        is_archive = self.path_matches(signs.ARCHIVE, is_miss & ~self.is_crawler)
+        is_door |= is_archive & (_firsts(is_archive, self.visits["path"]).sum() >= _CROWD)
+        is_script = self.path_matches(signs.SCRIPT, is_miss)
+        # A crawler works through stale links, so only doors count against it.
+        is_miss &= ~self.is_crawler | is_door
+        misses, is_plain_miss = self.distinct(is_miss, self.visits["path"]), is_miss & is_refused
+        served = self.client["served"] - self.total(self.is_catch_all & ~self.is_attack, self.count)
+        is_stranger = ~self.browses & (served <= 0) & ~self.is_crawler
+        is_telling = is_door | (
+            is_script & (~self.is_browser | ~self.visits["reads"] | (misses > 1))
+        )
+        is_missing = is_plain_miss & (self.status >= 400) & (self.status != _UNAUTHORISED)
+        is_hunter = (
+            (is_stranger & (self.total(is_plain_miss & is_telling & ~self.is_cross_site) > 0))
+            | (is_stranger & (self.distinct(is_missing, self.visits["path"]) >= _FEW_MISSES))
+            | (~self.browses & (self.distinct(is_missing & is_door, self.visits["path"]) > served))
+            & ~self.is_crawler
+            | (
+                (misses >= _MANY_MISSES)
+                & (misses > served)
+                & (self.total(is_telling | is_missing) > 0)
+            )
+        )
+        return is_miss & is_hunter & ~self.is_attack
+
+    @cached_property
+    def _has_path(self) -> Array:
+        return self.visits["names_host"] | (self.quotes.target.before(_SLASH).lengths == 0)
+
+    @cached_property
+    def relaying(self) -> Array:
+        """Requests to be passed on to another host, as an open proxy would."""
+        connects = self.quotes.method.equals("CONNECT")
+        history = self._history
+        others = history.requests - self.count[connects].sum()
+        logs_hosts = history.naming_host > 0.9 * others  # as load balancers do
+        is_foreign = self.visits["names_host"] & (not logs_hosts) & ~self.browses & ~self.is_crawler
+        return connects | (is_foreign & ~(self.visits["is_served"] & self.is_linked))
+
+    @cached_property
+    def using_tool(self) -> Array:
+        return _matches(signs.TOOL, self.quotes.agent)
+
+    @cached_property
+    def attempts(self) -> Array:
+        """Attempts to log in: a post to a login, or a request that one refuses for its password."""
+        may_be = ~self.visits["reads"] | (self.status == _UNAUTHORISED)
+        may_be &= ~self.is_attack & ~self.quotes.method.equals("OPTIONS")
+        is_door = self.path_matches(signs.DOOR, may_be & (self.status == _UNAUTHORISED))
+        is_token = self.path_matches(signs.TOKEN, may_be & (self.status < 400))
+        return (self.path_matches(signs.LOGIN, may_be) | is_door) & ~is_token
+
+    @cached_property
+    def _does_nothing_else(self) -> Array:
+        is_login_page = np.isin(self.visits["path"], self.visits["path"][self.attempts])
+        is_page = is_login_page & self.visits["reads"] & self.visits["is_served"] & ~self.is_attack
+        return ~self.browses & (self.client["served"] <= self.total(is_page, self.count))
+
+    @cached_property
+    def guessing(self) -> Array:
+        """Many attempts from one client. A failure may be answered 200, so any answer counts."""
+        attempts = self.total(self.attempts, self.count)
+        # The time that they took, as a tally spans its first attempt to its last.
+        seconds = np.zeros(len(self.owner), np.int64)
+        spans = (self.tallies["last"] - self.tallies["first"]) * self.attempts
+        np.maximum.at(seconds, self.owner, spans)
+        is_quick = seconds[self.owner] < _GUESSING_PACE * attempts
+        is_main_work = 4 * attempts > self.client["requests"]
+        is_refused = 2 * self.total(self.attempts & (self.status >= 400), self.count) > attempts
+        is_slow = self._does_nothing_else & (is_refused | ~self.is_crawler)
+        is_quick &= is_main_work | (attempts >= 10 * _GUESSES) & is_refused
+        return self.attempts & (attempts >= _GUESSES) & (is_quick | is_slow)
+
+    @cached_property
+    def guessing_together(self) -> Array:
+        """Attempts from a crowd that does nothing else, never gets in, and outnumbers the users."""
+        is_welcomed = self.attempts & ~self._does_nothing_else & (self.status < 400)
+        answers = self.visits["path"] ^ self.status // 100
+        # A 200 is a failure where users get a redirect, and at the doors of well-known software.
+        is_shown_again = (self.status == 200) & (
+            np.isin(self.visits["path"] ^ 3, answers[is_welcomed])
+            | self.path_matches(signs.DOOR, self.attempts)
+        )
+        is_failure = self.attempts & ((self.status >= 400) | is_shown_again)
+        is_lone = is_failure & self._does_nothing_else & ~self.is_crawler
+        is_lone &= self.total(self.attempts & ~is_failure) == 0
+        crowd, everyone = (self.clients_at_path(some) for some in (is_lone, self.attempts))
+        tried, all_tried = (
+            np.bincount(self.path_number, some * self.count)[self.path_number]
+            for some in (is_lone, self.attempts)
+        )
+        return is_lone & (crowd >= _CROWD) & ((2 * crowd > everyone) | (2 * tried > all_tried))
+
+    def clients_at_path(self, is_counted: Array) -> Array:
+        """For each tally, how many clients have a counted tally with the same path."""
+        firsts = _firsts(is_counted, self.visits["client"] ^ self.visits["path"])
+        return np.bincount(self.path_number, firsts)[self.path_number]
+
+
+def _number(keys: Array) -> Array:
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _firsts(is_counted: Array, keys: Array) -> Array:
+    """Mark the first counted row with each key."""
+    rows, is_first = np.flatnonzero(is_counted), np.zeros(len(keys), bool)
+    is_first[rows[np.unique(keys[rows], return_index=True)[1]]] = True
+    return is_first
+
+
+def _matches(pattern: re.Pattern[str], texts: Texts) -> Array:
+    return texts.test(pattern.search)

@@ -1,0 +1,165 @@
+"""All that a log has shown of its clients and paths so far, in bounded memory."""
+
+from collections import Counter
+
+import numpy as np
+
+from bartizan.native.keyed_table import KeyedTable
+from bartizan.native.records import Array, Bool, Int, Long
+from bartizan.native.texts import Texts
+from bartizan.web.attackers.visits import ROOT, Quotes, Tally, Visits
+
+MAX_TALLIES = 400_000
+_MAX_CLIENTS = _MAX_PATHS = 2_000_000
+_MAX_HOSTS, _MAX_SAMPLED = 100_000, 20_000
+_MAX_QUOTED_BYTES = 100 << 20
+_AGENT_BITS = 31
+
+
+class Client:
+    """What one address did that speaks for it."""
+
+    requests: Long
+    served: Int  # pages other than `/` that it read, with no alert
+    followed: Int  # requests that a page led to, and that were served
+    # One bit for each user agent, by its hash: of those two kinds of request.
+    served_agents: Int
+    following_agents: Int
+
+
+class Path:
+    """How the site answers one path."""
+
+    is_served: Bool
+    is_linked: Bool  # a page led to it, or it led to another
+    largest: Long  # of the answers that raised no alert
+
+
+class Host:
+    """A host that Referers name."""
+
+    key: Long
+    followed: Long
+
+
+class History:
+    """Gathers `Visits` in the log's order. Where the chunks were cut makes no difference.
+
+    Attributes:
+        has_forgotten: The log went past a limit, so some counts are too low.
+    """
+
+    def __init__(self) -> None:
+        self.clients, self.paths = KeyedTable(Client), KeyedTable(Path)
+        self._tallies, self._hosts = KeyedTable(Tally), KeyedTable(Host)
+        self._quotes: list[Quotes] = []
+        self.files: dict[str, int] = {}
+        self.sampled_clients = Counter[str]()
+        self.requests = self.naming_host = self.first = self.last = self._quoted_bytes = 0
+        self.has_forgotten = False
+
+    @property
+    def tallies(self) -> Array:
+        return self._tallies.records
+
+    @property
+    def quotes(self) -> Quotes:
+        """The text of each tally."""
+        if len(self._quotes) > 1:
+            self._quotes = [Quotes(*map(Texts.concat, zip(*self._quotes, strict=True)))]
+        return self._quotes[0]
+
+    @property
+    def own_host(self) -> int:
+        """The key of the site's own name: the host that most of its pages were reached from."""
+        hosts = self._hosts.records
+        return int(hosts["key"][hosts["followed"].argmax()]) if len(hosts) else 0
+
+    def add(self, visits: Visits) -> None:
+        every = visits.all
+        is_ordinary = every["is_served"] & ((every["payload"] == 0) | every["is_echo"])
+        is_followed = is_ordinary & (every["referer_host"] != 0) & every["reads"]
+        self._add_clients(every, is_ordinary, is_followed)
+        self._add_paths(every, is_ordinary, is_followed)
+        self._add_tallies(visits)
+        self.requests += len(every)
+        self.naming_host += int(every["names_host"].sum())
+        for time in filter(None, visits.period.tolist()):
+            self.first, self.last = min(self.first or time, time), max(self.last, time)
+        if len(self.sampled_clients) < _MAX_SAMPLED:
+            self.sampled_clients.update(visits.sampled_clients)
+        self._keep_within_limits()
+
+    def _add_clients(self, every: Array, is_ordinary: Array, is_followed: Array) -> None:
+        rows, clients = self.clients.rows(every["client"]), self.clients.records
+        np.add.at(clients["requests"], rows, 1)
+        agents = (1 << every["agent"] % _AGENT_BITS).astype(np.int32)
+        is_page = is_ordinary & every["reads"] & (every["path"] != ROOT)
+        kinds = (is_page, "served", "served_agents"), (is_followed, "followed", "following_agents")
+        for is_counted, count, seen_agents in kinds:
+            np.add.at(clients[count], rows, is_counted.astype(np.int32))
+            np.bitwise_or.at(clients[seen_agents], rows, agents * is_counted)
+
+    def _add_paths(self, every: Array, is_ordinary: Array, is_followed: Array) -> None:
+        served = self.paths.rows(every["path"][is_ordinary])
+        referring = self.paths.rows(every["referer_path"][is_followed])
+        paths = self.paths.records
+        paths["is_served"][served] = True
+        paths["is_linked"][served[is_followed[is_ordinary]]] = paths["is_linked"][referring] = True
+        np.maximum.at(paths["largest"], served, every["size"][is_ordinary])
+        hosts = self._hosts.rows(keys := every["referer_host"][is_followed])
+        self._hosts.records["key"][hosts] = keys
+        np.add.at(self._hosts.records["followed"], hosts, 1)
+
+    def _add_tallies(self, visits: Visits) -> None:
+        known, later = len(self._tallies), visits.tallies
+        later["file"] = self.files.setdefault(visits.file, len(self.files))
+        rows, tallies = self._tallies.rows(later["visit"]["likeness"]), self._tallies.records
+        is_new = rows >= known
+        tallies[rows[is_new]] = later[is_new]
+        again = rows[~is_new]
+        tallies["count"][again] += later["count"][~is_new]
+        tallies["last"][again] = np.maximum(tallies["last"][again], later["last"][~is_new])
+        self._quotes.append(quotes := visits.quotes.take(np.flatnonzero(is_new)))
+        self._quoted_bytes += _bytes_in(quotes)
+
+    def _keep_within_limits(self) -> None:
+        while len(self._tallies) > MAX_TALLIES or self._quoted_bytes > _MAX_QUOTED_BYTES:
+            self._forget_tallies()
+        if len(self.clients) > _MAX_CLIENTS:
+            is_kept = _upper_quarter(self.clients.records["requests"])
+            is_kept[self.clients.rows(self.tallies["visit"]["client"])] = True
+            self.clients.keep(is_kept)
+        if len(self.paths) > _MAX_PATHS:
+            self.paths.keep(_upper_quarter(self.paths.records["is_linked"]))
+        if len(self._hosts) > _MAX_HOSTS:
+            self._hosts.keep(_upper_quarter(self._hosts.records["followed"]))
+
+    def _forget_tallies(self) -> None:
+        """Drop pages that were served first, and then the later tallies of the busiest clients.
+
+        So no client can push another's evidence out, or its own attacks that were answered.
+        """
+        visits = self.tallies["visit"]
+        order = np.argsort(visits["client"], kind="stable")
+        clients, ranks = visits["client"][order], np.empty(len(visits), np.int64)
+        ranks[order] = np.arange(len(order)) - np.searchsorted(clients, clients)
+        is_attack = visits["payload"] != 0
+        is_harmless = visits["reads"] & visits["is_served"] & ~is_attack
+        ranks = np.where(is_attack & visits["is_served"], ranks // 100, ranks)
+        is_kept = _upper_quarter(-(ranks + ~is_attack + len(ranks) * is_harmless))
+        self.has_forgotten |= bool((~is_kept & ~is_harmless).any())
+        self._quotes = [self.quotes.take(np.flatnonzero(is_kept))]
+        self._quoted_bytes = _bytes_in(self._quotes[0])
+        self._tallies.keep(is_kept)
+
+
+def _bytes_in(quotes: Quotes) -> int:
+    return sum(len(column.data) for column in quotes)
+
+
+def _upper_quarter(merits: Array) -> Array:
+    """Mark the rows with the most merit. Among equals, later rows win."""
+    is_upper = np.zeros(len(merits), bool)
+    is_upper[np.argsort(merits, kind="stable")[len(merits) * 3 // 4 :]] = True
+    return is_upper

@@ -1,0 +1,55 @@
+"""What a path or a user agent says of itself. These are hints, which the log has to bear out."""
+
+import re
+
+
+def _any_of(words: str) -> str:
+    return "(?:" + "|".join(words.split()) + ")"
+
+
+def _pattern(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.IGNORECASE)
+
+
+_TOOLS = r"""
+    sqlmap nikto nmap masscan zgrab nuclei gobuster dirbuster \bdirb\b dirsearch feroxbuster \bffuf
+    fuzz\sfaster wfuzz wpscan joomscan acunetix netsparker nessus openvas arachni w3af skipfish
+    havij commix hydra\) metasploit zmeu morfeus jorgee l9explore l9tcpid fimap xsstrike dalfox
+    wapiti whatweb zaproxy owasp\szap burp jaeles ^hello,\sworld ^mozlila
+"""
+TOOL = _pattern(_any_of(_TOOLS))
+_CRAWLERS = """
+    bot crawl spider slurp archiver feed rss fetcher preview externalhit validator checker monitor
+    uptime pingdom statuscake synthetic health probe jetpack wordpress https?://
+"""
+CRAWLER = _pattern(_any_of(_CRAWLERS))
+BROWSER = _pattern(r"^Mozilla/5\.0 \(.*(?:AppleWebKit|Gecko|Trident)/")
+SEARCH_ENGINE = _pattern(r"^https?://(?:www\.)?(?:google|bing)\.com/?$")
+
+# Clients ask for these with no link, and pages outlive their pictures.
+_UNLINKED = r"""
+    ^/(?:index\.\w+)?$ ^/\.well-known/[^.]*(?:\.(?!php)[\w.]+)?$
+    /(?:robots|humans|security|llms|[\w-]*ads)\.txt$ sitemap[^/]*$ (?:feeds?|rss|atom)(?:\.xml|/)?$
+    /(?:browserconfig|crossdomain)\.xml$ manifest[^/]*$ autodiscover autoconfig/ apple-app-site
+    ^/cdn-cgi/ (?:healthz?|ping|status|ready|metrics)/?$
+    \.(?:ico|png|jpe?g|gif|svg|webp|avif|css|js|map|woff2?|ttf|eot|mp4|pdf)$
+"""
+CUSTOMARY = _pattern(_any_of(_UNLINKED))
+SCRIPT = _pattern(r"\.(?:php\d?|cgi|aspx?|as[hm]x|jsp|action|do|cfm|pl|lua|sh|ini)(?:/|$)")
+ARCHIVE = _pattern(r"^/(?:[^/]+/)?[^/]+\.(?:zip|rar|7z|tar|t?gz|bz2|sql|bak)$")
+# The doors of software that is often left open: consoles, installers, routers and mail servers.
+_DOORS = r"""
+    admin\w* \w*myadmin[\w.-]* pma mysql manage\w* \w*-?console cpanel webui setup install\w* shell
+    wp-\w+ wordpress xmlrpc cgi-bin boaform goform gponform hnap1 evox sdk owa ecp remote/login
+    dana-na global-protect sslvpn vpn\w* \+csco\w\+ actuator solr jenkins hudson geoserver druid
+    nacos invoker struts\w* wls-wsat telescope _ignition vendor/phpunit webdav _catalog _all_dbs
+    containers/json reportserver login\.\w+ w00tw00t\.\S*
+"""
+DOOR = _pattern(rf"^/*(?:[\w.-]+/)?{_any_of(_DOORS)}(?:[/.;]|$)")
+_LOGINS = r"""
+    (?:[\w-]*[_-])?log[_-]?[io]n(?:_check)? sign[_-]?in auth authenticate sessions? token xmlrpc j_security_check
+    administrator(?:/index)? manager/html
+"""
+LOGIN = _pattern(rf"/{_any_of(_LOGINS)}(?:\.\w+|/)?$")
+# A client of these may rightly post to them all day, and be answered 200.
+TOKEN = _pattern(r"/(?:token|sessions?|auth)/?$")
