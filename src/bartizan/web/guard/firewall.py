@@ -24,7 +24,6 @@ from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import Root
 from bartizan.web.policy.exclusions import Exclusion, unexcused
 from bartizan.web.policy.policy import Policy
-from bartizan.web.policy.proxies import TrustedProxies
 
 _LOG = logging.getLogger("bartizan.guard")
 # For a program that has set up no logging. Python's own last resort would wait for its reader.
@@ -70,7 +69,7 @@ class Firewall:
     """Decides on requests by a policy, and logs the alerts. Threads may share one."""
 
     def __init__(self, policy: Policy, model: Model | None = None) -> None:
-        self.policy, self.proxies = policy, TrustedProxies(policy.trusted_proxies)
+        self.policy = policy
         self._detector = policy.open_detector(model)
         self._detector.check_value("")
         self._detector.secrets.mask("%41")
@@ -168,7 +167,7 @@ class Firewall:
             complete=verdict.complete,
             findings=verdict.findings,
             time=datetime.now(UTC),
-            client=self.proxies.client_of(request.peer, forwarded_for),
+            client=self.policy.proxies.client_of(request.peer, forwarded_for),
             method=request.method[:32],
             target=target,
             referer=referer,

@@ -1,6 +1,5 @@
 """Parsed lines, many at a time, and one of them as a record."""
 
-import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ import numpy as np
 from bartizan.native import hash_table
 from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bytes, Longs, Span, allocate, layout
-from bartizan.native.texts import Texts, byte_set, join
+from bartizan.native.texts import Texts, join
 from bartizan.native.utf8 import MAX_GROWTH, copy, copy_valid
+from bartizan.web.logs.clients import bare_clients, read_client
 from bartizan.web.logs.formats import ROLES
 from bartizan.web.logs.layouts import BY_SHAPE, Layout
 from bartizan.web.logs.parse.json import hash_path
@@ -22,13 +22,12 @@ from bartizan.web.logs.times import to_iso
 from bartizan.web.payload.chars import BACKSLASH, DASH, PERCENT, PERCENT_ESCAPE
 from bartizan.web.payload.decode import copy_unescaped
 from bartizan.web.payload.inputs import Input
+from bartizan.web.policy.proxies import TrustedProxies
 
 MAX_LINE = 4 << 20  # of a longer line, at least this much is kept
 _LINES, _INPUTS = 8192, 32_768
 _MAX_SHOWN = 8192  # bytes of any one part of a line
-_DECORATED_ADDRESS = re.compile(r"(?:.*:)?(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?")  # file:address:port
 _FACTOR = secrets.randbits(54) | 1  # unknown to clients, so that they cannot forge a key
-_DECORATION = byte_set(b":,")
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,35 @@ class Batch:
         """One part of each of the given lines, without the log's own escapes. It is not masked."""
         return self._texts(lines, *self.lines["spans"][lines, role].T)
 
-    def clients(self, lines: Array) -> Texts:
-        clients = self.texts(lines, Role.CLIENT)
-        if self.layout.client_has_port:
-            return clients.map(lambda client: client.rpartition(":")[0].strip("[]") or client)
-        return clients.map(_address, clients.find(_DECORATION) < clients.ends)
+    def clients(self, lines: Array, proxies: TrustedProxies) -> Texts:
+        """Each line's real client: its peer, or whom a trusted proxy forwarded the request for."""
+        clients, is_decorated = bare_clients(self.data, self.lines, lines)
+        if is_decorated.any():
+            written = self._addresses(lines[is_decorated], Role.CLIENT)
+            clients = clients.replace(
+                is_decorated, written.map(lambda one: read_client(one, proxies))
+            )
+        if not proxies or not (is_proxied := self.has_forwarded(lines)).any():
+            return clients
+        peers, codes = clients[is_proxied].distinct()
+        is_proxied[is_proxied] = np.array(list(map(proxies.trusts, peers.tolist())))[codes]
+        lines, peers = lines[is_proxied], clients[is_proxied]
+        # Most proxies pass on a client's own X-Real-IP, but all append to X-Forwarded-For.
+        forwarded = self._addresses(lines, Role.FORWARDED).otherwise(
+            self._addresses(lines, Role.REAL_IP)
+        )
+
+        def client_of(chain: str) -> str:
+            forwarded_for, _, peer = chain.rpartition(",")
+            return proxies.client_of(peer, forwarded_for)
+
+        return clients.replace(is_proxied, join(forwarded, ",", peers).map(client_of))
+
+    def has_forwarded(self, lines: Array) -> Array:
+        """Whether each line has a forwarded address beside its peer, believed or not."""
+        spans = self.lines["spans"]
+        chain, one = spans[:, Role.FORWARDED], spans[:, Role.REAL_IP]
+        return np.asarray((chain[:, 1] > 0) | (one[:, 1] > one[:, 0]))[lines]
 
     def agents(self, lines: Array) -> Texts:
         agents = self.texts(lines, Role.AGENT)
@@ -76,6 +99,11 @@ class Batch:
     def times(self, lines: Array) -> Texts:
         """Each line's time in ISO form, or nothing if it cannot be read."""
         return to_iso(self.written_times(lines))
+
+    def _addresses(self, lines: Array, role: Role) -> Texts:
+        """A long list loses its start, since only its end was not the client's to write."""
+        starts, ends = self.lines["spans"][lines, role].T
+        return self._texts(lines, np.maximum(starts, ends - _MAX_SHOWN), ends)
 
     def _texts(self, lines: Array, starts: Array, ends: Array) -> Texts:
         starts = starts.astype(np.int64)
@@ -107,12 +135,6 @@ def _unescape_rows(
             source, span = out, (free, end)
         is_absent = span[1] - span[0] == 1 and source[span[0]] == DASH
         written = out_ends[row] = written if is_absent else copy_valid(source, span, out, written)
-
-
-def _address(client: str) -> str:
-    """Of a list from X-Forwarded-For, only the last was not the client's to write."""
-    client = client.rpartition(",")[2].strip()
-    return address[1] if (address := _DECORATED_ADDRESS.fullmatch(client)) else client
 
 
 @cache

@@ -4,8 +4,9 @@ from bartizan.web.logs.parse.line import Role
 
 # In nginx's notation. They are recognised by trying them on a file's first lines.
 TEMPLATES = {
-    "alb": '$_ $time $_ $client_and_port $_ $_ $_ $_ $status $_ $_ $_ "$request" "$user_agent" $_',
-    "ingress-nginx": '$remote_addr - $remote_user [$time_local] "$request" $status $_ '
+    "alb": '$_ $time $_ $client_and_port $_ $_ $_ $_ $status $_ $_ $size "$request" '
+    '"$user_agent" $_',
+    "ingress-nginx": '$remote_addr - $remote_user [$time_local] "$request" $status $size '
     '"$http_referer" "$http_user_agent" $_ $_ [$_] [$_] $_',
 }
 # These need no template: each line is recognised by its shape, or by the header above it.
@@ -53,14 +54,28 @@ _NAMES = {
         user_agent useragent agent ua http_user_agent cs(User-Agent) request_User-Agent
         request.headers.User-Agent http.http_user_agent user_agent.original
     """,
+    Role.FORWARDED: """
+        http_x_forwarded_for proxy_add_x_forwarded_for x_forwarded_for forwarded_for xff http.xff
+        cs(X-Forwarded-For) request_X-Forwarded-For request.headers.X-Forwarded-For
+    """,
+    Role.REAL_IP: """
+        http_x_real_ip x_real_ip cs(X-Real-IP) request_X-Real-IP request.headers.X-Real-IP
+        http_cf_connecting_ip cf_connecting_ip cs(CF-Connecting-IP) request_CF-Connecting-IP
+        request.headers.CF-Connecting-IP
+    """,
     Role.COOKIE: "cookie http_cookie cs(Cookie) request_Cookie request.headers.Cookie http.cookie",
     Role.BODY: "body request_body",
     Role.USER: "remote_user user username user_id cs_username ClientUsername",
+    Role.SIZE: """
+        size bytes body_bytes_sent bytes_sent sent_bytes response_size sc_bytes
+        DownstreamContentSize response_body_len http.length http.response.body.bytes
+        http.response.bytes httpRequest.responseSize
+    """,
     Role.EVENT: "event_type",
     Role.MESSAGE: "level logger",
     Role.IGNORED: """
         flow dns tls alert stats fileinfo
-        _ protocol server_protocol body_bytes_sent bytes_sent request_time request_id upstream_addr
+        _ protocol server_protocol request_time request_id upstream_addr
         upstream_status upstream_response_time ssl_protocol ssl_cipher msg
         cs_version cs_protocol_version x_edge_request_id s_ip s_sitename time_taken
         request.proto request.tls resp_headers resp_mime_types orig_mime_types
@@ -79,6 +94,9 @@ APACHE_DIRECTIVES = {
     "t": "[$time_local]",
     "r": "$request",
     "s": "$status",
+    "b": "$body_bytes_sent",
+    "B": "$body_bytes_sent",
+    "O": "$bytes_sent",
     "m": "$request_method",
     "U": "$uri",
     "q": "$args",

@@ -40,7 +40,7 @@ BY_SHAPE = Layout()
 def _record(layout: Layout) -> Array:
     record = allocate(Columns)
     record["count"], record["escapes"] = len(layout.columns), layout.escapes
-    record["may_quote"] = layout.is_w3c
+    record["may_quote"], record["client_has_port"] = layout.is_w3c, layout.client_has_port
     for column, (role, ending) in zip(record["columns"][0], layout.columns, strict=False):
         column["role"], column["length"] = role, len(ending)
         column["ending"][: len(ending)] = list(ending)
@@ -74,8 +74,9 @@ def _simplify(template: str) -> str:
     template = _VARIABLE.sub(r"${\1}", template)
     template = template.replace("${remote_addr}:${remote_port}", "${client_and_port}")
     template = template.replace("${time_local} ", "${date} ${time} ")  # it has a space of its own
-    if Role.CLIENT not in map(role_of, _VARIABLE.findall(template)):
-        template = re.sub(r"(?i)\{http_x_(forwarded_for|real_ip)\}", "{client}", template, count=1)
+    names = {role_of(name): name for name in _VARIABLE.findall(template)}
+    if Role.CLIENT not in names and (header := names.get(Role.FORWARDED, names.get(Role.REAL_IP))):
+        template = template.replace(f"${{{header}}}", "${client}", 1)
     return re.sub(r"\[\$\{time\}(?:[. ]\$\{time\})+\]", "[${time}]", template)  # one, in parts
 
 

@@ -16,7 +16,7 @@ from bartizan.native.records import layout
 from bartizan.web.logs.batches import MAX_LINE, Batch
 from bartizan.web.logs.formats import role_of
 from bartizan.web.logs.layouts import TARGET_ROLES
-from bartizan.web.logs.parse.line import Line, Outcome, Role
+from bartizan.web.logs.parse.line import NO_SIZE, Line, Outcome, Role
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import pack
 
@@ -36,11 +36,12 @@ class NotALogError(InputError):
 
 
 class RawRequest(NamedTuple):
-    """One request as raw HTTP, with its time and response status if the file has them."""
+    """One request as raw HTTP, with the time, status and response size that the file has."""
 
     raw: bytes
     time: str = ""
     status: int = 0
+    size: int = NO_SIZE
 
 
 def _header(head: bytes, name: bytes) -> tuple[int, int]:
@@ -60,6 +61,7 @@ class Requests:
         inputs, lines = spans[::2].copy(), np.zeros(len(self.requests), layout(Line))
         inputs["owner"], inputs["role"] = np.arange(len(lines)), Role.TARGET
         lines["start"], lines["outcome"] = inputs["start"], Outcome.REQUEST
+        lines["size"] = [one.size for one in self.requests]
         for line, one, time in zip(lines, self.requests, spans[1::2], strict=True):
             head = _HEAD_END.split(one.raw, maxsplit=1)[0]
             parts = {role: _header(head, name) for role, name in _SHOWN_HEADERS.items()}
@@ -142,8 +144,19 @@ class _Request(msgspec.Struct, rename="camel"):
     post_data: _PostData | None = None
 
 
-class _Response(msgspec.Struct):
+class _Content(msgspec.Struct):
+    size: float | None = None
+
+
+class _Response(msgspec.Struct, rename="camel"):
     status: int | None = None
+    content: _Content | None = None
+    body_size: float | None = None  # as sent, so perhaps compressed
+
+    @property
+    def size(self) -> int:
+        stated = (self.content.size if self.content else None, self.body_size)
+        return next((int(one) for one in stated if one is not None and 0 <= one < 2**63), NO_SIZE)
 
 
 class _Entry(msgspec.Struct, rename="camel"):
@@ -180,8 +193,9 @@ def read_har(name: str, content: bytes) -> Iterator[RawRequest]:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name} is not a whole HAR file: {error}") from error
     for entry in entries:
-        status = entry.response.status if entry.response else None
-        yield RawRequest(_as_http(entry.request), entry.started_date_time, (status or 0) % 1000)
+        response = entry.response or _Response()
+        status = (response.status or 0) % 1000
+        yield RawRequest(_as_http(entry.request), entry.started_date_time, status, response.size)
 
 
 def _as_log_times(cells: "pl.Series") -> "pl.Series":

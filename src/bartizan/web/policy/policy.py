@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
-from ipaddress import ip_network
+from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
@@ -17,12 +17,14 @@ from bartizan.web.payload.fields import MAX_DEPTH, MAX_FIELDS, MAX_INPUT
 from bartizan.web.payload.secrets import SECRET_NAMES
 from bartizan.web.payload.weights import ATTACKS, Attack
 from bartizan.web.policy.exclusions import Exclusion, plain_path
+from bartizan.web.policy.proxies import TrustedProxies
 
 Mode: TypeAlias = Literal["block", "monitor"]
 
 _CHOICES = {"mode": get_args(Mode), "sensitivity": get_args(Sensitivity), "classes": ATTACKS}
 _MIB = 1 << 20
 _ROOM_FOR_HEADERS, _SPOOL_BUDGET = _MIB, 512 * _MIB
+_trusted_proxies = lru_cache(maxsize=16)(TrustedProxies)
 
 
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,8 +49,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     accept_uninspected_bodies: bool = False
 
     def __post_init__(self) -> None:
-        for proxy in self.trusted_proxies:
-            ip_network(proxy, strict=False)
+        _trusted_proxies(tuple(self.trusted_proxies))  # refuses what is no network
 
     @classmethod
     def read(cls, config: str | PathLike[str] | None = None, **settings: Any) -> Self:
@@ -64,6 +65,10 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return msgspec.convert(stated, cls)
         except (msgspec.ValidationError, TypeError, ValueError) as error:
             raise InputError(f"{config or 'the policy'}: {error}") from error
+
+    @property
+    def proxies(self) -> TrustedProxies:
+        return _trusted_proxies(tuple(self.trusted_proxies))
 
     @property
     def spool_budget(self) -> int:

@@ -1,36 +1,44 @@
 """Find a request's client behind the proxies that the operator trusts."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-from ipaddress import IPv6Address, ip_address, ip_network
+from collections.abc import Collection
 
-_MAX_ADDRESS = 64
+from bartizan.web.policy.addresses import Networks, read_address
+
+_UNIX = "unix"
+_NGINX_SOCKET = "unix:"
+_SOCKET_PEERS = ("", _NGINX_SOCKET, "@")  # as ASGI and WSGI, nginx, and Go's servers name them
 
 
 class TrustedProxies:
-    """The addresses and networks whose X-Forwarded-For header is believed."""
+    """The peers whose X-Forwarded-For header is believed: addresses, networks, or `unix`.
 
-    def __init__(self, trusted: Iterable[str]) -> None:
-        self._networks = [ip_network(network, strict=False) for network in trusted]
-        self.trusts = lru_cache(maxsize=1024)(self._trusts)
+    It is false if there are none.
+    """
 
-    def _trusts(self, peer: str) -> bool:
-        try:
-            address = ip_address(peer)
-        except ValueError:
-            return False
-        if isinstance(address, IPv6Address) and address.ipv4_mapped:
-            address = address.ipv4_mapped
-        return any(address in network for network in self._networks)
+    def __init__(self, trusted: Collection[str] = ()) -> None:
+        self._networks = Networks(proxy for proxy in trusted if proxy != _UNIX)
+        self._trusts_sockets, self._trusts_any = _UNIX in trusted, bool(trusted)
+
+    def __bool__(self) -> bool:
+        return self._trusts_any
+
+    def trusts(self, peer: str) -> bool:
+        return self._trusts(*read_address(peer))
+
+    def _trusts(self, peer: str, number: int | None) -> bool:
+        return number in self._networks or (self._trusts_sockets and peer in _SOCKET_PEERS)
 
     def client_of(self, peer: str, forwarded_for: str) -> str:
-        """Return the last address in the chain that is not a trusted proxy.
+        """Return the last address in the chain that is not a trusted proxy, in its bare form.
 
-        Each proxy appends its own peer, so any earlier address may be forged.
+        Each proxy appends its own peer, so any earlier address may be forged. The chain also ends
+        at anything that is no address, such as `unknown`.
         """
-        client = peer
-        for hop in forwarded_for.split(",")[::-1]:
-            if not hop.strip() or not self.trusts(client):
+        client, number = read_address(peer)
+        while forwarded_for and self._trusts(client, number):
+            forwarded_for, _, last = forwarded_for.rpartition(",")
+            hop, number = read_address(last)
+            if number is None and hop != _NGINX_SOCKET:
                 break
-            client = hop.strip()[:_MAX_ADDRESS]
+            client = hop
         return client

@@ -154,7 +154,7 @@ class Scanner:
             complete=~np.isin(lines, incomplete),
             findings=report.take(kept).table(np.searchsorted(lines, owners[kept])),
             time=times,
-            client=batch.clients(lines),
+            client=batch.clients(lines, self.policy.proxies),
             method=batch.texts(lines, Role.METHOD),
             target=batch.texts(lines, Role.TARGET),
             referer=batch.texts(lines, Role.REFERER),

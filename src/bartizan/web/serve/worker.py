@@ -54,7 +54,7 @@ class Worker:
         self._upstream: Upstream | None = None
         self._app: Middleware | ForwardAuth
         if settings.upstream:
-            self._upstream = Upstream(settings.upstream, firewall.proxies)
+            self._upstream = Upstream(settings.upstream, firewall.policy.proxies)
             self._app = Middleware(self._upstream, firewall, self._admin.count)
         elif settings.proxy:
             self._app = ForwardAuth(firewall, settings.proxy, self._admin.count)
@@ -89,7 +89,7 @@ class Worker:
         """Switch to a new firewall. Open requests finish under the old one."""
         self._app.firewall = firewall
         if self._upstream:
-            self._upstream.proxies = firewall.proxies
+            self._upstream.proxies = firewall.policy.proxies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -20,6 +20,7 @@ from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.files import LogFile
 from bartizan.web.logs.parse.line import Outcome, Role
 from bartizan.web.payload.inputs import FieldText
+from bartizan.web.policy.proxies import TrustedProxies
 from bartizan.web.scan.scanner import ask_for_findings
 
 MIN_CLIENTS = 5  # regular clients that must raise the same class of alert in a field
@@ -116,7 +117,7 @@ def _flagged_fields(
     lines = batch.inputs["owner"][rows]
     columns = (
         rows,
-        batch.clients(lines),
+        batch.clients(lines, TrustedProxies()),
         batch.texts(lines, Role.TARGET),
         batch.lines["status"][lines],
     )
@@ -143,7 +144,8 @@ def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
             served = np.flatnonzero((statuses >= 200) & (statuses < 400))
             result.requests += int(is_request.sum())
             result.alerts += len(alerted)
-            result.ordinary.update(batch.clients(np.setdiff1d(served, alerted)).tolist())
+            ordinary = batch.clients(np.setdiff1d(served, alerted), TrustedProxies())
+            result.ordinary.update(ordinary.tolist())
             result.flagged += _flagged_fields(detector, inspector, batch, flagged)
             if len(result.flagged) > _MAX_FLAGGED:
                 raise InputError(f"over {_MAX_FLAGGED:,} alerts: tune on a shorter log")

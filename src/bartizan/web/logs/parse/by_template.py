@@ -6,7 +6,7 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bool, Bytes, Int, Span, layout
-from bartizan.web.logs.parse.line import Cursor, Line, Role, get_span, store_part
+from bartizan.web.logs.parse.line import Cursor, Line, Role, get_span, set_span, store_part
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import peek
 
@@ -29,6 +29,7 @@ class Columns:
     count: Int
     escapes: Int
     may_quote: Bool  # any value may be in quotes
+    client_has_port: Bool
 
 
 @kernel
@@ -65,6 +66,16 @@ def _quoted_end(text: Bytes, at: int, end: int, column: Column) -> int:
 
 
 @kernel
+def _drop_port(text: Bytes, line: Line) -> None:
+    start, colon = get_span(line, Role.CLIENT.value)
+    while colon > start:
+        colon -= 1
+        if text[colon] == chars.COLON:
+            set_span(line, Role.CLIENT.value, (start, colon))
+            return
+
+
+@kernel
 def read_columns(
     text: Bytes, whole: Span, layout: Columns, line: Line, inputs: Array, cursor: Cursor
 ) -> bool:
@@ -81,5 +92,7 @@ def read_columns(
             return False
         store_part(text, line, inputs, cursor, column.role + 0, (at + quotes, after - quotes))
         at = after + column.length
+    if layout.client_has_port:
+        _drop_port(text, line)
     status = get_span(line, Role.STATUS.value)
     return chars.skip(text, status[0], status[1], chars.DIGIT) == status[1]

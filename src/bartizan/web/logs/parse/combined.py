@@ -1,11 +1,20 @@
 """The common and combined formats of nginx and Apache, with whatever stands before or after them.
 
-client ident user [time] "request" status size "referer" "agent" extra
+client ident user [time] "request" status size "referer" "agent" "forwarded for" extra
 """
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes, Span
-from bartizan.web.logs.parse.line import Cursor, Line, Role, add, set_span, split_request_line
+from bartizan.web.logs.parse.line import (
+    Cursor,
+    Line,
+    Role,
+    add,
+    set_span,
+    split_request_line,
+    store_forwarded,
+    store_size,
+)
 from bartizan.web.payload import chars
 from bartizan.web.payload.chars import BLANK, PLAIN, find, literal, peek, skip, starts_with
 from bartizan.web.payload.decode import STRING_ESCAPES
@@ -73,6 +82,8 @@ def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cur
     if client_end == end:
         user = client_end = find(text, start, end, chars.SPACE)
     client = _word_start(text, start, client_end)
+    while client - 2 > start and text[client - 2] == chars.COMMA:  # a list from X-Forwarded-For
+        client = _word_start(text, start, client - 1)
     set_span(line, Role.CLIENT.value, (client, client_end))
     first_end = find(text, start, client_end, chars.SPACE)
     if is_plain_path(text, start, first_end):  # the client, or grep's `file:` before it
@@ -86,6 +97,8 @@ def _read_client(text: Bytes, head: Span, line: Line, inputs: Array, cursor: Cur
 def _read_tail(text: Bytes, tail: Span, line: Line, inputs: Array, cursor: Cursor) -> None:
     """Store what follows the status: the size, Referer, User-Agent and any extra fields."""
     at, end = tail
+    size = min(at + 1, end)
+    store_size(text, line, (size, find(text, size, end, chars.SPACE)))
     for place in range(2 + _MAX_QUOTED_EXTRAS):
         at = skip(text, at, end, BLANK | chars.DIGIT | chars.JOINER)
         opening = end if place > _MAX_QUOTED_EXTRAS else find(text, at, end, chars.QUOTE)
@@ -98,7 +111,12 @@ def _read_tail(text: Bytes, tail: Span, line: Line, inputs: Array, cursor: Curso
         role = Role.REFERER.value + place if is_combined else Role.EXTRA.value
         if is_combined:
             set_span(line, role, quoted)
-        add(inputs, cursor, quoted, role, Kind.VALUE.value, STRING_ESCAPES)
+        if place == 2 and line.spans[Role.AGENT.value, 1] + len(_NEXT_QUOTED) == quoted[0]:
+            store_forwarded(
+                text, line, inputs, cursor, Role.FORWARDED.value, quoted
+            )  # nginx's `main`
+        else:
+            add(inputs, cursor, quoted, role, Kind.VALUE.value, STRING_ESCAPES)
         at = min(quoted[1] + 1, end)
 
 

@@ -13,6 +13,7 @@ from bartizan.web.payload.chars import BLANK, literal, peek, skip
 from bartizan.web.payload.decode import STRING_ESCAPES
 
 _ALERT, _FILE = literal(b"alert"), literal(b"fileinfo")  # these repeat an EVE request
+_TRAEFIK_HEADER, _UNDERSCORE = literal(b"request_"), ord("_")
 _ROOT, _BITS = 1, (1 << 55) - 1
 _FOLDED = literal(bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"_"))
 
@@ -41,6 +42,17 @@ def _value_at(text: Bytes, at: int, end: int) -> tuple[Span, int]:
         after += 1
     is_null = text[at] | 0x20 == ord("n")
     return (at, at if is_null else after), after
+
+
+@kernel
+def _imitates_forwarding(text: Bytes, key: Span, role: int, depth: int) -> bool:
+    """Whether a key is a client's own header, such as X_Forwarded_For, that proxies pass on."""
+    if role != Role.FORWARDED.value and role != Role.REAL_IP.value:
+        return False
+    start, end = key
+    if chars.starts_with(text, start, end, _TRAEFIK_HEADER):
+        return chars.find(text, start + len(_TRAEFIK_HEADER), end, _UNDERSCORE) < end
+    return depth > 1 and chars.find(text, start, end, _UNDERSCORE) < end
 
 
 @kernel
@@ -76,6 +88,8 @@ def read_json(
             if peek(text, skip(text, at, end, BLANK), end) == chars.COLON:
                 path = hash_key(cursor.factor, cursor.paths[depth], text, value[0], value[1])
                 role = int(look_up(roles, path)) or cursor.defaults[depth]
+                if _imitates_forwarding(text, value, role, depth):
+                    role = Role.EXTRA.value
                 has_messages |= role >= Role.EVENT.value
             elif role == Role.EVENT.value:
                 is_repeat = chars.equals(text, value, _ALERT) or chars.equals(text, value, _FILE)

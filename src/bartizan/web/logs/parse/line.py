@@ -7,6 +7,7 @@ import numpy as np
 
 from bartizan.native.jit import kernel
 from bartizan.native.records import Array, Bytes, Int, Long, Span
+from bartizan.web.logs.parse.forwarded import ends_with_address, has_only_addresses
 from bartizan.web.payload import chars
 from bartizan.web.payload.context import NO_CONTEXT
 from bartizan.web.payload.fields import Kind
@@ -16,6 +17,10 @@ from bartizan.web.payload.split.urls import starts_with_pair
 
 MAX_INPUTS_PER_LINE = 256
 MAX_NESTING = 16
+NO_SIZE = -1
+_MAX_SIZE_DIGITS = 18
+_POINT_ZERO = chars.literal(b".0")  # a table may hold sizes as floats
+_NEXT_STRING = chars.literal(b'",')
 
 
 class Outcome(IntEnum):
@@ -42,23 +47,27 @@ class Role(IntEnum):
     QUERY = 9
     REFERER = 10
     AGENT = 11
-    COOKIE = 12
-    BODY = 13
-    USER = 14
-    EXTRA = 15
-    IGNORED = 16  # written by the server
-    EVENT = 17  # says what kind of record the line is
-    MESSAGE = 18  # marks a line of a log that holds other messages too
+    FORWARDED = 12  # X-Forwarded-For
+    REAL_IP = 13  # a header with one address, such as X-Real-IP
+    COOKIE = 14
+    BODY = 15
+    USER = 16
+    SIZE = 17  # of the response
+    EXTRA = 18
+    IGNORED = 19  # written by the server
+    EVENT = 20  # says what kind of record the line is
+    MESSAGE = 21  # marks a line of a log that holds other messages too
 
 
 class Line:
-    """One parsed log line: where its parts lie, its HTTP status and its `Outcome`."""
+    """One parsed log line: where its parts lie, its status, its size and its `Outcome`."""
 
     start: Int
     spans: Annotated[Array, np.int32, (Role.COOKIE.value, 2)]  # offsets into the batch's data
     status: Int
     outcome: Int
     escapes: Int
+    size: Long  # of the response, in bytes, or NO_SIZE
 
 
 class Cursor:
@@ -109,12 +118,51 @@ def _is_absent(text: Bytes, span: Span) -> bool:
 
 
 @kernel
+def store_size(text: Bytes, line: Line, span: Span) -> bool:
+    """Store the response's size, and return whether the text is one. Apache writes 0 as `-`."""
+    start, end = span
+    digits_end, size = chars.skip(text, start, min(end, start + _MAX_SIZE_DIGITS), chars.DIGIT), 0
+    for at in range(start, digits_end):
+        size = 10 * size + chars.DIGIT_VALUES[text[at]]
+    is_size = start < end and (
+        _is_absent(text, span)
+        or digits_end == end
+        or chars.equals(text, (digits_end, end), _POINT_ZERO)
+    )
+    if is_size and (line.size == NO_SIZE or size < line.size):  # the larger counts headers too
+        line.size = size
+    return is_size
+
+
+@kernel
+def store_forwarded(
+    text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span: Span
+) -> None:
+    """Store a header that names the client. Whatever else a client put in it is inspected."""
+    if not has_only_addresses(text, span):
+        add(inputs, cursor, span, Role.EXTRA.value, Kind.VALUE.value, line.escapes + 0)
+    earlier = get_span(line, role)
+    if role == Role.REAL_IP.value and earlier[1]:
+        if earlier[1] - earlier[0] != span[1] - span[0] or not _is_part(text, earlier, span):
+            set_span(line, role, (span[1], span[1]))  # one of the two is forged, so keep neither
+    elif earlier[1] and chars.equals(text, chars.trim(text, earlier[1], span[0] - 1), _NEXT_STRING):
+        set_span(line, role, (earlier[0], span[1]))  # a repeated header, as a JSON array
+    elif ends_with_address(text, span):
+        set_span(line, role, span)
+
+
+@kernel
 def store_part(
     text: Bytes, line: Line, inputs: Array, cursor: Cursor, role: int, span: Span
 ) -> None:
     """Store one part of a line by its role. The target's parts wait for `finish_line`."""
     start, end = span
-    if role >= Role.IGNORED.value or _is_absent(text, span):
+    if role == Role.SIZE.value and not store_size(text, line, span):
+        add(inputs, cursor, span, Role.EXTRA.value, Kind.VALUE.value, line.escapes + 0)
+    if role == Role.SIZE.value or role >= Role.IGNORED.value or _is_absent(text, span):
+        return
+    if role == Role.FORWARDED.value or role == Role.REAL_IP.value:
+        store_forwarded(text, line, inputs, cursor, role, span)
         return
     is_first = role < Role.COOKIE.value and line.spans[role, 1] == 0
     if is_first or role == Role.CLIENT.value:  # Caddy names the proxy first, then its client

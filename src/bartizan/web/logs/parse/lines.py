@@ -10,6 +10,7 @@ from bartizan.web.logs.parse.combined import read_combined
 from bartizan.web.logs.parse.json import read_json
 from bartizan.web.logs.parse.line import (
     MAX_INPUTS_PER_LINE,
+    NO_SIZE,
     Cursor,
     Line,
     Outcome,
@@ -50,7 +51,7 @@ def _reset_line(line: Line, cursor: Cursor, first_input: int) -> None:
     """Forget what a parser stored before it gave up."""
     for role in range(Role.RAW.value + 1, Role.COOKIE.value):
         set_span(line, role, (0, 0))
-    line.escapes, cursor.inputs = 0, first_input
+    line.escapes, line.size, cursor.inputs = 0, NO_SIZE, first_input
 
 
 @inlined
@@ -123,7 +124,7 @@ def parse_lines(
         end = find(text, cursor.position, cursor.size, chars.LF)
         line: Line = lines[cursor.lines]
         whole = chars.trim(text, cursor.position, end)
-        line.start = cursor.position
+        line.start, line.size = cursor.position, NO_SIZE
         set_span(line, Role.RAW.value, whole)
         if whole[0] < whole[1]:
             line.outcome = _read_line(text, whole, columns, keys, line, inputs, cursor)
