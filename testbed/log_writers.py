@@ -17,6 +17,7 @@ class Visit(NamedTuple):
     status: int
     referer: str
     agent: str
+    size: int = 512  # of the response
 
     @property
     def path(self):
@@ -61,15 +62,15 @@ def _cloudfront(text):
 def combined(v):
     return (
         f'{v.client} - - [{v.time:%d/%b/%Y:%H:%M:%S %z}] "GET {_escaped(v.target)} HTTP/1.1" '
-        f'{v.status} 512 "{_escaped(v.referer)}" "{_escaped(v.agent)}"'
+        f'{v.status} {v.size} "{_escaped(v.referer)}" "{_escaped(v.agent)}"'
     )
 
 
 def nginx_json(v):
     return _json(
         time_iso8601=v.time.isoformat(), remote_addr=v.client, method="GET", path=v.path,
-        request_query=v.query, status=str(v.status), body_bytes_sent="512", request_time="0.002",
-        http_referer=v.referer, http_user_agent=v.agent,
+        request_query=v.query, status=str(v.status), body_bytes_sent=str(v.size),
+        request_time="0.002", http_referer=v.referer, http_user_agent=v.agent,
     )  # fmt: skip
 
 
@@ -79,14 +80,14 @@ def caddy(v):
     return _json(
         level="info", ts=v.time.timestamp(), logger="http.log.access", msg="handled request",
         request=request | {"host": "shop.example", "uri": v.target, "headers": headers}, user_id="",
-        duration=0.0021, size=512, status=v.status, resp_headers={"Server": ["Caddy"]},
+        duration=0.0021, size=v.size, status=v.status, resp_headers={"Server": ["Caddy"]},
     )  # fmt: skip
 
 
 def traefik(v):
     return _go_json(
         ClientAddr=f"{v.client}:40112", ClientHost=v.client, ClientUsername="-",
-        DownstreamContentSize=512, DownstreamStatus=v.status, Duration=2100000,
+        DownstreamContentSize=v.size, DownstreamStatus=v.status, Duration=2100000,
         RequestHost="shop.example", RequestMethod="GET", RequestPath=v.target,
         RequestProtocol="HTTP/1.1", RouterName="shop@file", StartUTC=f"{v.time:%FT%T}.000000000Z",
         level="info", msg="", request_Referer=v.referer, **{"request_User-Agent": v.agent},
@@ -94,7 +95,12 @@ def traefik(v):
 
 
 def suricata(v):
-    http = {"hostname": "shop.example", "url": v.target, "http_user_agent": v.agent}
+    http = {
+        "hostname": "shop.example",
+        "url": v.target,
+        "http_user_agent": v.agent,
+        "length": v.size,
+    }
     return _json(
         timestamp=f"{v.time:%FT%T.%f%z}", flow_id=1234567, event_type="http", src_ip=v.client,
         src_port=40112, dest_ip="192.0.2.80", dest_port=80, proto="TCP",
@@ -105,33 +111,35 @@ def suricata(v):
 def alb(v):
     return (
         f"https {v.time:%FT%T.%f}Z app/shop/1a2b {v.client}:40112 10.0.0.1:80 0.000 0.002 0.000 "
-        f'{v.status} {v.status} 90 512 "GET https://shop.example:443{_escaped(v.target)} HTTP/1.1" '
+        f"{v.status} {v.status} 90 {v.size} "
+        f'"GET https://shop.example:443{_escaped(v.target)} HTTP/1.1" '
         f'"{_escaped(v.agent)}" TLS_AES_128_GCM_SHA256 TLSv1.3 arn:x "Root=1-2-3" "shop.example"'
     )
 
 
 def iis(v):
     parts = (f"{v.time:%F %T}", "GET", v.path, v.query, v.client, v.agent.replace(" ", "+"))
-    return " ".join([*parts, v.referer, str(v.status), "12"])
+    return " ".join([*parts, v.referer, str(v.status), str(v.size), "12"])
 
 
 def cloudfront(v):
     parts = ("FRA2", v.client, "GET", v.path, str(v.status), v.referer, v.agent, v.query, "-")
-    return f"{v.time:%F\t%T}\t" + "\t".join(map(_cloudfront, parts))
+    return "\t".join([f"{v.time:%F\t%T}", *map(_cloudfront, parts), str(v.size)])
 
 
 def zeek(v):
     texts = (text.replace("\\", r"\x5c") for text in (v.target, v.referer, v.agent))
-    return "\t".join([f"{v.time.timestamp():.6f}", "Cab1", v.client, "GET", *texts, str(v.status)])
+    parts = (f"{v.time.timestamp():.6f}", "Cab1", v.client, "GET", *texts, v.size, v.status)
+    return "\t".join(map(str, parts))
 
 
 HEADERS = {
     "IIS": "#Software: Microsoft Internet Information Services 10.0\n#Fields: date time cs-method "
-    "cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-status time-taken\n",
+    "cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-status sc-bytes time-taken\n",
     "CloudFront": "#Version: 1.0\n#Fields: date time x-edge-location c-ip cs-method cs-uri-stem "
-    "sc-status cs(Referer) cs(User-Agent) cs-uri-query cs(Cookie)\n",
+    "sc-status cs(Referer) cs(User-Agent) cs-uri-query cs(Cookie) sc-bytes\n",
     "Zeek": "#separator \\x09\n#fields\tts\tuid\tid.orig_h\tmethod"
-    "\turi\treferrer\tuser_agent\tstatus_code\n",
+    "\turi\treferrer\tuser_agent\tresponse_body_len\tstatus_code\n",
 }
 LINES = {
     "combined": combined,
@@ -161,10 +169,10 @@ def write_lines(name, visits):
 
 def write_csv(visits):
     rows = (
-        (v.time.isoformat(), v.client, "GET", v.target, v.status, v.referer, v.agent)
+        (v.time.isoformat(), v.client, "GET", v.target, v.status, v.referer, v.agent, v.size)
         for v in visits
     )
-    header = ("Timestamp", "Client IP", "Method", "URL", "Status", "Referer", "User Agent")
+    header = ("Timestamp", "Client IP", "Method", "URL", "Status", "Referer", "User Agent", "Bytes")
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows([header, *rows])
     return text.getvalue()
 
@@ -186,7 +194,7 @@ def write_har(visits):
         return {
             "startedDateTime": v.time.isoformat(),
             "request": request,
-            "response": {"status": v.status},
+            "response": {"status": v.status, "content": {"size": v.size}},
         }
 
     return json.dumps({"log": {"version": "1.2", "entries": list(map(entry, visits))}}, indent=1)

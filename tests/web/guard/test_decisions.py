@@ -216,7 +216,7 @@ def test_an_unreported_class_cannot_drown_a_reported_one():
     [([], "192.0.2.1"), (["192.0.2.0/24"], "10.0.0.9"), (["192.0.2.1", "10.0.0.9"], "203.0.113.5")],
 )
 def test_only_trusted_proxies_name_the_client(alerts, trusted, client):
-    forwarded = {"X-Forwarded-For": "198.51.100.7, 203.0.113.5, 10.0.0.9"}
+    forwarded = {"X-Forwarded-For": "198.51.100.7, 203.0.113.5:51234, 10.0.0.9"}
     status(f"/?q={quote(XSS)}", b"", forwarded, trusted_proxies=trusted)
     assert alerts()[0]["source"]["ip"] == client
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from bartizan import InputError
 from bartizan.web.logs.batches import parse
 from bartizan.web.logs.chunks import LineChunker
+from bartizan.web.logs.parse.line import Outcome
 from bartizan.web.logs.sources import find_logs
+from bartizan.web.policy.policy import Policy
 from bartizan.web.scan.results import ScanResult
 from bartizan.web.scan.scanner import Scanner
 from testbed import log_writers as writers
@@ -57,6 +59,38 @@ def test_the_same_requests_give_the_same_alerts(scan, name):
         assert [gist(one, name) for one in scanned.alerts] == [gist(one, name) for one in expected]
         assert (scanned.coverage.parsed, scanned.coverage.unparsed.count) == (len(VISITS), 0)
         assert "Hunter9" not in repr((scanned.coverage, scanned.alerts))
+
+
+@pytest.mark.parametrize("name", [*LINES, *WHOLE])
+def test_the_size_of_each_response(tmp_path, name):
+    sizes = [0, 7, 5_000_000_000]
+    (path := tmp_path / "log").write_text(write(name, [USUAL._replace(size=n) for n in sizes]))
+    chunks = find_logs([str(path)], None)[0].chunks()
+    batches = (batch.lines for chunk in chunks for batch in chunk.batches())
+    read = [n for one in batches for n in one["size"][one["outcome"] == Outcome.REQUEST]]
+    assert read == ([-1] * 3 if name == "raw HTTP" else sizes)
+
+
+@pytest.mark.parametrize(
+    ("line", "size"),
+    [
+        (writers.combined(USUAL._replace(size="-")), 0),
+        (writers.combined(USUAL).partition(" 512")[0], -1),
+        ('{"uri":"/","bytes_sent":700,"body_bytes_sent":512.0}', 512),
+        ('{"uri":"/","size":null}', -1),
+        ('{"uri":"/","size":"1,024"}', -1),
+        ('{"size":512}', -1),
+    ],
+)
+def test_sizes_that_are_odd_or_missing(line, size):
+    (batch,) = parse(line.encode())
+    assert batch.lines["size"].tolist() == [size]
+
+
+def test_a_scan_names_the_client_behind_a_trusted_proxy(detector):
+    (chunk,) = LineChunker(None).feed(f'{writers.combined(VISITS[2])} "203.0.113.5"\n'.encode())
+    scanner = Scanner(detector, Policy.read(trusted_proxies=[USUAL.client]))
+    assert [alert.client for alert in scanner.scan("", chunk).alerts] == ["203.0.113.5"]
 
 
 def test_a_parquet_export(scan):
@@ -115,6 +149,7 @@ def test_awkward_format_lines(scan, statement, line):
 @pytest.mark.parametrize(
     "members",
     [
+        {"uri": "/", "size": XSS},
         {"uri": "/a?", "args": f"q={XSS}"},
         {"request_uri": "/", "url": f"/?q={XSS}"},
         {"request": "GET / HTTP/1.1", "RequestPath": f"/?q={XSS}"},
