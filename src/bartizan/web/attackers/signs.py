@@ -47,8 +47,8 @@ _DOORS = r"""
 """
 DOOR = _pattern(rf"^/*(?:[\w.-]+/)?{_any_of(_DOORS)}(?:[/.;]|$)")
 _LOGINS = r"""
-    (?:[\w-]*[_-])?log[_-]?[io]n(?:_check)? sign[_-]?in auth authenticate sessions? token xmlrpc j_security_check
-    administrator(?:/index)? manager/html
+    (?:[\w-]*[_-])?log[_-]?[io]n(?:_check)? sign[_-]?in auth authenticate sessions? token xmlrpc
+    j_security_check administrator(?:/index)? manager/html
 """
 LOGIN = _pattern(rf"/{_any_of(_LOGINS)}(?:\.\w+|/)?$")
 # A client of these may rightly post to them all day, and be answered 200.

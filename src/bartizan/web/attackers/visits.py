@@ -90,7 +90,7 @@ def _is_id(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def _path_key(text: Bytes, path: Span) -> int:
-    at, key = path[0], ROOT
+    at, key = path[0], np.int64(ROOT)
     end = chars.find(text, at, path[1], chars.QUESTION)
     while at < end:
         after = chars.find(text, at, end, chars.SLASH)
@@ -105,7 +105,8 @@ def _read_referer(text: Bytes, line: Line, visit: Visit) -> None:
     """Tools often send their target as the Referer, or a bare name. No link led them here."""
     start, end = get_span(line, Role.REFERER.value)
     path = skip_origin(text, start, end)
-    if path > start and (key := _path_key(text, (path, end))) != visit.path:
+    key = _path_key(text, (path, end))
+    if path > start and key != visit.path:
         host = chars.find(text, start, path, chars.SLASH)
         visit.referer_host, visit.referer_path = key_of(text, host, path), key
 
