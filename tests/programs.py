@@ -5,7 +5,7 @@ import pytest
 from testbed.servers import find_program
 
 _SOURCES = {
-    **{name: f"apt-get install {name}" for name in ("nginx", "caddy", "chromium")},
+    **{name: f"apt-get install {name}" for name in ("nginx", "caddy", "chromium", "firefox-esr")},
     "fail2ban-regex": "apt-get install fail2ban",
     "traefik": "micromamba install -c conda-forge traefik",
 }

@@ -122,13 +122,14 @@ def scan(
     with AlertView(as_json, show, follow) as view:
         run = ScanView(view, str(period))
         if html:
+            from bartizan.alerts.attacker import Assessment
             from bartizan.alerts.html.scan_report import ScanReport
 
             view.sinks.append((report := ScanReport()).add)
         with view.writing(output, REQUEST_COLUMNS):
             _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
         if html:
-            report.write(html, view.summary, run.gaps())
+            report.write(html, view.summary, run.gaps(), Assessment(), [log.name for log in logs])
         say_written(output, html)
     has_failed, has_gaps = bool(run.ledger.failures), run.ledger.has_gaps()
     exit_after_alerts(view.counts.alerts, has_failed, has_gaps, fail_on_alert)

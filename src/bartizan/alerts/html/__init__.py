@@ -31,7 +31,17 @@ def _allowed(source: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def write_page(path: Path, template: str, script: str = "", **values: object) -> None:
+def _joined(names: Sequence[str]) -> str:
+    return "\n".join(files(__name__).joinpath(name).read_text("utf-8") for name in names)
+
+
+def write_page(
+    path: Path,
+    template: str,
+    styles: Sequence[str] = (),
+    scripts: Sequence[str] = (),
+    **values: object,
+) -> None:
     """Only our own style sheet and script may take effect, and no string may become markup."""
     templates = Environment(
         loader=PackageLoader(__name__, "."),
@@ -39,10 +49,7 @@ def write_page(path: Path, template: str, script: str = "", **values: object) ->
         undefined=StrictUndefined,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
-    style, script = (
-        name and files(__name__).joinpath(name).read_text("utf-8")
-        for name in ("report.css", script)
-    )
+    style, script = _joined(["report.css", *styles]), f'"use strict";\n{_joined(scripts)}'
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
