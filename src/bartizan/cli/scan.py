@@ -140,7 +140,8 @@ def scan(
             _run(run, scanner, logs, jobs or options.count_cores(), follow, cluster)
         run.watch.write(run.assessment)
         if html:
-            report.write(html, view.summary, run.gaps())
+            names = [log.name for log in logs]
+            report.write(html, view.summary, run.gaps(), run.assessment, names)
         say_written(output, html, attackers)
     has_failed, has_gaps = bool(run.ledger.failures), run.ledger.has_gaps()
     exit_after_alerts(view.counts.alerts, has_failed, has_gaps, fail_on_alert)

@@ -1,12 +1,12 @@
 """Whether an attacker's address is safe to ban."""
 
 from collections.abc import Iterator
-from ipaddress import ip_address
 
 import numpy as np
 
 from bartizan.native.records import Array
 from bartizan.web.attackers.conduct import Conduct
+from bartizan.web.policy.addresses import is_loopback, parse_address
 from bartizan.web.policy.cdn import cdn_of
 from bartizan.web.policy.proxies import TrustedProxies
 
@@ -22,11 +22,9 @@ def address_objection(address: str, proxies: TrustedProxies) -> str:
         return "it is a trusted proxy"
     if cdn := cdn_of(address):
         return f"it belongs to {cdn}, and carries other people's requests"
-    try:
-        parsed = ip_address(address)
-    except ValueError:
+    if parse_address(address) is None:
         return "it is not an IP address"
-    return "it is this machine" if parsed.is_loopback or parsed.is_unspecified else ""
+    return "it is this machine" if is_loopback(address) else ""
 
 
 def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[str, Array]]:

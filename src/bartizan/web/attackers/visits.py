@@ -188,5 +188,5 @@ def read_visits(
         clients[rows], method, target, referer, batch.agents(quoted), names[attacks[rows]]
     )
     period = to_seconds(batch.written_times(lines[[0, -1]]))
-    sampled = clients[:: len(lines) // _SAMPLED + 1].packed().tolist()
+    sampled = clients[np.arange(0, len(lines), len(lines) // _SAMPLED + 1)].packed().tolist()
     return Visits(file, visits, tallies, quotes, period, sampled)
