@@ -87,6 +87,12 @@ def test_sizes_that_are_odd_or_missing(line, size):
     assert batch.lines["size"].tolist() == [size]
 
 
+def test_a_spreadsheet_groups_the_digits_of_a_size(tmp_path):
+    (path := tmp_path / "log.csv").write_text("url;bytes\n/a;20.480\n/b;1 234 567\n/c;\n/d;5.0\n")
+    (chunk,) = find_logs([str(path)], None)[0].chunks()
+    assert next(chunk.batches()).lines["size"].tolist() == [20_480, 1_234_567, -1, 5]
+
+
 def test_a_scan_names_the_client_behind_a_trusted_proxy(detector):
     (chunk,) = LineChunker(None).feed(f'{writers.combined(VISITS[2])} "203.0.113.5"\n'.encode())
     scanner = Scanner(detector, Policy.read(trusted_proxies=[USUAL.client]))

@@ -214,6 +214,12 @@ def _as_statuses(cells: "pl.Series") -> "pl.Series":
     return numbers.cast(int, strict=False).cast(str).fill_null(cells)
 
 
+def _as_sizes(cells: "pl.Series") -> "pl.Series":
+    """Drop the marks between thousands. A size is whole, so they cannot be decimal points."""
+    is_grouped = cells.str.contains(r"^\d{1,3}([,.'\s]\d{3})+$").fill_null(False)
+    return cells.str.replace_all(r"\D", "").zip_with(is_grouped, cells)
+
+
 def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
     """Convert a table's rows to JSON lines, whose parser knows the columns by the same names."""
     import polars as pl  # it takes a while to import
@@ -224,7 +230,7 @@ def read_table(name: str, content: bytes | None) -> Iterator[bytes]:
     if not TARGET_ROLES.intersection(map(role_of, file.header)):
         raise NotALogError(f"{name} has no column named url, uri, path or request")
     columns = {file.header.index(column): column for column in file.header}  # the first of a name
-    respell = {Role.TIME: _as_log_times, Role.STATUS: _as_statuses}
+    respell = {Role.TIME: _as_log_times, Role.STATUS: _as_statuses, Role.SIZE: _as_sizes}
     for batch in file.batches(columns, keep_nested=True):
         rows = batch.with_columns(pl.col(pl.String).str.strip_chars(" "))
         flat = (cells for cells in rows if not cells.dtype.is_nested())
