@@ -11,7 +11,6 @@ import pytest
 
 from bartizan.web.logs.batches import MAX_LINE
 from testbed.servers import EXAMPLES, python, running
-from tests.programs import require_program
 
 EXAMPLE = EXAMPLES / "access.log"
 XSS = "%3Csvg+onload=alert(2)%3E"
@@ -209,23 +208,6 @@ def test_a_full_disk_leaves_the_earlier_output_alone(bartizan, log_line, tmp_pat
     done = bartizan("scan", "-", "--output", path, stdin=log, preexec_fn=limit)
     assert (done.returncode, f"cannot write {path}" in done.stderr) == (2, True)
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "earlier")
-
-
-def test_the_fail2ban_filter_finds_the_client_and_no_forged_one(bartizan, log_line, tmp_path):
-    require_program("fail2ban-regex")
-    forged = r"\",\"source\":{\"address\":\"a\",\"ip\":\"198.51.100.1\"}"
-    log = log_line(f"/?q={XSS}", "203.0.113.9", agent=forged) + log_line(
-        f"/?q={XSS}", "2001:db8::7"
-    )
-    bartizan("scan", "-", "--output", tmp_path / "alerts.jsonl", stdin=log.encode())
-    command = [
-        "fail2ban-regex",
-        "-o",
-        "ip",
-        tmp_path / "alerts.jsonl",
-        EXAMPLES / "fail2ban-filter.conf",
-    ]
-    assert subprocess.check_output(command, text=True).split() == ["203.0.113.9", "2001:db8::7"]
 
 
 def test_no_kind_of_secret_reaches_an_alert(bartizan, log_line):

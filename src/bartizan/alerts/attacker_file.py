@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from bartizan.alerts.attacker import Attacker
-from bartizan.files.atomic import write_whole
+from bartizan.files.atomic import explaining_writes, write_whole
 
 _COLUMNS: dict[str, Any] = {
     "address": str,
@@ -62,4 +62,7 @@ def write_attackers(path: Path, attackers: Sequence[Attacker]) -> None:
         return
     banned = (attacker.address for attacker in attackers if attacker.ban)
     lines = sorted(banned) if path.suffix.lower() == ".txt" else map(_json_line, attackers)
-    write_whole(path, "".join(f"{line}\n" for line in lines).encode())
+    content = "".join(f"{line}\n" for line in lines).encode()
+    with explaining_writes(path):
+        if not path.exists() or path.read_bytes() != content:  # or its readers would start over
+            write_whole(path, content)

@@ -92,7 +92,7 @@ class AlertTable:
 
     def groups(self) -> Iterator[Group]:
         """Count the alerts for a summary."""
-        columns = {"Class": self.attack, "Client": self.client, "Path": self.split_target()[1]}
+        columns = {"Class": self.attack, "Path": self.split_target()[1]}
         for heading, column in columns.items():
             pairs = column.distinct()[1] << 32 | self.status
             _, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)

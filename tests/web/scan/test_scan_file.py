@@ -149,7 +149,7 @@ def test_alerts_that_are_only_counted_add_up_to_the_same(detector, log_line):
     assert counted == Counter(
         (heading, key, one.status)
         for one in alerts
-        for heading, key in {"Class": one.attack, "Client": one.client, "Path": one.path}.items()
+        for heading, key in {"Class": one.attack, "Path": one.path}.items()
     )
 
 

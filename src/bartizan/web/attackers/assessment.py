@@ -23,7 +23,7 @@ from bartizan.web.payload.secrets import Secrets
 from bartizan.web.policy.cdn import cdn_of
 from bartizan.web.policy.proxies import TrustedProxies
 
-_EVIDENCE, _EXAMPLES, _MAX_EXAMPLE = 10, 2, 50
+_EVIDENCE, _EXAMPLES, _MAX_EXAMPLE = 10, 2, 40
 _BREACHES_OF_A_KIND = 5  # for one client
 
 
@@ -62,7 +62,8 @@ def _payloads(acts: Sequence[_Act]) -> str:
 
 
 def _probes(acts: Sequence[_Act]) -> str:
-    return f"probed for {counted(len(paths := _paths(acts)), 'secret')}: {_such_as(paths)}"
+    probes = counted(_requests(acts), "probe")
+    return f"sent {probes} for secrets or back doors: {_such_as(_paths(acts))}"
 
 
 def _misses(acts: Sequence[_Act]) -> str:
@@ -92,7 +93,7 @@ def _tools(acts: Sequence[_Act]) -> str:
 
 class _Kind(NamedTuple):
     name: str
-    weight: int  # in the ranking, for each request
+    weight: int  # in the ranking, for each tally. Repeats add less
     tallies: Callable[[Conduct], Array]
     describe: Callable[[Sequence[_Act]], str]
 
@@ -152,7 +153,7 @@ def assess(
     weights = np.array([kind.weight for kind in _KINDS]) @ kinds
     ranking = (
         conduct.owner,
-        -conduct.total(weights, conduct.count),
+        -conduct.total(weights, np.sqrt(conduct.count)),
         conduct.total(np.any(found, 0)) == 0,
     )
     order = np.lexsort(ranking)

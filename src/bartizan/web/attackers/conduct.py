@@ -17,6 +17,7 @@ from bartizan.web.attackers.history import History
 from bartizan.web.attackers.visits import ROOT
 
 _FEW_MISSES, _MANY_MISSES = 4, 8  # distinct paths: from a stranger, and from any client
+_FEW_STRANGERS = 5  # that ask for the same missing script, which is then no old bookmark
 _POLLED = 5  # requests for one path, from which a client is watching it rather than hunting
 _FLAGGED_BY_CHANCE = 2  # distinct texts that an ordinary visitor may have flagged
 _GUESSES, _GUESSING_PACE = 10, 30  # attempts, and the most seconds between them on average
@@ -98,38 +99,46 @@ class Conduct:
         return self.is_attack & ~is_excused
 
     @cached_property
-    def hunting(self) -> Array:
-        """Requests for paths that the site does not serve and no page links to."""
-        is_refused = (self.status >= 300) & (self.status < _SERVER_ERRORS) & ~self.path["is_served"]
-        is_miss = (is_refused | self.is_catch_all) & ~self.is_linked & ~self.relaying
-        is_miss &= (self.count < _POLLED) | self.path_matches(signs.DOOR, is_miss & is_refused)
+    def _is_refused(self) -> Array:
+        """It was redirected or refused, at a path that is served to nobody."""
+        return (self.status >= 300) & (self.status < _SERVER_ERRORS) & ~self.path["is_served"]
+
+    @cached_property
+    def _misses(self) -> tuple[Array, Array]:
+        """Requests for paths that the site does not serve and no page links to; and those of them
+        that try a door, which no ordinary client would."""
+        is_miss = (self._is_refused | self.is_catch_all) & ~self.is_linked & ~self.relaying
         is_miss &= self._has_path & ~self.path_matches(signs.CUSTOMARY, is_miss)
         is_door = self.path_matches(signs.DOOR, is_miss)
         # One lost download is a dead link. Many different ones are a search, however it is spread.
         is_archive = self.path_matches(signs.ARCHIVE, is_miss & ~self.is_crawler)
         is_door |= is_archive & (_firsts(is_archive, self.visits["path"]).sum() >= _CROWD)
+        # A monitor asks for one path again and again, and a crawler works through stale links.
+        is_routine = (self.count >= _POLLED) | self.is_crawler
+        is_miss &= ~is_routine | (is_door & self._is_refused)
+        return is_miss, is_door & is_miss
+
+    @cached_property
+    def hunting(self) -> Array:
+        """The misses of clients that have too many, for how little else they did."""
+        (is_miss, is_door), paths = self._misses, self.visits["path"]
+        misses, is_refused = self.distinct(is_miss, paths), is_miss & self._is_refused
+        is_missing = is_refused & (self.status >= 400) & (self.status != _UNAUTHORISED)
         is_script = self.path_matches(signs.SCRIPT, is_miss)
-        # A crawler works through stale links, so only doors count against it.
-        is_miss &= ~self.is_crawler | is_door
-        misses, is_plain_miss = self.distinct(is_miss, self.visits["path"]), is_miss & is_refused
-        served = self.client["served"] - self.total(self.is_catch_all & ~self.is_attack, self.count)
-        is_stranger = ~self.browses & (served <= 0) & ~self.is_crawler
-        is_telling = is_door | (
-            is_script & (~self.is_browser | ~self.visits["reads"] | (misses > 1))
+        may_be_bookmark = self.is_browser & self.visits["reads"] & (misses == 1)
+        may_be_bookmark &= self.clients_at_path(is_script & ~self.browses) < _FEW_STRANGERS
+        is_telling = is_door | (is_script & ~may_be_bookmark)
+
+        pages = self.client["served"] - self.total(self.is_catch_all & ~self.is_attack, self.count)
+        is_outsider = ~self.browses & ~self.is_crawler
+        is_stranger = is_outsider & (pages <= 0)
+        rules = (
+            is_stranger & (self.total(is_refused & is_telling & ~self.is_cross_site) > 0),
+            is_stranger & (self.distinct(is_missing, paths) >= _FEW_MISSES),
+            is_outsider & (self.distinct(is_missing & is_door, paths) > pages),
+            (misses >= _MANY_MISSES) & (misses > pages) & (self.total(is_telling | is_missing) > 0),
         )
-        is_missing = is_plain_miss & (self.status >= 400) & (self.status != _UNAUTHORISED)
-        is_hunter = (
-            (is_stranger & (self.total(is_plain_miss & is_telling & ~self.is_cross_site) > 0))
-            | (is_stranger & (self.distinct(is_missing, self.visits["path"]) >= _FEW_MISSES))
-            | (~self.browses & (self.distinct(is_missing & is_door, self.visits["path"]) > served))
-            & ~self.is_crawler
-            | (
-                (misses >= _MANY_MISSES)
-                & (misses > served)
-                & (self.total(is_telling | is_missing) > 0)
-            )
-        )
-        return is_miss & is_hunter & ~self.is_attack
+        return is_miss & np.any(rules, axis=0) & ~self.is_attack
 
     @cached_property
     def _has_path(self) -> Array:
@@ -139,11 +148,12 @@ class Conduct:
     def relaying(self) -> Array:
         """Requests to be passed on to another host, as an open proxy would."""
         connects = self.quotes.method.equals("CONNECT")
+        greets = _matches(signs.SOCKS, self.quotes.target.only(~self._has_path))
         history = self._history
         others = history.requests - self.count[connects].sum()
         logs_hosts = history.naming_host > 0.9 * others  # as load balancers do
         is_foreign = self.visits["names_host"] & (not logs_hosts) & ~self.browses & ~self.is_crawler
-        return connects | (is_foreign & ~(self.visits["is_served"] & self.is_linked))
+        return connects | greets | (is_foreign & ~(self.visits["is_served"] & self.is_linked))
 
     @cached_property
     def using_tool(self) -> Array:
@@ -162,7 +172,9 @@ class Conduct:
     def _does_nothing_else(self) -> Array:
         is_login_page = np.isin(self.visits["path"], self.visits["path"][self.attempts])
         is_page = is_login_page & self.visits["reads"] & self.visits["is_served"] & ~self.is_attack
-        return ~self.browses & (self.client["served"] <= self.total(is_page, self.count))
+        is_post = ~self.visits["reads"] & self.visits["is_served"] & ~is_login_page
+        posts = self.total(is_post & ~self.is_attack & ~self.is_catch_all)
+        return ~self.browses & (self.client["served"] + posts <= self.total(is_page, self.count))
 
     @cached_property
     def guessing(self) -> Array:

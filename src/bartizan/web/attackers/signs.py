@@ -18,8 +18,8 @@ _TOOLS = r"""
     wapiti whatweb zaproxy owasp\szap burp jaeles ^hello,\sworld ^mozlila
 """
 TOOL = _pattern(_any_of(_TOOLS))
-_CRAWLERS = """
-    bot crawl spider slurp archiver feed rss fetcher preview externalhit validator checker monitor
+_CRAWLERS = r"""
+    bot\b crawl spider slurp archiver feed rss fetcher preview externalhit validator checker monitor
     uptime pingdom statuscake synthetic health probe jetpack wordpress https?://
 """
 CRAWLER = _pattern(_any_of(_CRAWLERS))
@@ -29,14 +29,16 @@ SEARCH_ENGINE = _pattern(r"^https?://(?:www\.)?(?:google|bing)\.com/?$")
 # Clients ask for these with no link, and pages outlive their pictures.
 _UNLINKED = r"""
     ^/(?:index\.\w+)?$ ^/\.well-known/[^.]*(?:\.(?!php)[\w.]+)?$
-    /(?:robots|humans|security|llms|[\w-]*ads)\.txt$ sitemap[^/]*$ (?:feeds?|rss|atom)(?:\.xml|/)?$
-    /(?:browserconfig|crossdomain)\.xml$ manifest[^/]*$ autodiscover autoconfig/ apple-app-site
-    ^/cdn-cgi/ (?:healthz?|ping|status|ready|metrics)/?$
+    /(?:robots|humans|security|llms|[\w-]*ads)\.txt$ sitemap[^/]*$
+    [/.](?:feeds?|rss|atom)(?:\.xml|/)?$ /(?:browserconfig|crossdomain)\.xml$
+    (?:/|\.web)manifest[^/]*$ autodiscover autoconfig/ apple-app-site ^/cdn-cgi/
+    /(?:healthz?|ping|status|ready|metrics)/?$
     \.(?:ico|png|jpe?g|gif|svg|webp|avif|css|js|map|woff2?|ttf|eot|mp4|pdf)$
 """
 CUSTOMARY = _pattern(_any_of(_UNLINKED))
 SCRIPT = _pattern(r"\.(?:php\d?|cgi|aspx?|as[hm]x|jsp|action|do|cfm|pl|lua|sh|ini)(?:/|$)")
 ARCHIVE = _pattern(r"^/(?:[^/]+/)?[^/]+\.(?:zip|rar|7z|tar|t?gz|bz2|sql|bak)$")
+SOCKS = _pattern(r"^(?:\x04\x01|\x05[\x01-\x03])")  # how a client greets such a proxy
 # The doors of software that is often left open: consoles, installers, routers and mail servers.
 _DOORS = r"""
     admin\w* \w*myadmin[\w.-]* pma mysql manage\w* \w*-?console cpanel webui setup install\w* shell

@@ -20,7 +20,6 @@ class AttackerWatch:
 
     def __init__(self, current_scanner: Callable[[], Scanner], file: Path | None) -> None:
         self._current_scanner, self._file, self._history = current_scanner, file, History()
-        self._written: Assessment | None = None
         self._is_live = self._has_news = False
         self._latest_read = self._due = self._overdue = 0.0
 
@@ -39,9 +38,8 @@ class AttackerWatch:
         return assess(self._history, scanner.policy.proxies, scanner.detector.secrets, now)
 
     def write(self, assessment: Assessment) -> None:
-        if self._file and (not self._written or assessment.attackers != self._written.attackers):
+        if self._file:
             write_attackers(self._file, assessment.attackers)
-            self._written = assessment
 
     def keep_up(self) -> None:
         """Rewrite the file if it is time to. Call this often while following."""
