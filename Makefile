@@ -69,6 +69,7 @@ bench: corpus .venv/bench
 	$(BIN)/python -m bench.guard_speed $(CORPUS)
 	$(BIN)/python -m bench.payload_accuracy build/corpus
 	$(BIN)/python -m bench.graph_building
+	$(BIN)/python -m bench.attackers $(CORPUS2)/logs $(CROWDSEC)
 
 bench-flows: .venv/bench
 	$(BIN)/python -m bench.oversampling $(FLOWS)

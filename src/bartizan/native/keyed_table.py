@@ -10,6 +10,7 @@ from bartizan.native.records import Array, Bytes, Ints, Longs, layout
 
 _WEIGHTS = np.random.default_rng(0).integers(0, 1 << 64, 256, np.uint64)
 _MIXER = 0x1E3779B97F4A7C15
+_SALT = secrets.randbits(62)  # unknown to clients, so that they cannot crowd the slots
 _FIRST_SIZE = 1024
 
 
@@ -48,7 +49,7 @@ class KeyedTable:
 
     def __init__(self, record: type) -> None:
         self._records, self._keys = np.zeros(0, layout(record)), np.zeros(0, np.int64)
-        self._size, self._salt = 0, secrets.randbits(62)  # so that nobody can crowd the slots
+        self._size = 0
         self._rebuild(_FIRST_SIZE)
 
     def __len__(self) -> int:
@@ -64,7 +65,7 @@ class KeyedTable:
         if self._size + len(keys) > len(self._keys):
             self._rebuild(1 << (self._size + len(keys)).bit_length())
         keys, rows = np.ascontiguousarray(keys), np.empty(len(keys), np.int64)
-        self._size = _place(self._slots, self._keys, self._size, self._salt, keys, rows)
+        self._size = _place(self._slots, self._keys, self._size, _SALT, keys, rows)
         return rows
 
     def __getitem__(self, keys: Array) -> Array:
@@ -83,3 +84,12 @@ class KeyedTable:
         self._records[: len(records)] = records
         self._slots, self._size = np.zeros(2 * capacity, np.int32), 0
         self.rows(keys)
+
+
+def group(keys: Array) -> tuple[Array, Array]:
+    """Number the different keys. Return each row's number, and each number's first row."""
+    keys, slots = np.ascontiguousarray(keys), np.zeros(2 << len(keys).bit_length(), np.int32)
+    known, numbers = np.empty((2, len(keys)), np.int64)
+    firsts = np.empty(_place(slots, known, 0, _SALT, keys, numbers), np.int64)
+    firsts[numbers[::-1]] = np.arange(len(keys))[::-1]  # the last write stands
+    return numbers, firsts

@@ -66,6 +66,7 @@ def test_ordinary_clients_are_not_named(site, judge, unknown):
         site.ask("198.51.100.4", f"/api/orders/{number}", number, (404, 20), agent="okhttp/4")
     for word in WORDS:
         site.ask("198.51.100.5", f"/articles/{word}.php", agent=GOOGLEBOT)
+        site.ask("198.51.100.10", f"/blog/2019/{word}", agent="Java/17")
         site.view("198.51.100.6", "/about")
         site.ask("198.51.100.6", f"/gone/{word}", referer=ORIGIN + "/about")
     site.ask("198.51.100.7", "/offer.php?id=3", referer="https://forum.example/thread")

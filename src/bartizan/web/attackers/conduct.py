@@ -10,13 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from bartizan.alerts.request import path_of
+from bartizan.native.keyed_table import group
 from bartizan.native.records import Array
-from bartizan.native.texts import Texts, byte_set
+from bartizan.native.texts import byte_set
 from bartizan.web.attackers import signs
 from bartizan.web.attackers.history import History
-from bartizan.web.attackers.visits import ROOT
+from bartizan.web.attackers.visits import POPULAR, ROOT
 
-_FEW_MISSES, _MANY_MISSES = 4, 8  # distinct paths: from a stranger, and from any client
+# Distinct paths: guessed ones from a stranger, guessed ones from any client, and any at all.
+_FEW_MISSES, _MANY_MISSES, _COUNTLESS_MISSES = 4, 8, 25
 _FEW_STRANGERS = 5  # that ask for the same missing script, which is then no old bookmark
 _POLLED = 5  # requests for one path, from which a client is watching it rather than hunting
 _FLAGGED_BY_CHANCE = 2  # distinct texts that an ordinary visitor may have flagged
@@ -35,11 +37,11 @@ class Conduct:
         self.visits = visits = self.tallies["visit"]
         self.count, self.status = self.tallies["count"], visits["status"]
         self.client, self.path = history.clients[visits["client"]], history.paths[visits["path"]]
-        self.owner, self.path_number = _number(visits["client"]), _number(visits["path"])
+        self.owner, self.path_number = group(visits["client"])[0], group(visits["path"])[0]
         self.is_attack = visits["payload"] != 0
         self.is_probe = self.quotes.attack.equals("probe")
-        self.is_crawler = _matches(signs.CRAWLER, self.quotes.agent)
-        self.is_browser = _matches(signs.BROWSER, self.quotes.agent) & ~self.is_crawler
+        self.is_crawler = self._agent_matches(signs.CRAWLER)
+        self.is_browser = self._agent_matches(signs.BROWSER) & ~self.is_crawler
         self.browses = self.client["followed"] > 0
 
     def total(self, is_counted: Array, amounts: Array | int = 1) -> Array:
@@ -49,6 +51,10 @@ class Conduct:
     def distinct(self, is_counted: Array, keys: Array) -> Array:
         """For each tally, how many different keys its client's counted tallies have."""
         return self.total(_firsts(is_counted, self.visits["client"] ^ keys))
+
+    def _agent_matches(self, pattern: re.Pattern[str]) -> Array:
+        agents, firsts = group(self.visits["agent"])
+        return self.quotes.agent[firsts].test(pattern.search)[agents]
 
     def path_matches(self, pattern: re.Pattern[str], where: Array) -> Array:
         matches = np.zeros(len(where), bool)
@@ -61,7 +67,7 @@ class Conduct:
         """A page elsewhere may have made a browser send it, without its user's knowing."""
         hosts = self.visits["referer_host"]
         is_foreign = self.is_browser & (hosts != 0) & (hosts != self._history.own_host)
-        return is_foreign & ~_matches(signs.SEARCH_ENGINE, self.quotes.referer.only(is_foreign))
+        return is_foreign & ~self.quotes.referer.only(is_foreign).test(signs.SEARCH_ENGINE.search)
 
     @cached_property
     def is_linked(self) -> Array:
@@ -73,16 +79,16 @@ class Conduct:
     def is_catch_all(self) -> Array:
         """It was served the page that the site gives for any path, to judge by its size."""
         sizes, paths = self.visits["size"], self.visits["path"]
-        is_unknown = self.visits["is_served"] & ~self.is_linked & (paths != ROOT) & (sizes >= 0)
+        is_known = self.is_linked | (paths == ROOT) | (self.path["reads"] >= POPULAR)
+        is_unknown = self.visits["is_served"] & ~is_known & (sizes >= 0)
         is_sought = is_unknown & (self.is_probe | self.path_matches(signs.DOOR, is_unknown))
         seen = np.sort(sizes[_firsts(is_sought, paths)])
         margins = _SIZE_MARGIN * (sizes > 4 * _SIZE_MARGIN)  # a page may quote the path or a token
         alike = np.searchsorted(seen, sizes + margins, "right") - np.searchsorted(
             seen, sizes - margins
         )
-        is_root = (paths == ROOT) & self.visits["is_served"] & ~self.is_attack
-        roots = np.append(sizes[is_root], self._history.paths[np.array([ROOT])]["largest"])
-        return is_unknown & ((alike >= _CATCH_ALL_PATHS) | np.isin(sizes, roots[roots > 0]))
+        root_size = self._history.paths[np.array([ROOT])]["largest"].item()
+        return is_unknown & ((alike >= _CATCH_ALL_PATHS) | (sizes == (root_size or -1)))
 
     @cached_property
     def payloads(self) -> Array:
@@ -128,15 +134,18 @@ class Conduct:
         may_be_bookmark = self.is_browser & self.visits["reads"] & (misses == 1)
         may_be_bookmark &= self.clients_at_path(is_script & ~self.browses) < _FEW_STRANGERS
         is_telling = is_door | (is_script & ~may_be_bookmark)
+        # Word lists guess near the root, whereas links go stale at any depth.
+        is_guess = is_telling | self.path_matches(signs.SHALLOW, is_miss)
+        has_many = (self.distinct(is_guess, paths) >= _MANY_MISSES) | (misses >= _COUNTLESS_MISSES)
 
         pages = self.client["served"] - self.total(self.is_catch_all & ~self.is_attack, self.count)
         is_outsider = ~self.browses & ~self.is_crawler
         is_stranger = is_outsider & (pages <= 0)
         rules = (
             is_stranger & (self.total(is_refused & is_telling & ~self.is_cross_site) > 0),
-            is_stranger & (self.distinct(is_missing, paths) >= _FEW_MISSES),
+            is_stranger & (self.distinct(is_missing & is_guess, paths) >= _FEW_MISSES),
             is_outsider & (self.distinct(is_missing & is_door, paths) > pages),
-            (misses >= _MANY_MISSES) & (misses > pages) & (self.total(is_telling | is_missing) > 0),
+            has_many & (misses > pages) & (self.total(is_telling | is_missing) > 0),
         )
         return is_miss & np.any(rules, axis=0) & ~self.is_attack
 
@@ -148,7 +157,7 @@ class Conduct:
     def relaying(self) -> Array:
         """Requests to be passed on to another host, as an open proxy would."""
         connects = self.quotes.method.equals("CONNECT")
-        greets = _matches(signs.SOCKS, self.quotes.target.only(~self._has_path))
+        greets = self.quotes.target.only(~self._has_path).test(signs.SOCKS.search)
         history = self._history
         others = history.requests - self.count[connects].sum()
         logs_hosts = history.naming_host > 0.9 * others  # as load balancers do
@@ -157,7 +166,7 @@ class Conduct:
 
     @cached_property
     def using_tool(self) -> Array:
-        return _matches(signs.TOOL, self.quotes.agent)
+        return self._agent_matches(signs.TOOL)
 
     @cached_property
     def attempts(self) -> Array:
@@ -170,11 +179,11 @@ class Conduct:
 
     @cached_property
     def _does_nothing_else(self) -> Array:
-        is_login_page = np.isin(self.visits["path"], self.visits["path"][self.attempts])
-        is_page = is_login_page & self.visits["reads"] & self.visits["is_served"] & ~self.is_attack
-        is_post = ~self.visits["reads"] & self.visits["is_served"] & ~is_login_page
+        logins = self.visits["path"][self.attempts]
+        reads_only_form = (self.client["served"] == 0) | np.isin(self.client["page_bits"], logins)
+        is_post = ~self.visits["reads"] & self.visits["is_served"] & ~self.attempts
         posts = self.total(is_post & ~self.is_attack & ~self.is_catch_all)
-        return ~self.browses & (self.client["served"] + posts <= self.total(is_page, self.count))
+        return ~self.browses & reads_only_form & (posts == 0)
 
     @cached_property
     def guessing(self) -> Array:
@@ -217,16 +226,8 @@ class Conduct:
         return np.bincount(self.path_number, firsts)[self.path_number]
 
 
-def _number(keys: Array) -> Array:
-    return np.unique(keys, return_inverse=True)[1]
-
-
 def _firsts(is_counted: Array, keys: Array) -> Array:
     """Mark the first counted row with each key."""
     rows, is_first = np.flatnonzero(is_counted), np.zeros(len(keys), bool)
-    is_first[rows[np.unique(keys[rows], return_index=True)[1]]] = True
+    is_first[rows[group(keys[rows])[1]]] = True
     return is_first
-
-
-def _matches(pattern: re.Pattern[str], texts: Texts) -> Array:
-    return texts.test(pattern.search)

@@ -25,11 +25,13 @@ class Client:
     # One bit for each user agent, by its hash: of those two kinds of request.
     served_agents: Int
     following_agents: Int
+    page_bits: Long  # the keys of the pages that it read, ORed
 
 
 class Path:
     """How the site answers one path."""
 
+    reads: Long
     is_served: Bool
     is_linked: Bool  # a page led to it, or it led to another
     largest: Long  # of the answers that raised no alert
@@ -95,6 +97,7 @@ class History:
         np.add.at(clients["requests"], rows, 1)
         agents = (1 << every["agent"] % _AGENT_BITS).astype(np.int32)
         is_page = is_ordinary & every["reads"] & (every["path"] != ROOT)
+        np.bitwise_or.at(clients["page_bits"], rows, every["path"] * is_page)
         kinds = (is_page, "served", "served_agents"), (is_followed, "followed", "following_agents")
         for is_counted, count, seen_agents in kinds:
             np.add.at(clients[count], rows, is_counted.astype(np.int32))
@@ -106,6 +109,7 @@ class History:
         paths = self.paths.records
         paths["is_served"][served] = True
         paths["is_linked"][served[is_followed[is_ordinary]]] = paths["is_linked"][referring] = True
+        np.add.at(paths["reads"], served, every["reads"][is_ordinary].astype(np.int64))
         np.maximum.at(paths["largest"], served, every["size"][is_ordinary])
         hosts = self._hosts.rows(keys := every["referer_host"][is_followed])
         self._hosts.records["key"][hosts] = keys

@@ -1,6 +1,7 @@
 """What a path or a user agent says of itself. These are hints, which the log has to bear out."""
 
 import re
+from functools import lru_cache
 
 
 def _any_of(words: str) -> str:
@@ -18,6 +19,7 @@ _TOOLS = r"""
     wapiti whatweb zaproxy owasp\szap burp jaeles ^hello,\sworld ^mozlila
 """
 TOOL = _pattern(_any_of(_TOOLS))
+names_tool = lru_cache(maxsize=1 << 14)(TOOL.search)  # since every batch asks about its agents
 _CRAWLERS = r"""
     bot\b crawl spider slurp archiver feed rss fetcher preview externalhit validator checker monitor
     uptime pingdom statuscake synthetic health probe jetpack wordpress https?://
@@ -38,6 +40,7 @@ _UNLINKED = r"""
 CUSTOMARY = _pattern(_any_of(_UNLINKED))
 SCRIPT = _pattern(r"\.(?:php\d?|cgi|aspx?|as[hm]x|jsp|action|do|cfm|pl|lua|sh|ini)(?:/|$)")
 ARCHIVE = _pattern(r"^/(?:[^/]+/)?[^/]+\.(?:zip|rar|7z|tar|t?gz|bz2|sql|bak)$")
+SHALLOW = _pattern(r"^(?:/+[^/]+){1,2}/?$")
 SOCKS = _pattern(r"^(?:\x04\x01|\x05[\x01-\x03])")  # how a client greets such a proxy
 # The doors of software that is often left open: consoles, installers, routers and mail servers.
 _DOORS = r"""

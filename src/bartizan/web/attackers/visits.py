@@ -7,9 +7,10 @@ import numpy as np
 
 from bartizan.alerts.table import AlertTable
 from bartizan.native.jit import entry_point, kernel
-from bartizan.native.keyed_table import KeyedTable, key_of, mix
+from bartizan.native.keyed_table import group, key_of, mix
 from bartizan.native.records import Array, Bool, Bytes, Int, Long, Longs, Span, layout
 from bartizan.native.texts import Texts
+from bartizan.web.attackers import signs
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.parse.line import Line, Role, get_span
 from bartizan.web.logs.times import to_seconds
@@ -17,6 +18,7 @@ from bartizan.web.payload import chars
 from bartizan.web.payload.split.urls import skip_origin
 
 ROOT = 0  # the key of the path `/`
+POPULAR = 100  # reads, from which a path is the site's own although nothing links to it
 _GET, _HEAD = chars.literal(b"get"), chars.literal(b"head")
 _NOT_MODIFIED = 304
 _SAMPLED = 16  # clients of each batch, to tell whether the log shows only proxies
@@ -138,28 +140,29 @@ def _read_visits(
         visit.likeness = mix(mix(asked, sender), 2 * line.status + visit.names_host)
 
 
-class _Nothing:
-    """A record for a table that only numbers its keys."""
-
-    unused: Bool
-
-
-def _first_rows(groups: Array, count: int) -> Array:
-    """The first row of each group, given each row's group."""
-    firsts = np.empty(count, np.int64)
-    firsts[groups[::-1]] = np.arange(len(groups))[::-1]  # the last write stands
-    return firsts
-
-
 def _tally(batch: Batch, lines: Array, visits: Array) -> tuple[Array, Array]:
     """Return the tallies of some visits, and the first visit of each."""
-    groups = (table := KeyedTable(_Nothing)).rows(visits["likeness"])
-    firsts, tallies = _first_rows(groups, len(table)), np.zeros(len(table), layout(Tally))
-    seconds = to_seconds(batch.written_times(lines))
+    groups, firsts = group(visits["likeness"])
+    tallies, seconds = np.zeros(len(firsts), layout(Tally)), to_seconds(batch.written_times(lines))
     tallies["visit"], tallies["count"] = visits.take(firsts), np.bincount(groups)
     tallies["first"], tallies["line"] = seconds[firsts], lines[firsts] + 1
     np.maximum.at(tallies["last"], groups, seconds)
     return tallies, firsts
+
+
+def _may_tell(batch: Batch, lines: Array, visits: Array) -> Array:
+    """Mark all requests but the plain reading of pages that the site is known to have.
+
+    What this batch shows to be known is known to the whole history too, so no verdict changes.
+    """
+    is_read = visits["reads"] & visits["is_served"] & (visits["payload"] == 0)
+    is_followed, (paths, _) = is_read & (visits["referer_host"] != 0), group(visits["path"])
+    is_known = (np.bincount(paths, is_followed) > 0) | (np.bincount(paths, is_read) >= POPULAR)
+    is_plain = is_read & (is_known[paths] | (visits["path"] == ROOT))
+    unled = np.flatnonzero(is_plain & ~is_followed)
+    agents, firsts = group(visits["agent"][unled])
+    is_plain[unled] = ~batch.agents(lines[unled[firsts]]).test(signs.names_tool)[agents]
+    return np.asarray(~is_plain)
 
 
 def read_visits(
@@ -177,8 +180,7 @@ def read_visits(
         visits["is_echo"][rows] = fields.test(lambda name: name.startswith("header.Referer"))
         names, attacks[rows] = Texts.concat([names, alerts.attack]), np.flatnonzero(is_chosen) + 1
     _read_visits(batch.data, batch.lines, lines, visits)
-    is_browsing = visits["reads"] & visits["is_served"] & (visits["referer_host"] != 0)
-    notable = np.flatnonzero(~is_browsing | (visits["payload"] != 0))
+    notable = np.flatnonzero(_may_tell(batch, lines, visits))
     tallies, firsts = _tally(batch, lines[notable], visits.take(notable))
     quoted = lines[rows := notable[firsts]]
     method, target, referer = (
