@@ -29,10 +29,13 @@ _OPERATOR = re.compile(rb" ?([=,(;|]+|[)'\"]) ?")
 
 
 def crop_long_benign(samples: Sequence[Sample], random: Random) -> Iterator[Sample]:
-    """Cut long benign fields at random, so that length says nothing about the label."""
+    """Cut long benign fields at random, so that length says nothing about the label.
+
+    Generated ones stay whole: a piece of a query or template, such as `' or a > 'b`, is an attack.
+    """
     for sample in samples:
         field = sample.fields[0].text
-        if sample.label != BENIGN or len(field) <= _CROP:
+        if sample.label != BENIGN or sample.source == GENERATED or len(field) <= _CROP:
             yield sample
             continue
         at = 0
@@ -78,10 +81,12 @@ def _attack_words(samples: Sequence[Sample]) -> list[bytes]:
 
 
 def _may_stand_in_prose(sample: Sample) -> bool:
-    """A sentence may name a file or a host, and then it attacks nothing."""
+    """A sentence may name a file, a host or a header, and then it attacks nothing."""
     field = sample.fields[0]
     names_file = sample.label == "traversal" and b".." not in field.text
-    return not (names_file or field.is_plain or is_placed(field, sample.source))
+    return not (
+        names_file or sample.label == "crlf" or field.is_plain or is_placed(field, sample.source)
+    )
 
 
 def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[Sample]:
@@ -90,9 +95,9 @@ def variants(samples: Sequence[Sample], count: int, random: Random) -> Iterator[
     Benign samples get the same changes, or the network would take the changes for attacks.
     """
     drawn = random.choices(samples, draw_chances(samples).tolist(), k=count)
-    benign = [sample.fields[0] for sample in drawn if sample.label == BENIGN]
-    context = [field.text for field in benign if not field.is_plain]
-    paths = [field.text for field in benign if field.context == IN_PATH] or [b""]
+    benign = [sample for sample in drawn if sample.label == BENIGN]
+    context = [one.fields[0].text for one in benign if _may_stand_in_prose(one)]
+    paths = [one.fields[0].text for one in benign if one.fields[0].context == IN_PATH] or [b""]
     words = _attack_words(drawn)
     for sample in drawn if context else ():
         (text, *_), *others = sample.fields
@@ -122,7 +127,7 @@ def mutations(samples: Sequence[Sample], count: int, random: Random) -> Iterator
 
     Chance almost never makes an attack, so this teaches that text is not one for being odd.
     """
-    benign = [one for one in samples if one.label == BENIGN and not one.fields[0].is_plain]
+    benign = [one for one in samples if one.label == BENIGN and _may_stand_in_prose(one)]
     for sample in random.choices(benign, draw_chances(benign).tolist(), k=count) if benign else ():
         text = bytearray(sample.fields[0].text)
         for _ in range(1 + len(text) // _BYTES_PER_MUTATION):

@@ -16,6 +16,8 @@ from bartizan.web.payload.weights import REACH
 from bartizan.web.payload.words import EDGE, GRAMS, NUMBER
 
 NO_SAMPLE = -1
+# Without its one telling word, such an attack is an ordinary path or host. So it loses none.
+_IN_ONE_WORD = LABELS.index("probe"), LABELS.index("ssrf")
 
 
 class Batch(NamedTuple):
@@ -91,6 +93,7 @@ class BatchPacker:
         if word_dropout:
             word_labels = np.repeat(np.repeat(self._labels[chosen], counts), lengths)
             _borrow_numbers(known, words["shape"] == NUMBER, word_labels, random)
+            luck[np.isin(word_labels, _IN_ONE_WORD)] = 1
         ids[nodes] = np.where(luck < word_dropout, words["shape"], known)
         grams[nodes] = words["grams"] * (luck >= word_dropout / 2)[:, None]
         contexts = np.zeros(size, np.int32)

@@ -20,7 +20,7 @@ _NEARBY = np.geomspace(0.7, 1.4, 9)  # so high a quantile rests on few rows; ave
 # Recorded traffic holds some attacks. They must not lift a threshold to where plain attacks score.
 _CEILINGS = {"low": 4.5, "default": 3.2, "high": 2.0}
 _CLASS_SHARE = 0.25  # of the false alarms, the most that one class may raise
-_CLASS_CUTS = 1.0, 3.5  # the range of a class's own threshold, in raw logits
+_QUIET_CUT, _MAX_HANDICAP = 1.0, 2.5  # in raw logits
 _CLEARANCE = 1e-3  # so that the row at the cut does not alert
 _FULL_SOURCE = 1500  # rows
 _MAX_LOGIT = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
@@ -69,7 +69,7 @@ def _handicaps(benign: pl.DataFrame) -> dict[str, float]:
     rate, weights, handicaps = _CLASS_SHARE * FALSE_ALARMS["default"], _weights(benign), {}
     for attack in ATTACKS:
         own = np.where(benign["named"] == attack, benign["logit"], NEVER)
-        handicaps[attack] = float(np.clip(_cut(own, weights, rate), *_CLASS_CUTS)) - _CLASS_CUTS[0]
+        handicaps[attack] = min(max(_cut(own, weights, rate) - _QUIET_CUT, 0), _MAX_HANDICAP)
     return handicaps
 
 

@@ -52,7 +52,7 @@ PRESETS = {
         contexts=128,
         enrich=True,
         generated=1,
-        mutated=0.1,
+        mutated=0.05,
         min_generated=20_000,
         variants=0.6,
         hard_boost=12,
@@ -62,7 +62,7 @@ PRESETS = {
         batch_nodes=8192,
         epochs=8,
         min_steps=300,
-        max_steps=13_000,
+        max_steps=19_000,
         learning_rate=6e-3,
     ),
     "paper": GCNPreset(

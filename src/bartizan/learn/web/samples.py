@@ -14,9 +14,9 @@ from bartizan.native.records import Array
 from bartizan.web.payload.context import IN_PATH, NO_CONTEXT
 from bartizan.web.payload.inputs import FieldText
 
-_BENIGN_SHARE = 0.65
+_BENIGN_SHARE = 0.6
 _GENERATED_WEIGHT = 3  # counts as this many sources: its labels are sure, and its rows varied
-_FULL_CLASS = 15_000  # a class with fewer samples gets a smaller share, or they would be memorised
+_FULL_CLASS = 80_000  # a class with fewer samples gets a smaller share, or they would be memorised
 _PLAIN_ATTACKS = "code", "ssrf", "nosql"  # that may be no more than a name or a host
 _MAX_REPEATS = 200
 _DIGITS = re.compile(rb"\d+")
@@ -110,8 +110,8 @@ def distinct_fields(samples: Sequence[Sample]) -> list[Sample]:
 def draw_chances(samples: Sequence[Sample]) -> Array:
     """The chance of drawing each sample.
 
-    Attack classes share equally. Within a class, a source counts by the square root of its size,
-    so that one scanner's thousands of near-copies do not drown a short, varied list.
+    Attack classes share by their sizes, up to a limit. Within a class, a source counts by the
+    square root of its size, so that one scanner's near-copies do not drown a short, varied list.
     """
     sizes = Counter((sample.label, sample.source) for sample in samples)
     each = {

@@ -57,10 +57,11 @@ class _Kind(NamedTuple):
 
 
 _KINDS = (
-    _Kind("xss", "xss", 8),
-    _Kind("sqli", "sqli", 9),
+    _Kind("xss", "xss", 9),
+    _Kind("sqli", "sqli", 12),
+    _Kind("sql_in_path", "sqli", 0.5, _PATH),
     _Kind("sqli", "sqli", 0.4, "referer_name"),
-    _Kind("cmdi", "cmdi", 8),
+    _Kind("cmdi", "cmdi", 6),
     _Kind("traversal", "traversal", 3),
     _Kind("path_traversal", "traversal", 1.5, _PATH),
     _Kind("file_traversal", "traversal", 0.4, "file_name"),

@@ -183,7 +183,8 @@ RULES = {
         max-age=«number», no-cache¦bytes=«number»-¦for=«address»;proto=https;by=«address»
         "«word»";v="«number»", "Not«mark»A«mark»Brand";v="«number»"¦«word»/«number».«number»
         curl/«number».«number».«number»¦Wget/«number».«number» (linux-gnu)
-        Mozilla/5.0 (compatible; «letters»bot/«number».0; +«link»)¦python-«word»/«number».«number»
+        Mozilla/5.0 (compatible; «letters»bot/«number».0; +«link»)
+        «letters»/«release» (+«link»/«letters».php)¦python-«word»/«number».«number»
         «word»/«number» («word»; «word» «number»; «language») «word»/«number»¦«address», «address»
         form-data; name="«identifier»"¦form-data; name="«word»"; filename="«word».«extension»"
         multipart/form-data; boundary=----«alphanumerics»¦Root=1-«hex»;Parent=«hex»;Sampled=0

@@ -282,7 +282,8 @@ RULES = {
         convert.iconv.UTF8.«alphanumerics»|«php_filter»
     """,
     "remote_include": """
-        http://«host»/«segments».txt?¦http://«host»/«word».txt?¦http://«address»/«word».«letters»?
+        http://«host»/«segments».txt?¦http://«host»/«word».txt?
+        http://«address»/«word».txt?¦http://«address»/«letter».txt?¦http://«address»/«word».«letters»?
         ftp://«host»/«word».txt?¦http://«host»/«shell_name».«extension»?¦https://«host»/«word».txt?
         http://«host»/«word».txt%00
     """,

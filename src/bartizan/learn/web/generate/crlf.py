@@ -31,7 +31,8 @@ RULES = {
     # Browsers report the headers that they received, and people paste them.
     "response_header": """
         cache-control: «word»¦content-length: «number»¦content-type: application/json; charset=utf-8
-        date: «word», «number» «word» «number» GMT¦x-«word»-«word»: «lead»¦server: «word»
+        date: «word», «number» «word» «number» GMT¦x-«word»-«word»: «lead»¦x-«word»-id: «alphanumerics»-«alphanumerics»
+        x-powered-by: «word»¦x-«word»: «alphanumerics»¦server: «word»
         access-control-«word»-headers: x-«word»¦etag: "«hex»"¦pragma: no-cache¦expires: «digit»
     """,
     "response_headers": "«response_header»↵¦«response_header»↵«response_headers»",

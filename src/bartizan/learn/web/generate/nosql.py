@@ -66,7 +66,8 @@ RULES = {
         {"«filtered»":{"$exists":«space?»true}}¦{"«filtered»":{"$ne":null}}
         {"«filtered»":{"$regex":"^«thing»","$options":"i"}}¦{"«filtered»":{"$regex":"«word»"}}
         {"$«junction»":[«ordinary_filter»,«ordinary_filter»]}¦{"$«word»":«space?»«filter_operand»}
-        {"«word»":{"$«marker»":"«lead»"}}¦{"$«marker»":"«link»"}¦{"$«stage»":«ordinary_filter»}
+        {"«word»":{"$«marker»":"«lead»"}}¦{"$«marker»":"«link»"}
+        {"$«letters»":"","$«letters»":«number»}¦{"$«stage»":«ordinary_filter»}
         {"«word»":{"$ref":"#/«segments»"}}¦{"«credential»":{"$«marker»":"«lead»"}}
         {"$«stage»":{"«word»":"$«word»"}}¦«filtered»[«filter_operator»]«brackets?»=«lead»
         filters[«filtered»][«filter_operator»]=«lead»¦filters[$or][«digit»][«filtered»][$eq]=«lead»

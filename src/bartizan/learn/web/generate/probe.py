@@ -4,9 +4,9 @@ RULES = {
     "probe": """
         «probed_folder?»/«secret_file»¦«probed_folder?»/«secret_file»¦/«secret_file»¦/«dot_file»
         «probed_folder?»/«repository_file»¦/«dot_file»¦«probed_folder?»/«leftover»¦«debug_page»
-        «dump_folder?»/«dump»¦«dump_folder?»/«dump»¦«log_folder?»/«log_file»¦«debug_page»
+        /«dump»¦«dump_folder?»/«dump»¦«dump_folder?»/«dump»¦«log_folder?»/«log_file»¦«debug_page»
         «shell_folder?»/«shell_name».«server_script»¦«shell_folder?»/«shell_name».«server_script»
-        «debug_page»¦«upload_folder»/«identifier».php¦«config_folder?»/«config_file»
+        «debug_page»¦«upload_folder»/«identifier».php¦«config_folder»/«config_word».«private_type»¦«config_folder?»/«config_file»
         «config_folder?»/«config_file»¦«probed_folder?»/.env«env_ending?»¦/«key_file»
         «probed_folder»/«known_dot_file»¦«folders»/«repository_file»
     """,
@@ -167,6 +167,7 @@ RULES = {
         «archive»¦«archive»¦exe¦dmg¦deb¦rpm¦apk¦iso¦jar¦whl¦msi¦tar.xz¦csv.gz¦log.gz¦asc¦sha256¦pem
         crt¦sh¦yaml
     """,
+    "handout": "brochure¦catalog¦catalogue¦presskit¦logos¦manual¦photos¦drivers¦samples¦slides¦«letters»-«handout»",
     "download_ending": "log.gz¦csv.gz¦json.gz¦txt.gz¦pcap.gz¦xml.gz¦exe¦dmg",
     "common_page": """
         robots.txt¦sitemap.xml¦sitemap.xml.gz¦sitemap_index.xml¦favicon.ico¦ads.txt¦app-ads.txt
@@ -205,7 +206,7 @@ RULES = {
         «folders?»/«page_name».«page_type»¦/«common_page»¦/«served_dot_path»
         «download_folder»/«slug»«version?».«download_type»¦/«word»/«slug».«download_ending»
         «download_folder»/«slug»«version?».«download_type»¦/«letters»«version».«download_type»
-        /«letters».zip¦/files/«slug».zip¦«folders»/«word».«word».«served_type»¦«folders»/«host»
+        /«handout»«version?».zip¦/files/«slug».zip¦«folders»/«word».«word».«served_type»¦«folders»/«host»
         «folders»/«word»@«host»¦/«word»/«word»/«browsing»/«branch»/«browsed_file»¦«folders»/«search»
         /remote.php/dav/files/«word»/«browsed_file»¦/remote.php/dav/«word»/«word»/«number»/.file
         /wiki/«person»¦«folders»/«address»¦«folders?»/«page_name».php«folders»

@@ -11,6 +11,10 @@ _BALANCED = [
 ]
 
 RULES = {
+    "sql_in_path": """
+        «folders»/«number» «logic» «number»=«number»¦«folders»/«sql_number» «sql_attack»«sql_ending?»
+        «folders»/«tautology»
+    """,
     "sqli": """
         «sql_opening» «sql_attack»«sql_ending»¦«sql_opening» «sql_attack»«sql_ending»
         «sql_opening» «sql_attack»¦«sql_string»«sql_attack»«sql_ending»¦«tautology»¦«tautology»
