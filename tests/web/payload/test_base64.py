@@ -22,7 +22,7 @@ WRAPPINGS = {
 
 
 def fields(url):
-    return next(split_texts([url], "url", as_paper=False))
+    return [field.text for field in next(split_texts([url], "url", as_paper=False))]
 
 
 @pytest.mark.parametrize("wrap", WRAPPINGS.values(), ids=WRAPPINGS)
@@ -55,3 +55,8 @@ def test_too_many_layers_are_reported(detector):
 def test_evidence_keeps_the_slashes_of_what_looks_like_base64(detector):
     path = "../../../DATA/PROD/BACKUP/ORACLE/EXPORT/FULL/DAILY/LATEST/DUMP/FIRST/SECOND/X"
     assert path.startswith(detector.check_value(path).findings[0].evidence)
+
+
+def test_text_inside_plain_base64_is_scored_by_every_model():
+    (found,) = split_texts(["/?q=PHN2ZyBvbmxvYWQ9ZigpPg"], "url", as_paper=False)
+    assert [(field.text, field.is_plain) for field in found] == [(b"<svg onload=f()>", False)]

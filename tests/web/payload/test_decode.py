@@ -11,7 +11,7 @@ from bartizan.web.payload.decode import MAX_PASSES
 
 def decoded(text):
     ((field,),) = split_texts([text], "value", as_paper=True)
-    return field
+    return field.text
 
 
 def each_ascii(spell):

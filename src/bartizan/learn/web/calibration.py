@@ -69,7 +69,7 @@ def _handicaps(benign: pl.DataFrame) -> dict[str, float]:
     rate, weights, handicaps = _CLASS_SHARE * FALSE_ALARMS["default"], _weights(benign), {}
     for attack in ATTACKS:
         own = np.where(benign["named"] == attack, benign["logit"], NEVER)
-        handicaps[attack] = min(max(_cut(own, weights, rate) - _QUIET_CUT, 0), _MAX_HANDICAP)
+        handicaps[attack] = min(max(_cut(own, weights, rate) - _QUIET_CUT, 0.0), _MAX_HANDICAP)
     return handicaps
 
 
@@ -98,7 +98,7 @@ class Calibration:
         if benign.is_empty() or attacks.is_empty():
             raise InputError("the rows are too alike to hold any out for setting thresholds")
         handicaps = _handicaps(benign)
-        fair = pl.col("logit") - pl.col("named").replace_strict(handicaps)
+        fair = pl.col("logit") - pl.col("named").replace_strict(handicaps, return_dtype=pl.Float64)
         benign, attacks = benign.with_columns(fair), attacks.with_columns(fair)
         slope, intercept = _fit_platt(benign, attacks)
         logits, weights, thresholds = benign["logit"].to_numpy(), _weights(benign), {}

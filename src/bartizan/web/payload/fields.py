@@ -130,8 +130,7 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
         field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
-        field.covered, field.is_plain = above.covered, above.is_plain
-        tree.depth = max(tree.depth, field.depth)
+        field.covered, tree.depth = above.covered, max(tree.depth, field.depth)
     return index
 
 

@@ -42,7 +42,21 @@ _SHORTEST_HANDLER, _LONGEST_NAME = len("oncut"), 64
 
 _PICTURE = word_list(b"image/")
 _PHP = word_list(b"<?php", b"<?=", b"<? ")
-_SERVER_CODE = word_list(b"<?php", b"<?=", b"<? ", b"<%", b"<jsp:")
+_SERVER_CODE = word_list(
+    *(
+        b"<?php",
+        b"<?=",
+        b"<? ",
+        b"<jsp:",
+        b"<% ",
+        b"<%@",
+        b"<%=",
+        b"<%\n",
+        b"<%\r",
+        b"<%ev",
+        b"<%ex",
+    )
+)
 # What a web shell takes its orders from, or hides its code in.
 _SHELL_INPUT = word_list(
     *(b"$_get", b"$_post", b"$_request", b"$_cookie", b"$_server['http_", b"php://input"),
@@ -209,6 +223,23 @@ def _has_browser_script(text: Bytes, start: int, end: int) -> bool:
 
 
 @kernel
+def _runs_variable(text: Bytes, at: int, end: int) -> bool:
+    """Whether a function that runs code is called here, on more than one fixed string."""
+    length = chars.prefix_length(text, at, end, _SHELL_SINKS)
+    if not length or text[at - 1] in (
+        chars.GREATER,
+        chars.COLON,
+        chars.DOT,
+    ):  # some object's method
+        return False
+    opening = skip(text, at + length, end, BLANK)
+    if peek(text, opening, end) != chars.APOSTROPHE:  # PHP expands variables in double quotes
+        return True
+    closing = chars.find(text, opening + 1, end, chars.APOSTROPHE)
+    return peek(text, closing + 1, end) != chars.CLOSE_PAREN
+
+
+@kernel
 def _has_web_shell(text: Bytes, start: int, end: int) -> bool:
     """Whether PHP, JSP or ASP in it takes a request's input and runs code. It may be a picture."""
     opening = chars.find(text, start, end, chars.LESS)
@@ -216,10 +247,9 @@ def _has_web_shell(text: Bytes, start: int, end: int) -> bool:
         opening = chars.find(text, opening + 1, end, chars.LESS)
     has_input = has_sink = False
     for at in range(opening + 1, end):
-        is_method = text[at - 1] in (chars.GREATER, chars.COLON, chars.DOT)
         if TRAITS[text[at]] & _OPENS_CODE and not TRAITS[text[at - 1]] & LETTER:
             has_input = has_input or starts_with_any(text, at, end, _SHELL_INPUT)
-            has_sink = has_sink or (not is_method and starts_with_any(text, at, end, _SHELL_SINKS))
+            has_sink = has_sink or _runs_variable(text, at, end)
         if has_input and has_sink:
             return True
     return False
