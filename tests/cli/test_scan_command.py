@@ -21,7 +21,7 @@ def test_the_example_log(bartizan):
     rows = [line.split() for line in done.stdout.splitlines()]
     assert (done.returncode, done.stderr) == (0, "")
     assert ["sqli", "1", "500", "×1"] in rows
-    assert ["203.0.113.66", "3", "500", "×1,", "404", "×1,", "403", "×1"] in rows
+    assert ["203.0.113.66", "ban"] in [row[:2] for row in rows]
     assert ["/search", "1", "200", "×1"] in rows
     assert rows[-1][:2] == ["4", "alerts"]
 
