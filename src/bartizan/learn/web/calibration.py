@@ -20,7 +20,7 @@ _NEARBY = np.geomspace(0.7, 1.4, 9)  # so high a quantile rests on few rows; ave
 # Recorded traffic holds some attacks. They must not lift a threshold to where plain attacks score.
 _CEILINGS = {"low": 4.5, "default": 3.2, "high": 2.0}
 _CLASS_SHARE = 0.25  # of the false alarms, the most that one class may raise
-_QUIET_CUT, _MAX_HANDICAP = 1.0, 2.5  # in raw logits
+_QUIET_CUT, _MAX_HANDICAP = 1.0, 1.5  # in raw logits
 _CLEARANCE = 1e-3  # so that the row at the cut does not alert
 _FULL_SOURCE = 1500  # rows
 _MAX_LOGIT = 20  # logits are clipped to this, or a few wrong labels would flatten the curve
@@ -103,7 +103,8 @@ class Calibration:
         slope, intercept = _fit_platt(benign, attacks)
         logits, weights, thresholds = benign["logit"].to_numpy(), _weights(benign), {}
         for sensitivity, rate in FALSE_ALARMS.items():
-            cut = np.clip(_cut(logits, weights, rate), floors[sensitivity], _CEILINGS[sensitivity])
+            ceiling = _CEILINGS[sensitivity] - max(handicaps.values())
+            cut = np.clip(_cut(logits, weights, rate), floors[sensitivity], ceiling)
             thresholds[sensitivity] = float(expit(slope * cut + intercept).clip(*_SCORE_RANGE))
         return cls(slope, intercept, Thresholds(**thresholds), handicaps)
 
