@@ -64,6 +64,8 @@ def test_ordinary_clients_are_not_named(site, judge, unknown):
             "198.51.100.3", "/oauth/token", 20 * number, (200, 900), agent="okhttp/4", method="POST"
         )
         site.ask("198.51.100.4", f"/api/orders/{number}", number, (404, 20), agent="okhttp/4")
+        site.ask("198.51.100.11", "/admin/api/jobs", 2 * number, (401, 30), ORIGIN + "/admin/")
+        site.ask("198.51.100.12", "/api/session", 30 * number, (401, 30), agent="okhttp/4")
     for word in WORDS:
         site.ask("198.51.100.5", f"/articles/{word}.php", agent=GOOGLEBOT)
         site.ask("198.51.100.10", f"/blog/2019/{word}", agent="Java/17")
@@ -91,6 +93,12 @@ def test_password_guessing_is_named(site, judge, answer, pace):
     assert verdicts(assessment) == {HOSTILE: ({"guessing"}, True)}
     assert assessment.attackers[0].reasons[0].text == "made 25 attempts to log in at /login"
     assert assessment.breaches == []
+
+
+def test_guessing_at_a_password_prompt_is_named(site, judge):
+    for number in range(40):
+        site.ask(HOSTILE, "/manager/html", number / 4, (401, 30))
+    assert verdicts(judge(site)) == {HOSTILE: ({"guessing"}, True)}
 
 
 def test_a_guess_that_is_let_in_may_have_worked(site, judge):

@@ -66,7 +66,8 @@ def _cut(logits: Array, weights: Array, rate: float) -> float:
 
 def _handicaps(benign: pl.DataFrame) -> dict[str, float]:
     """How far each class's own threshold lies above that of a class with no false alarms."""
-    rate, weights, handicaps = _CLASS_SHARE * FALSE_ALARMS["default"], _weights(benign), {}
+    rate, weights = _CLASS_SHARE * FALSE_ALARMS["default"], _weights(benign)
+    handicaps: dict[str, float] = {}
     for attack in ATTACKS:
         own = np.where(benign["named"] == attack, benign["logit"], NEVER)
         handicaps[attack] = min(max(_cut(own, weights, rate) - _QUIET_CUT, 0.0), _MAX_HANDICAP)

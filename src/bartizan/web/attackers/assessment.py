@@ -148,7 +148,7 @@ def assess(
         return Assessment([], [], advice, *period)
     conduct = Conduct(history)
     kinds = np.array([kind.tallies(conduct) for kind in _KINDS])
-    is_hostile = kinds.any(axis=0)
+    is_hostile = kinds.sum(axis=0) > 0
     causes, found = zip(*find_breaches(conduct), strict=True)
     weights = np.array([kind.weight for kind in _KINDS]) @ kinds
     ranking = (

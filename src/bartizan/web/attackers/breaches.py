@@ -37,4 +37,4 @@ def _last_guesses(conduct: Conduct) -> Array:
     is_usual = guessing & (2 * conduct.count > conduct.total(guessing, conduct.count))
     usual, since = (conduct.total(is_usual, one) for one in (status, conduct.tallies["first"]))
     is_friendlier = (status < 400) & np.where(usual >= 400, True, (usual == 200) & (status >= 300))
-    return guessing & ~is_usual & is_friendlier & (conduct.tallies["first"] >= since)
+    return np.asarray(guessing & ~is_usual & is_friendlier & (conduct.tallies["first"] >= since))

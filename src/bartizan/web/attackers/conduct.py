@@ -23,6 +23,7 @@ _FEW_STRANGERS = 5  # that ask for the same missing script, which is then no old
 _POLLED = 5  # requests for one path, from which a client is watching it rather than hunting
 _FLAGGED_BY_CHANCE = 2  # distinct texts that an ordinary visitor may have flagged
 _GUESSES, _GUESSING_PACE = 10, 30  # attempts, and the most seconds between them on average
+_HAMMERING_PACE = 3
 _CROWD = 15  # clients that share out the guesses at one login
 _CATCH_ALL_PATHS, _SIZE_MARGIN = 3, 48
 _QUESTION_MARK, _SLASH = byte_set(b"?"), byte_set(b"/")
@@ -67,13 +68,17 @@ class Conduct:
         """A page elsewhere may have made a browser send it, without its user's knowing."""
         hosts = self.visits["referer_host"]
         is_foreign = self.is_browser & (hosts != 0) & (hosts != self._history.own_host)
-        return is_foreign & ~self.quotes.referer.only(is_foreign).test(signs.SEARCH_ENGINE.search)
+        return np.asarray(
+            is_foreign & ~self.quotes.referer.only(is_foreign).test(signs.SEARCH_ENGINE.search)
+        )
 
     @cached_property
     def is_linked(self) -> Array:
         """Some page leads to its path, even if the link is dead."""
         followed = (self.visits["referer_host"] != 0) & self.browses & ~self.is_attack
-        return self.path["is_linked"] | np.isin(self.visits["path"], self.visits["path"][followed])
+        return np.asarray(
+            self.path["is_linked"] | np.isin(self.visits["path"], self.visits["path"][followed])
+        )
 
     @cached_property
     def is_catch_all(self) -> Array:
@@ -88,7 +93,7 @@ class Conduct:
             seen, sizes - margins
         )
         root_size = self._history.paths[np.array([ROOT])]["largest"].item()
-        return is_unknown & ((alike >= _CATCH_ALL_PATHS) | (sizes == (root_size or -1)))
+        return np.asarray(is_unknown & ((alike >= _CATCH_ALL_PATHS) | (sizes == (root_size or -1))))
 
     @cached_property
     def payloads(self) -> Array:
@@ -98,16 +103,18 @@ class Conduct:
     @cached_property
     def attacking(self) -> Array:
         """Alerts, but not the odd one from a visitor, or from a crawler that follows a link."""
-        is_regular = self.browses | (self.is_crawler & (self.client["served"] > self.payloads))
+        is_regular = self.browses | (self.client["served"] > 2 * self.payloads)
         is_by_chance = is_regular & (self.payloads <= _FLAGGED_BY_CHANCE)
         is_led = (self.visits["referer_host"] != 0) | self.is_linked | self.is_crawler
         is_excused = np.where(self.is_probe, is_regular & is_led, is_by_chance)
-        return self.is_attack & ~is_excused
+        return np.asarray(self.is_attack & ~is_excused)
 
     @cached_property
     def _is_refused(self) -> Array:
         """It was redirected or refused, at a path that is served to nobody."""
-        return (self.status >= 300) & (self.status < _SERVER_ERRORS) & ~self.path["is_served"]
+        return np.asarray(
+            (self.status >= 300) & (self.status < _SERVER_ERRORS) & ~self.path["is_served"]
+        )
 
     @cached_property
     def _misses(self) -> tuple[Array, Array]:
@@ -121,7 +128,7 @@ class Conduct:
         is_door |= is_archive & (_firsts(is_archive, self.visits["path"]).sum() >= _CROWD)
         # A monitor asks for one path again and again, and a crawler works through stale links.
         is_routine = (self.count >= _POLLED) | self.is_crawler
-        is_miss &= ~is_routine | (is_door & self._is_refused)
+        is_miss &= ~is_routine | (is_door & self._is_refused & (self.status != _UNAUTHORISED))
         return is_miss, is_door & is_miss
 
     @cached_property
@@ -147,22 +154,25 @@ class Conduct:
             is_outsider & (self.distinct(is_missing & is_door, paths) > pages),
             has_many & (misses > pages) & (self.total(is_telling | is_missing) > 0),
         )
-        return is_miss & np.any(rules, axis=0) & ~self.is_attack
+        return np.asarray(is_miss & np.any(rules, axis=0) & ~self.is_attack)
 
     @cached_property
     def _has_path(self) -> Array:
-        return self.visits["names_host"] | (self.quotes.target.before(_SLASH).lengths == 0)
+        return np.asarray(
+            self.visits["names_host"] | (self.quotes.target.before(_SLASH).lengths == 0)
+        )
 
     @cached_property
     def relaying(self) -> Array:
         """Requests to be passed on to another host, as an open proxy would."""
         connects = self.quotes.method.equals("CONNECT")
         greets = self.quotes.target.only(~self._has_path).test(signs.SOCKS.search)
-        history = self._history
-        others = history.requests - self.count[connects].sum()
-        logs_hosts = history.naming_host > 0.9 * others  # as load balancers do
-        is_foreign = self.visits["names_host"] & (not logs_hosts) & ~self.browses & ~self.is_crawler
-        return connects | greets | (is_foreign & ~(self.visits["is_served"] & self.is_linked))
+        paths, urls = np.array(self._history.targets)[self.tallies["file"]].T
+        logs_hosts = urls > paths  # as load balancers do
+        is_foreign = self.visits["names_host"] & ~logs_hosts & ~self.browses & ~self.is_crawler
+        return np.asarray(
+            connects | greets | (is_foreign & ~(self.visits["is_served"] & self.is_linked))
+        )
 
     @cached_property
     def using_tool(self) -> Array:
@@ -170,12 +180,15 @@ class Conduct:
 
     @cached_property
     def attempts(self) -> Array:
-        """Attempts to log in: a post to a login, or a request that one refuses for its password."""
-        may_be = ~self.visits["reads"] | (self.status == _UNAUTHORISED)
-        may_be &= ~self.is_attack & ~self.quotes.method.equals("OPTIONS")
-        is_door = self.path_matches(signs.DOOR, may_be & (self.status == _UNAUTHORISED))
-        is_token = self.path_matches(signs.TOKEN, may_be & (self.status < 400))
-        return (self.path_matches(signs.LOGIN, may_be) | is_door) & ~is_token
+        """Posts to a login, and requests that a password prompt refuses in rapid succession."""
+        is_post = ~self.visits["reads"] & ~self.quotes.method.equals("OPTIONS") & ~self.is_attack
+        is_token = self.path_matches(signs.TOKEN, is_post & (self.status < 400))
+        # A page whose session has ended, or a monitor, is refused as often but at its own pace.
+        seconds = self.tallies["last"] - self.tallies["first"]
+        is_hammered = (self.count >= _GUESSES) & (seconds < _HAMMERING_PACE * self.count)
+        is_hammered &= (self.status == _UNAUTHORISED) & (self.visits["referer_host"] == 0)
+        is_prompt = self.path_matches(signs.DOOR, is_hammered & ~self.browses)
+        return self.path_matches(signs.LOGIN, is_post | is_hammered) & ~is_token | is_prompt
 
     @cached_property
     def _does_nothing_else(self) -> Array:
@@ -183,7 +196,7 @@ class Conduct:
         reads_only_form = (self.client["served"] == 0) | np.isin(self.client["page_bits"], logins)
         is_post = ~self.visits["reads"] & self.visits["is_served"] & ~self.attempts
         posts = self.total(is_post & ~self.is_attack & ~self.is_catch_all)
-        return ~self.browses & reads_only_form & (posts == 0)
+        return np.asarray(~self.browses & reads_only_form & (posts == 0))
 
     @cached_property
     def guessing(self) -> Array:
@@ -218,7 +231,9 @@ class Conduct:
             np.bincount(self.path_number, some * self.count)[self.path_number]
             for some in (is_lone, self.attempts)
         )
-        return is_lone & (crowd >= _CROWD) & ((2 * crowd > everyone) | (2 * tried > all_tried))
+        return np.asarray(
+            is_lone & (crowd >= _CROWD) & ((2 * crowd > everyone) | (2 * tried > all_tried))
+        )
 
     def clients_at_path(self, is_counted: Array) -> Array:
         """For each tally, how many clients have a counted tally with the same path."""

@@ -48,6 +48,7 @@ class History:
     """Gathers `Visits` in the log's order. Where the chunks were cut makes no difference.
 
     Attributes:
+        targets: For each file, how many of the targets that were read are paths, and how many URLs.
         has_forgotten: The log went past a limit, so some counts are too low.
     """
 
@@ -56,8 +57,9 @@ class History:
         self._tallies, self._hosts = KeyedTable(Tally), KeyedTable(Host)
         self._quotes: list[Quotes] = []
         self.files: dict[str, int] = {}
+        self.targets: list[Array] = []
         self.sampled_clients = Counter[str]()
-        self.requests = self.naming_host = self.first = self.last = self._quoted_bytes = 0
+        self.first = self.last = self._quoted_bytes = 0
         self.has_forgotten = False
 
     @property
@@ -78,14 +80,15 @@ class History:
         return int(hosts["key"][hosts["followed"].argmax()]) if len(hosts) else 0
 
     def add(self, visits: Visits) -> None:
-        every = visits.all
+        every, file = visits.all, self.files.setdefault(visits.file, len(self.files))
+        self.targets += [np.zeros(2, np.int64)] * (file == len(self.targets))
+        visits.tallies["file"] = file
         is_ordinary = every["is_served"] & ((every["payload"] == 0) | every["is_echo"])
         is_followed = is_ordinary & (every["referer_host"] != 0) & every["reads"]
         self._add_clients(every, is_ordinary, is_followed)
         self._add_paths(every, is_ordinary, is_followed)
         self._add_tallies(visits)
-        self.requests += len(every)
-        self.naming_host += int(every["names_host"].sum())
+        self.targets[file] += np.bincount(every["names_host"][every["reads"]], minlength=2)
         for time in filter(None, visits.period.tolist()):
             self.first, self.last = min(self.first or time, time), max(self.last, time)
         if len(self.sampled_clients) < _MAX_SAMPLED:
@@ -117,7 +120,6 @@ class History:
 
     def _add_tallies(self, visits: Visits) -> None:
         known, later = len(self._tallies), visits.tallies
-        later["file"] = self.files.setdefault(visits.file, len(self.files))
         rows, tallies = self._tallies.rows(later["visit"]["likeness"]), self._tallies.records
         is_new = rows >= known
         tallies[rows[is_new]] = later[is_new]

@@ -92,7 +92,7 @@ def _is_id(text: Bytes, start: int, end: int) -> bool:
 
 @kernel
 def _path_key(text: Bytes, path: Span) -> int:
-    at, key = path[0], np.int64(ROOT)
+    at, key = path[0], int(ROOT)
     end = chars.find(text, at, path[1], chars.QUESTION)
     while at < end:
         after = chars.find(text, at, end, chars.SLASH)
