@@ -10,7 +10,8 @@ from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from bartizan.web.guard.body import BLOCK_SIZE, Body, ClientLeftError
-from bartizan.web.guard.firewall import EXCLUDED, Decision, Firewall
+from bartizan.web.guard.decision import Decision
+from bartizan.web.guard.firewall import Firewall
 from bartizan.web.guard.request import Request
 from bartizan.web.policy.policy import Policy
 
@@ -115,18 +116,18 @@ class Guard:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         request = _describe(environ)
         try:
-            decision = EXCLUDED if self.firewall.skips(request) else self._decide(request, environ)
+            decision = self.firewall.screen(request) or self._decide(request, environ)
         except ClientLeftError:  # nothing reached the application, so there is nothing to report
             start_response("400 Bad Request", [("content-length", "0")])
             return []
         if decision.outcome != "blocked":
             return self.app(environ, start_response)
-        headers, reply = decision.reply()
+        headers, reply = decision.reply(request)
         start_response(f"{decision.status} {HTTPStatus(decision.status).phrase}", headers)
         return [] if request.method == "HEAD" else [reply]
 
     def _decide(self, request: Request, environ: WSGIEnvironment) -> Decision:
-        body = Body(request, self.firewall.policy)
+        body = Body(request, self.firewall.policy_for(request))
         stream = _ReplayedInput(body, environ)
         try:
             stream.buffer_body()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bartizan import __version__
 from bartizan.alerts.flow import Deviation, Endpoint, FlowAlert, Reason
 from bartizan.alerts.json_rows import Raw, encode, grouped, json_rows, numbers
-from bartizan.alerts.request import UNINSPECTED, Alert, domain_of
+from bartizan.alerts.request import BAN, DENY, UNINSPECTED, Alert, domain_of
 from bartizan.alerts.table import AlertTable
 from bartizan.alerts.verdict import Verdict
 from bartizan.native.texts import Texts, join
@@ -27,6 +27,8 @@ ATTACK_NAMES = {
     "crlf": "Header injection",
     "probe": "Probe for a secret or a back door",
     UNINSPECTED: "Uninspected content",
+    DENY: "Denied by a rule",
+    BAN: "Banned client",
 }
 _AS_THEY_ARE = [
     "attack",
@@ -183,12 +185,17 @@ def _request_lines(alerts: AlertTable) -> memoryview:
     return json_rows(lambda *row: _request_layout(_Request(*row)), *columns, end="\n").data.data
 
 
-def guard_document(alert: Alert, id: str, blocked: bool, fault: str) -> dict[str, Any]:
+def guard_document(
+    alert: Alert, id: str, blocked: bool, fault: str, host: str, request_id: str
+) -> dict[str, Any]:
     """For a live request. `fault` says why it could not be inspected in full."""
     document = request_document(alert)
     del document["log"], document["bartizan"]["line"]
     action, kind = ("blocked", "denied") if blocked else ("monitored", "allowed")
     document["event"] |= _present(id=id, action=action, type=[kind], reason=fault)
+    if host:
+        document.setdefault("url", {})["domain"] = host
+    document.setdefault("http", {}).setdefault("request", {})["id"] = request_id or id
     return document
 
 

@@ -11,6 +11,7 @@ from bartizan.alerts.verdict import Finding
 _Alerts = TypeVar("_Alerts", bound=Any)
 _QUOTED = ("target", "referer", "agent", "unparsed")
 UNINSPECTED = "uninspected"  # in place of a class, where a guard could not read a request
+DENY, BAN = "deny", "ban"  # likewise, where the policy refuses one
 _ORIGIN = re.compile(r"https?://([\w.-]+)(?::\d+)?(?=[/?]|$)", re.IGNORECASE)
 
 

@@ -86,6 +86,15 @@ class Inspector:
     def last_body_was_binary(self) -> bool:
         return bool(self._tree["has_binary_body"])
 
+    def last_text(self) -> bytes:
+        """The last input, followed by its decoded copies. It is not masked."""
+        return bytes(self._tree["text"][: self._tree["text_size"]].data)
+
+    def last_spans(self) -> list[tuple[int, int, int, int]]:
+        """Where each field, and then its name, starts and ends in `last_text`."""
+        fields = self._tree["fields"][: self._tree["size"]]
+        return list(fields[["start", "end", "name_start", "name_end"]].tolist())
+
     def flagged_fields(self) -> list[int]:
         """The indices of the last input's fields that reach the threshold."""
         fields = self._tree["fields"][: self._tree["size"]]
@@ -106,6 +115,15 @@ class Inspector:
         members = ["start", "end", "context", "is_plain"]
         start, end, *place = self._tree["fields"][members][index].item()
         return FieldText(self._tree["text"][start:end].tobytes(), *place)
+
+    @contextmanager
+    def keeping_plain_values(self) -> Iterator[None]:
+        """Make a field of every value for a while, even of those that are too plain to score."""
+        self._tree["keeps_plain"] = True
+        try:
+            yield
+        finally:
+            self._tree["keeps_plain"] = False
 
     @contextmanager
     def excusing(self, classes: int, fields: Sequence[int]) -> Iterator[None]:

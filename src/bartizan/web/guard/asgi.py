@@ -10,7 +10,8 @@ from anyio.lowlevel import RunVar
 
 from bartizan.web.guard.asgi_body import Message, Receive, buffer_body, replay_body
 from bartizan.web.guard.body import Body, ClientLeftError
-from bartizan.web.guard.firewall import EXCLUDED, Decision, Firewall
+from bartizan.web.guard.decision import Decision
+from bartizan.web.guard.firewall import Firewall
 from bartizan.web.guard.request import Request
 
 Scope: TypeAlias = MutableMapping[str, Any]
@@ -19,6 +20,7 @@ App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 EMPTY = [("content-length", "0")]  # the headers of a response with no body
 _POLICY_VIOLATION = 1008  # WebSocket's close code
+_DENIAL = "websocket.http.response"  # the ASGI extension for answering a handshake with a page
 _MAX_INLINE = 8 << 10  # up to this size, inspecting a body is quicker than handing it to a thread
 # Larger bodies are inspected on a few threads, whose number bounds the memory in use. Very large
 # and compressed bodies ("heavy" ones) get threads of their own, so that they delay no others.
@@ -35,10 +37,16 @@ def describe(scope: Scope) -> Request:
     return Request(scope.get("method", "GET"), target, scope["headers"], peer)
 
 
-async def respond(send: Send, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
+async def respond(
+    send: Send,
+    status: int,
+    headers: list[tuple[str, str]],
+    body: bytes,
+    kind: str = "http.response",
+) -> None:
     encoded = [(name.encode(), value.encode()) for name, value in headers]
-    await send({"type": "http.response.start", "status": status, "headers": encoded})
-    await send({"type": "http.response.body", "body": body})
+    await send({"type": f"{kind}.start", "status": status, "headers": encoded})
+    await send({"type": f"{kind}.body", "body": body})
 
 
 class Middleware:
@@ -53,7 +61,7 @@ class Middleware:
         if scope["type"] not in ("http", "websocket"):
             return await self.app(scope, receive, send)
         request, firewall, is_http = describe(scope), self.firewall, scope["type"] == "http"
-        with closing(Body(request, firewall.policy)) as body:
+        with closing(Body(request, firewall.policy_for(request))) as body:
             try:
                 decision, receive = await decide(firewall, request, body, scope, receive, is_http)
             except ClientLeftError:
@@ -62,9 +70,12 @@ class Middleware:
             if decision.outcome != "blocked":
                 return await self.app(scope, receive, send)
         if is_http:
-            return await respond(send, decision.status, *decision.reply())
+            return await respond(send, decision.status, *decision.reply(request))
         await receive()
-        return await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+        if _DENIAL in (scope.get("extensions") or ()):
+            return await respond(send, decision.status, *decision.reply(request), _DENIAL)
+        closure = {"type": "websocket.close", "code": _POLICY_VIOLATION}
+        return await send(closure | {"reason": decision.alert_id})
 
 
 def _limiter(is_heavy: bool) -> CapacityLimiter:
@@ -80,13 +91,13 @@ async def decide(
 
     Return the decision, and a `receive` from which the application gets the whole body.
     """
-    if firewall.skips(request):
-        return EXCLUDED, receive
+    if decision := firewall.screen(request):
+        return decision, receive
     if has_body:
         # From HTTP/2 on, a request may have a body that no header announces.
         is_announced = request.announces_body or scope.get("http_version", "1") >= "2"
         try:
-            has_more = await buffer_body(body, receive, firewall.policy.body_timeout, is_announced)
+            has_more = await buffer_body(body, receive, body.policy.body_timeout, is_announced)
         except OSError as error:
             return firewall.fail(request, error, is_lost=True), receive
         receive = replay_body(body, has_more, receive)

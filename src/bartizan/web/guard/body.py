@@ -38,11 +38,12 @@ class Body:
     Callers stop adding to it once it `is_truncated`, which is one byte past `limit`.
 
     Attributes:
+        policy: With the mode and limits of the request's route.
         fault: Why the guard stopped waiting for the body, if it did.
     """
 
     def __init__(self, request: Request, policy: Policy) -> None:
-        self.size, self.limit, self._policy = 0, policy.max_text, policy
+        self.size, self.limit, self.policy = 0, policy.max_text, policy
         self.fault: UninspectableError | None = None
         self._file: IO[bytes] = BytesIO()
         self._usage = _MEMORY
@@ -66,7 +67,7 @@ class Body:
 
     def spool_excess(self) -> int:
         """The bytes by which all spooled bodies exceed their budget; 0 if this one is in memory."""
-        return max(_DISK.size - self._policy.spool_budget, 0) if self.is_on_disk else 0
+        return max(_DISK.size - self.policy.spool_budget, 0) if self.is_on_disk else 0
 
     def reject_for_full_spool(self) -> None:
         self.fault = UninspectableError(503, "other bodies have filled max_spool")

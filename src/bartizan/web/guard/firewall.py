@@ -5,23 +5,27 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from http import HTTPStatus
-from typing import Literal, NamedTuple
+from pathlib import Path
+from time import perf_counter
+from typing import Literal
 
 import numpy as np
 
 from bartizan.alerts import ecs
-from bartizan.alerts.request import UNINSPECTED, Alert, masked
-from bartizan.alerts.verdict import Verdict
+from bartizan.alerts.request import BAN, DENY, UNINSPECTED, Alert, masked
+from bartizan.alerts.verdict import Finding, Verdict
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.detector.model import Model
 from bartizan.web.detector.report import to_score
 from bartizan.web.guard.background_log import STDERR, BackgroundHandler
 from bartizan.web.guard.body import Body
+from bartizan.web.guard.decision import EXCLUDED, Decision
 from bartizan.web.guard.interpretations import TOO_LONG, Interpretation, interpretations
 from bartizan.web.guard.request import Request, UninspectableError
 from bartizan.web.payload.fields import Kind
 from bartizan.web.payload.inputs import Root
+from bartizan.web.policy.ban_list import BanList
+from bartizan.web.policy.deny import find_denied_text
 from bartizan.web.policy.exclusions import Exclusion, unexcused
 from bartizan.web.policy.policy import Policy
 
@@ -29,7 +33,7 @@ _LOG = logging.getLogger("bartizan.guard")
 # For a program that has set up no logging. Python's own last resort would wait for its reader.
 _UNCONFIGURED_LOG = logging.Logger(_LOG.name)
 _UNCONFIGURED_LOG.addHandler(BackgroundHandler(STDERR))
-_MAX_QUOTED = 8192
+_MAX_QUOTED, _MAX_NAME = 8192, 255
 _REQUEST, _ROOTS = Kind.REQUEST.value, (Root.BODY.value, Root.UNNAMED.value)
 
 
@@ -38,38 +42,16 @@ def _logger() -> logging.Logger:
     return _LOG if is_configured else _UNCONFIGURED_LOG
 
 
-class Decision(NamedTuple):
-    """What a guard does with one request."""
-
-    outcome: Literal["passed", "excluded", "monitored", "blocked"]
-    attack: str = ""
-    status: int = 200  # what a blocked request is answered with
-    alert_id: str = ""
-
-    def reply(self) -> tuple[list[tuple[str, str]], bytes]:
-        """The headers and body of a refusal. They tell nothing but the alert's id."""
-        body = f"{self.alert_id}\n".encode()
-        headers = {
-            "content-type": "text/plain",
-            "content-length": str(len(body)),
-            "cache-control": "no-store",
-            "x-bartizan-alert": self.alert_id,
-        }
-        if self.status == HTTPStatus.REQUEST_TIMEOUT:
-            headers["connection"] = "close"
-        if self.status == HTTPStatus.SERVICE_UNAVAILABLE:
-            headers["retry-after"] = "5"
-        return list(headers.items()), body
-
-
-PASSED, EXCLUDED = Decision("passed"), Decision("excluded")
+def _denied(finding: Finding) -> Verdict:
+    return Verdict(DENY, 1.0, True, (finding,))
 
 
 class Firewall:
     """Decides on requests by a policy, and logs the alerts. Threads may share one."""
 
     def __init__(self, policy: Policy, model: Model | None = None) -> None:
-        self.policy = policy
+        self.policy, self._proxies = policy, policy.proxies
+        self.bans = BanList(Path(policy.ban_list).absolute()) if policy.ban_list else None
         self._detector = policy.open_detector(model)
         self._detector.check_value("")
         self._detector.secrets.mask("%41")
@@ -78,12 +60,27 @@ class Firewall:
     def model(self) -> Model:
         return self._detector.model
 
-    def skips(self, request: Request) -> bool:
-        """Whether an exclusion covers all of the request, so that its body need not be held."""
-        return any(exclusion.is_total for exclusion in self._exclusions(request))
+    def policy_for(self, request: Request) -> Policy:
+        """The policy, with the mode and limits of the request's route."""
+        policy = self.policy
+        return policy.routed(request.facts(self._proxies)) if policy.route else policy
+
+    def screen(self, request: Request) -> Decision | None:
+        """The decision on a request whose body need not be read: banned, denied or excluded."""
+        if self.bans is not None:
+            client = request.client(self._proxies)
+            if client in self.bans and not self._proxies.trusts(client):
+                return self._alert(request, Verdict(BAN, 1.0, False), None)
+        if not (self.policy.deny or self.policy.exclude):
+            return None
+        facts = request.facts(self._proxies)
+        if rule := self.policy.denial(facts):
+            return self._alert(request, replace(_denied(rule.finding()), complete=False), None)
+        return EXCLUDED if self.policy.skips(facts) else None
 
     def decide(self, request: Request, body: Body) -> Decision:
-        fault = request.fault
+        """Inspect a request that `screen` left undecided."""
+        fault, start = request.fault, perf_counter()
         flagged: list[Verdict] = []
         try:
             self._inspect(request, body, flagged)
@@ -91,10 +88,12 @@ class Firewall:
             fault = unreadable.with_traceback(None)  # or a cycle would keep the body alive
         except Exception as error:
             return self.fail(request, error)
+        seconds = perf_counter() - start
         if not flagged and not fault:
-            return PASSED
+            return Decision("passed", seconds=seconds)
         found = flagged[0] if flagged else Verdict(None, 0, False)
-        return self._alert(request, replace(found, complete=fault is None), fault)
+        decision = self._alert(request, replace(found, complete=fault is None), fault)
+        return decision._replace(seconds=seconds)
 
     def fail(self, request: Request, error: Exception, is_lost: bool = False) -> Decision:
         """If part of the body `is_lost`, the request is refused even when monitoring."""
@@ -105,11 +104,12 @@ class Firewall:
     def _exclusions(self, request: Request) -> Sequence[Exclusion]:
         if not self.policy.exclude:
             return ()
-        return self.policy.exclusions(request.sure_method, request.path)
+        return self.policy.exclusions_for(request.facts(self._proxies))
 
     def _inspect(self, request: Request, body: Body, flagged: list[Verdict]) -> None:
         """Findings go into `flagged` as they come, since a fault may end the reading."""
-        policy, fault = self.policy, None
+        policy, fault = body.policy, None
+        rules = policy.denied_texts(request.facts(self._proxies)) if policy.deny else []
         with self._detector.inspector() as inspector:
             for interpretation in interpretations(request, body, policy):
                 data, kind = interpretation.data, interpretation.kind
@@ -124,6 +124,13 @@ class Firewall:
                     verdict = self._explain(inspector, request, interpretation, is_within)
                     if verdict.attack:
                         flagged.append(verdict)
+                if rules:
+                    text, has_names = np.frombuffer(data, np.uint8), interpretation.may_be_excused
+                    if found := find_denied_text(
+                        inspector, text, inspector.single, rules, has_names
+                    ):
+                        flagged.insert(0, _denied(found))
+                        rules = []
                 if not is_within:
                     fault = UninspectableError(
                         413, "the request has too many fields, or is too deep"
@@ -160,22 +167,23 @@ class Firewall:
             text[:_MAX_QUOTED].decode("utf-8", "replace")
             for text in (request.target, request.header(b"referer"), request.header(b"user-agent"))
         )
-        forwarded_for = request.header(b"x-forwarded-for").decode("latin-1")
         alert = Alert(
             attack=verdict.attack or UNINSPECTED,
             score=verdict.score,
             complete=verdict.complete,
             findings=verdict.findings,
             time=datetime.now(UTC),
-            client=self.policy.proxies.client_of(request.peer, forwarded_for),
+            client=request.client(self._proxies),
             method=request.method[:32],
             target=target,
             referer=referer,
             agent=agent,
         )
         alert = masked(alert, self._detector.secrets.mask)
-        alert_id, blocks = secrets.token_hex(8), is_lost or self.policy.mode == "block"
-        document = ecs.guard_document(alert, alert_id, blocks, str(fault or ""))
+        alert_id, blocks = secrets.token_hex(8), is_lost or self.policy_for(request).mode == "block"
+        host = self._detector.secrets.mask("".join(request.hosts[:1])[:_MAX_NAME])
+        request_id = request.header(b"x-request-id")[:_MAX_NAME].decode("utf-8", "replace")
+        document = ecs.guard_document(alert, alert_id, blocks, str(fault or ""), host, request_id)
         _logger().warning("%s", ecs.to_line(document).rstrip(), extra={"alert": document})
         outcome: Literal["blocked", "monitored"] = "blocked" if blocks else "monitored"
         return Decision(outcome, alert.attack, fault.status if fault else 403, alert_id)

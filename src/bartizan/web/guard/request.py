@@ -1,13 +1,18 @@
 """A live request, in the form that ASGI, WSGI and forward auth all convert to."""
 
+import re
 from collections.abc import Iterable
 
-from bartizan.alerts.request import path_of
+from bartizan.alerts.request import domain_of, path_of
+from bartizan.web.policy.proxies import TrustedProxies
+from bartizan.web.policy.scope import Facts
 
 # The server removed Transfer-Encoding and the guard removes Content-Encoding, so the kernel must
 # decode neither.
 _CODINGS = (b"transfer-encoding", b"content-encoding")
 _METHOD_OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
+_FORWARDED_HOST = re.compile(rb'host="?([^";,]*)', re.IGNORECASE)
+_PORT = re.compile(r":\d*$")
 
 
 class UninspectableError(Exception):
@@ -21,10 +26,14 @@ class UninspectableError(Exception):
         self.status = status
 
 
+def _as_text(value: bytes) -> str:
+    return value.decode("latin-1")
+
+
 class Request:
     """A request's method, target (still percent-encoded), headers and peer, without its body."""
 
-    __slots__ = ("_by_name", "fault", "headers", "method", "peer", "target")
+    __slots__ = ("_by_name", "_facts", "fault", "headers", "method", "peer", "target")
 
     def __init__(
         self, method: str, target: bytes, headers: Iterable[tuple[bytes, bytes]], peer: str
@@ -32,6 +41,7 @@ class Request:
         self.method, self.target, self.peer = method, target, peer
         self.headers = [(name.lower(), value) for name, value in headers]
         self._by_name = dict(self.headers)
+        self._facts: Facts | None = None
         self.fault: UninspectableError | None = None  # set by a front end that got only part of it
 
     def header(self, name: bytes) -> bytes:
@@ -49,9 +59,27 @@ class Request:
         return self.target.partition(b"?")[2]
 
     @property
-    def sure_method(self) -> str:
-        """The method, or an empty string if a header may override it in the application."""
-        return "" if any(map(self.header, _METHOD_OVERRIDES)) else self.method
+    def hosts(self) -> list[str]:
+        """Each host that a server or framework may take the request to be for, likeliest first."""
+        named = self._listed(b"host", b"x-forwarded-host")
+        if b"forwarded" in self._by_name:
+            named += map(_as_text, _FORWARDED_HOST.findall(self.header(b"forwarded")))
+        if not self.target.startswith(b"/"):
+            named.insert(0, domain_of(_as_text(self.target)))
+        return [_PORT.sub("", host).rstrip(".").lower() for host in named if host]
+
+    def client(self, proxies: TrustedProxies) -> str:
+        return proxies.client_of(self.peer, _as_text(self.header(b"x-forwarded-for")))
+
+    def facts(self, proxies: TrustedProxies) -> Facts:
+        if self._facts is None:
+            overrides = self._listed(*_METHOD_OVERRIDES)
+            self._facts = Facts(self.method, self.path, self.hosts, self.client(proxies), overrides)
+        return self._facts
+
+    def _listed(self, *names: bytes) -> list[str]:
+        values = [_as_text(self.header(name)) for name in names if name in self._by_name]
+        return [item.strip() for value in values if value for item in value.split(",")]
 
     @property
     def announces_body(self) -> bool:

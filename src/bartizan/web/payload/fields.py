@@ -106,6 +106,7 @@ class Tree:
     depth: Long  # of the deepest field
     complete: Bool
     has_binary_body: Bool
+    keeps_plain: Bool  # plain values get rows too, so that they can be searched by name
 
 
 @kernel
@@ -164,6 +165,7 @@ def add_value(tree: Tree, parent: int, name: Span, span: Span, escapes: int) -> 
         or opens_base64_text(text, start, end)
         or opens_with_dots(text, start, end)
         or may_name_target(text, start, end)
+        or tree.keeps_plain
     ):
         add_named(tree, parent, name, span, Kind.VALUE.value, escapes)
 

@@ -3,12 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from heapq import merge
 from ipaddress import ip_network
 from socket import AF_INET, AF_INET6, inet_ntoa, inet_pton
+from typing import Self
 
 _IPV4 = 1 << 128  # IPv4 addresses are numbered from here, so that no IPv6 network holds one
 _MAPPED, _LOW_32 = 0xFFFF, (1 << 32) - 1
 _WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|(.*\.\d+):\d+")
+_SORTED_AT_ONCE = 4096
 _PADDING = " \t\"'+"  # IIS writes a plus for a space
 
 
@@ -38,7 +41,14 @@ def read_address(written: str) -> tuple[str, int | None]:
     return address.partition("%")[0], number
 
 
-def _range_of(written: str) -> tuple[int, int]:
+def range_of(written: str) -> tuple[int, int]:
+    """The number of a network's first address, and the one after its last; or `ValueError`."""
+    address, slash, prefix = written.partition("/")
+    if (number := parse_address(address)) is not None:
+        if not slash:
+            return number, number + 1
+        if ":" not in address and prefix.isdecimal() and (spare := 32 - int(prefix)) >= 0:
+            return number >> spare << spare, (number >> spare) + 1 << spare
     network = ip_network(written, strict=False)
     first = parse_address(str(network.network_address)) or 0
     return first, first + network.num_addresses
@@ -49,7 +59,18 @@ class Networks:
 
     def __init__(self, networks: Iterable[str]) -> None:
         self._bounds: list[int] = []  # where each range starts and ends, in order
-        for start, end in sorted(map(_range_of, networks)):
+        self._add(list(map(range_of, networks)))
+
+    @classmethod
+    def of_ranges(cls, ranges: list[tuple[int, int]]) -> Self:
+        networks = cls(())
+        networks._add(ranges)
+        return networks
+
+    def _add(self, ranges: list[tuple[int, int]]) -> None:
+        # One long sort would hold the GIL, and so stall the requests of other threads.
+        starts = range(0, len(ranges), _SORTED_AT_ONCE)
+        for start, end in merge(*(sorted(ranges[at : at + _SORTED_AT_ONCE]) for at in starts)):
             if self._bounds and start <= self._bounds[-1]:
                 self._bounds[-1] = max(end, self._bounds[-1])
             else:

@@ -1,11 +1,11 @@
 """Scan one chunk. Chunks are independent, so any thread or machine can take any of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
 
-from bartizan.alerts.request import masked, path_of
+from bartizan.alerts.request import DENY, masked
 from bartizan.alerts.table import AlertTable
 from bartizan.alerts.times import explain_unread_time
 from bartizan.alerts.verdict import MAX_FINDINGS
@@ -23,6 +23,7 @@ from bartizan.web.logs.times import to_iso
 from bartizan.web.payload.inputs import Root
 from bartizan.web.policy.exclusions import unexcused
 from bartizan.web.policy.policy import Policy
+from bartizan.web.scan.denials import DENIED, facts_of, find_denials
 from bartizan.web.scan.results import EXAMPLES, Coverage, LineFaults, ScanResult
 
 _MAX_EXAMPLE = 400
@@ -106,11 +107,20 @@ class Scanner:
             )
         if len(report.found) and self.policy.exclude:
             report = self._without_excused(inspector, batch, report)
-        if not len(report.found):
-            return ScanResult(coverage, [], self._visits(file, batch, None))
-        alerts = self._alerts(file, batch, report, incomplete)
+        alerts = self._alerts(file, batch, report, incomplete) if len(report.found) else None
+        visits = self._visits(file, batch, alerts)  # to break a deny rule makes nobody an attacker
+        if self.policy.deny and len((denials := self._denials(inspector, batch)).found):
+            alerts = self._alerts(file, batch, Report.concat([denials, report]), incomplete)
+        if alerts is None:
+            return ScanResult(coverage, [], visits)
         coverage.time_error = "".join(alerts.time_error[alerts.time_error.lengths > 0][:1].tolist())
-        return ScanResult(coverage, [alerts], self._visits(file, batch, alerts))
+        return ScanResult(coverage, [alerts], visits)
+
+    def _denials(self, inspector: Inspector, batch: Batch) -> Report:
+        rows = np.arange(len(batch.inputs))
+        if len(rows) and self.period != Period():
+            rows = rows[self.period.holds(batch.times(batch.inputs["owner"]))]
+        return find_denials(inspector, batch, rows, self.policy)
 
     def _visits(self, file: str, batch: Batch, alerts: AlertTable | None) -> list[Visits]:
         lines = np.flatnonzero((batch.lines["outcome"] == Outcome.REQUEST) & self.reads_visits)
@@ -133,13 +143,9 @@ class Scanner:
     def _without_excused(self, inspector: Inspector, batch: Batch, report: Report) -> Report:
         """Inspect the flagged inputs that exclusions apply to once more, one by one."""
         rows = np.unique(report.found["input"])
-        methods, targets = (
-            batch.texts(batch.inputs["owner"][rows], role).tolist()
-            for role in (Role.METHOD, Role.TARGET)
-        )
-        parts = {}
-        for row, method, target in zip(rows.tolist(), methods, targets, strict=True):
-            if exclusions := self.policy.exclusions(method, path_of(target)):
+        facts, parts = facts_of(batch, batch.inputs["owner"][rows], self.policy), {}
+        for row, one in zip(rows.tolist(), facts, strict=True):
+            if exclusions := self.policy.exclusions_for(one):
                 parts[row] = unexcused(
                     inspector, batch.data, batch.inputs[row : row + 1], exclusions
                 )
@@ -158,11 +164,16 @@ class Scanner:
         kept = _strongest(owners, to_scores(report.found["logit"]), MAX_FINDINGS)
         secrets, times = self.detector.secrets, to_iso(written := batch.written_times(lines))
         unread = written.only(times.lengths == 0)
+        findings = report.take(kept).table(np.searchsorted(lines, owners[kept]))
         alerts = AlertTable(
-            attack=ATTACK_TEXTS[flagged["attack"][strongest]],
+            attack=_or_denied(
+                ATTACK_TEXTS[flagged["attack"][strongest]], flagged["logit"][strongest]
+            ),
             score=scores[strongest],
             complete=~np.isin(lines, incomplete),
-            findings=report.take(kept).table(np.searchsorted(lines, owners[kept])),
+            findings=replace(
+                findings, attack=_or_denied(findings.attack, report.found["logit"][kept])
+            ),
             time=times,
             client=batch.clients(lines, self.policy.proxies),
             method=batch.texts(lines, Role.METHOD),
@@ -178,6 +189,10 @@ class Scanner:
             ),
         )
         return masked(alerts, secrets.mask_all)
+
+
+def _or_denied(attacks: Texts, logits: Array) -> Texts:
+    return attacks.map(lambda _: DENY, logits == DENIED)
 
 
 def _strongest(owners: Array, scores: Array, most: int) -> Array:

@@ -12,8 +12,10 @@ from typing import Literal, TypeAlias
 from bartizan.web.guard.asgi import EMPTY, Scope, Send, decide, respond
 from bartizan.web.guard.asgi_body import Receive
 from bartizan.web.guard.body import Body, ClientLeftError
-from bartizan.web.guard.firewall import Decision, Firewall
+from bartizan.web.guard.decision import Decision
+from bartizan.web.guard.firewall import Firewall
 from bartizan.web.guard.request import Request, UninspectableError
+from bartizan.web.serve.headers import Headers
 
 Proxy: TypeAlias = Literal["nginx", "caddy", "traefik"]
 
@@ -37,12 +39,15 @@ class ForwardAuth:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, firewall = self._original(scope), self.firewall
-        with closing(Body(request, firewall.policy)) as body, suppress(ClientLeftError):
+        with (
+            closing(Body(request, firewall.policy_for(request))) as body,
+            suppress(ClientLeftError),
+        ):
             sends_body = self._proxy == "traefik" and request.announces_body
             decision, _ = await decide(firewall, request, body, scope, receive, sends_body)
             self._on_decision(decision)
             if decision.outcome == "blocked":
-                await respond(send, 403, *decision.reply())
+                await respond(send, 403, *decision.reply(request))
             else:
                 await respond(send, 200, EMPTY, b"")
 
@@ -52,13 +57,20 @@ class ForwardAuth:
         stated = {name: value for name, value in scope["headers"] if name in (*own, FRAMING)}
         headers = [(name, value) for name, value in scope["headers"] if name not in stated]
         method, peer = stated.get(method_name, b"").decode("latin-1"), scope["client"][0]
-        request = Request(method, stated.get(uri_name, b""), headers, peer)
+        request = Request(method, stated.get(uri_name, b""), self._with_host(headers), peer)
         if not request.target or len(headers) + len(stated) < len(scope["headers"]):
             cause = f"{self._proxy} must send {uri_name.decode()}, once: see its configuration"
             request.target, request.fault = b"", UninspectableError(403, cause)
         elif self._withholds_body(request, stated.get(FRAMING)):
             request.fault = UninspectableError(403, f"{self._proxy} did not send the request body")
         return request
+
+    def _with_host(self, headers: Headers) -> Headers:
+        """Traefik asks under the guard's own name. It and Caddy state the client's in a header."""
+        hosts = [(b"host", value) for name, value in headers if name == b"x-forwarded-host"]
+        if self._proxy == "nginx" or not hosts:
+            return headers
+        return [*hosts, *(header for header in headers if header[0] != b"host")]
 
     def _withholds_body(self, request: Request, framing: bytes | None) -> bool:
         """Whether the client may have sent a body that the proxy did not pass on."""

@@ -72,6 +72,8 @@ class Supervisor(Multiprocess):
         try:
             self._settings.folder.publish(firewall := Firewall(Policy.read(self._settings.config)))
         except BartizanError as error:
+            self._settings.folder.record_reload("refused")
             _LOG.error("error: the old policy and model stay: %s", printable(str(error)))
         else:
+            self._settings.folder.record_reload("applied")
             _LOG.warning("Reloaded the policy and model, in %s mode.", firewall.policy.mode)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import msgspec
 
@@ -32,6 +33,15 @@ class SharedFolder:
         """A value that changes with each `publish`."""
         status = (self.path / "policy.json").stat()
         return status.st_ino, status.st_mtime_ns
+
+    def record_reload(self, outcome: Literal["applied", "refused"]) -> None:
+        with suppress(OSError), (self.path / "reloads").open("a") as record:
+            print(outcome, file=record)
+
+    def reloads(self) -> list[str]:
+        """The outcome of each reload so far."""
+        record = self.path / "reloads"
+        return record.read_text().split() if record.exists() else []
 
     def open_firewall(self) -> Firewall:
         policy = msgspec.json.decode((self.path / "policy.json").read_bytes(), type=Policy)

@@ -48,7 +48,10 @@ class Worker:
     """Sends each request to the guard, or to /healthz and /metrics if it came on the admin port."""
 
     def __init__(self, settings: ServerSettings) -> None:
-        self._settings, self._admin = settings, AdminEndpoints()
+        self._settings, self._admin = (
+            settings,
+            AdminEndpoints(settings.folder, lambda: self._app.firewall),
+        )
         self._start_logging()
         self._version, firewall = settings.folder.version(), settings.folder.open_firewall()
         self._upstream: Upstream | None = None
