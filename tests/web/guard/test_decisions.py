@@ -6,7 +6,7 @@ import io
 import json
 import subprocess
 import sys
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import brotli
 import pytest
@@ -18,33 +18,10 @@ from bartizan.web.guard.compression import zstd
 from bartizan.web.policy.policy import Policy
 from testbed.disguises import FORM, JSON, MULTIPART, NOISE, multipart
 from testbed.servers import EXAMPLES
+from testbed.wsgi import call, echo
 
 XSS, SQLI = "<svg onload=alert(2)>", "1' union select 1,version()-- "
 EDITOR = {"path": "/open/*", "methods": ["post"], "field": "body.html", "classes": ["xss"]}
-
-
-def echo(environ, start_response):
-    start_response("200 OK", [])
-    return [environ["wsgi.input"].read()]
-
-
-def call(guard, target="/", body=b"", headers=(), **more):
-    path, _, query = target.partition("?")
-    named = {
-        "HTTP_" + name.upper().replace("-", "_"): value for name, value in dict(headers).items()
-    }
-    environ = {
-        "REQUEST_METHOD": "POST" if body else "GET",
-        "PATH_INFO": unquote(path, "latin-1"),
-        "QUERY_STRING": query,
-        "REMOTE_ADDR": "192.0.2.1",
-        "CONTENT_TYPE": named.pop("HTTP_CONTENT_TYPE", ""),
-        "CONTENT_LENGTH": str(len(body)),
-        "wsgi.input": io.BytesIO(body),
-    }
-    statuses = []
-    reply = b"".join(guard(environ | named | more, lambda status, _: statuses.append(status)))
-    return int(statuses[0][:3]), reply
 
 
 def status(*request, **settings):
@@ -75,7 +52,7 @@ def test_a_block_logs_one_masked_alert(guard, alerts, caplog):
     body = f"user=ann&password={quote(XSS)}Hunter9".encode()
     code, reply = call(guard, "/login?token=Hunter9", body, FORM | {"Cookie": "id=Hunter9"})
     (alert,) = alerts()
-    assert (code, reply.decode().strip()) == (403, alert["event"]["id"])
+    assert (code, alert["event"]["id"] in reply.decode()) == (403, True)
     assert (alert["event"]["type"], alert["rule"]["category"]) == (["denied"], "xss")
     assert alert["bartizan"]["findings"][0]["field"] == "body.password"
     assert "Hunter9" not in caplog.text

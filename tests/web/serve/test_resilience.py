@@ -101,6 +101,26 @@ def test_no_request_waits_for_the_reader_of_alerts(guard):
         assert len(list(map(json.loads, process.stdout))) == 600 - dropped
 
 
+def test_metrics_count_inspections_reloads_and_bans(guard, tmp_path):
+    def metrics():
+        return set(ask(admin, "/metrics").body.decode().splitlines())
+
+    (tmp_path / "bans.txt").write_text("127.0.0.1\n192.0.2.0/24\n")
+    with guard() as (port, admin, process):
+        ask(port, ATTACK)
+        for policy, outcome in [("mdoe = 1", "refused"), ('ban_list = "bans.txt"', "applied")]:
+            (tmp_path / "policy.toml").write_text(policy)
+            process.send_signal(signal.SIGHUP)
+            line = f'bartizan_reloads_total{{outcome="{outcome}"}} 1.0'
+            wait_for(lambda line=line: line in metrics(), 30)
+        wait_for(lambda: "bartizan_bans 2.0" in metrics(), 30)
+        assert ask(port, "/").status == 403
+        assert metrics() >= {
+            'bartizan_requests_total{attack="ban",outcome="blocked"} 1.0',
+            "bartizan_inspection_seconds_count 1.0",
+        }
+
+
 def test_reloads_change_the_policy_and_drop_no_request(guard, tmp_path):
     def load():
         with closing(HTTPConnection("127.0.0.1", port)) as connection:

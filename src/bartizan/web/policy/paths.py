@@ -11,6 +11,7 @@ from urllib.parse import unquote
 _TRICK = re.compile(r"/\.+[ /]|/\.+$|//|[\\;%#?\x00-\x1f\x7f\ufffd\u2024-\u2026\ufe00-\uffef]")
 _ESCAPED_SLASH = re.compile("%2f", re.IGNORECASE)
 _ONE_READING = re.compile(r"(?:/[\w-]++(?:\.(?!php/)[\w-]++)*+)*+/?", re.ASCII)
+_OVERLONG = re.compile(r"%c([01])%([\da-f]{2})", re.ASCII)
 _MAX_READINGS, _MAX_READ_TEXT = 128, 1 << 18
 
 
@@ -27,6 +28,11 @@ def fold_case(text: str) -> str:
 def decode_once(text: str) -> str:
     """Undo percent-encoding, and the `%u0041` of IIS and the `\\u0041` of JSON."""
     return unquote(re.sub(r"[%\\]u([\da-fA-F]{4})", lambda code: chr(int(code[1], 16)), text))
+
+
+def _decode_overlong(path: str) -> str:
+    """Lax decoders of UTF-8 accept ASCII in two bytes, such as `%c0%af` for a slash."""
+    return _OVERLONG.sub(lambda pair: chr(int(pair[1]) << 6 | int(pair[2], 16) & 0x3F), path)
 
 
 def _replacing(pattern: str, replacement: str = "") -> Callable[[str], str]:
@@ -47,6 +53,7 @@ def _resolve_dots(path: str) -> str:
 # Each is done by some server, and a chain of servers may do them in any order.
 _REWRITES: tuple[Callable[[str], str], ...] = (
     decode_once,
+    _decode_overlong,
     partial(normalize, "NFKC"),
     _resolve_dots,
     posixpath.normpath,
@@ -73,7 +80,7 @@ def readings(path: str) -> set[str] | None:
             one = fold_case(waiting.pop())
             if (one := one if one.startswith("/") else f"/{one}") not in found:
                 found.add(one)
-                if len(found) > _MAX_READINGS or len(found) * len(path) > _MAX_READ_TEXT:
+                if len(found) > _MAX_READINGS or len(found) * len(one) > _MAX_READ_TEXT:
                     return None
                 waiting += {rewrite(one) for rewrite in _REWRITES} - found
     return {one.rstrip("/") + end for one in found for end in ("", "/")}
