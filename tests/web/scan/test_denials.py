@@ -29,7 +29,7 @@ def test_a_scan_rehearses_deny_rules_and_scoped_exclusions(detector, tmp_path):
     line = '{} - - [02/Mar/2025:10:00:00 +0000] "GET {} HTTP/1.1" 200 5 "-" "{}"\n'
     (log := tmp_path / "access.log").write_text("".join(line.format(*one) for one in LINES))
     policy = Policy.read(deny=RULES, exclude=[{"clients": ["198.51.100.1"]}, {"hosts": ["*"]}])
-    results = scan_file(Scanner(detector, policy), *find_logs([str(log)]), 1)
+    results = list(scan_file(Scanner(detector, policy), *find_logs([str(log)]), 1))
     alerts = [alert for result in results for alert in result.append_to(Coverage()).alerts]
     found = {alert.line: (alert.attack, alert.findings[0].field) for alert in alerts}
     assert [found.get(number + 1) for number in range(len(LINES))] == [one[3] for one in LINES]

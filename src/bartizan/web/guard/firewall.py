@@ -28,6 +28,7 @@ from bartizan.web.policy.ban_list import BanList
 from bartizan.web.policy.deny import find_denied_text
 from bartizan.web.policy.exclusions import Exclusion, unexcused
 from bartizan.web.policy.policy import Policy
+from bartizan.web.policy.scope import Facts
 
 _LOG = logging.getLogger("bartizan.guard")
 # For a program that has set up no logging. Python's own last resort would wait for its reader.
@@ -52,6 +53,10 @@ class Firewall:
     def __init__(self, policy: Policy, model: Model | None = None) -> None:
         self.policy, self._proxies = policy, policy.proxies
         self.bans = BanList(Path(policy.ban_list).absolute()) if policy.ban_list else None
+        rules = *policy.exclude, *policy.route, *policy.deny
+        self._asks_hosts = any(rule.hosts for rule in rules)
+        self._asks_clients = any(rule.clients for rule in rules)
+        self._screens = bool(policy.deny) or any(one.is_total for one in policy.exclude)
         self._detector = policy.open_detector(model)
         self._detector.check_value("")
         self._detector.secrets.mask("%41")
@@ -63,17 +68,17 @@ class Firewall:
     def policy_for(self, request: Request) -> Policy:
         """The policy, with the mode and limits of the request's route."""
         policy = self.policy
-        return policy.routed(request.facts(self._proxies)) if policy.route else policy
+        return policy.routed(self._facts(request)) if policy.route else policy
 
     def screen(self, request: Request) -> Decision | None:
         """The decision on a request whose body need not be read: banned, denied or excluded."""
         if self.bans is not None:
-            client = request.client(self._proxies)
-            if client in self.bans and not self._proxies.trusts(client):
+            client, number = self._proxies.trace(request.peer, request.forwarded_for)
+            if number in self.bans.networks and not self._proxies.trusts(client):
                 return self._alert(request, Verdict(BAN, 1.0, False), None)
-        if not (self.policy.deny or self.policy.exclude):
+        if not self._screens:
             return None
-        facts = request.facts(self._proxies)
+        facts = self._facts(request)
         if rule := self.policy.denial(facts):
             return self._alert(request, replace(_denied(rule.finding()), complete=False), None)
         return EXCLUDED if self.policy.skips(facts) else None
@@ -101,15 +106,28 @@ class Firewall:
         fault = UninspectableError(500, "an internal error")
         return self._alert(request, Verdict(None, 0, False), fault, is_lost)
 
+    def _client(self, request: Request) -> str:
+        return self._proxies.client_of(request.peer, request.forwarded_for)
+
+    def _facts(self, request: Request) -> Facts:
+        """Hosts and clients take time to work out, so they are left out unless a rule asks."""
+        if request.facts is None:
+            hosts = request.hosts if self._asks_hosts else ()
+            client = self._client(request) if self._asks_clients else ""
+            request.facts = Facts(
+                request.method, request.path, hosts, client, request.method_overrides
+            )
+        return request.facts
+
     def _exclusions(self, request: Request) -> Sequence[Exclusion]:
         if not self.policy.exclude:
             return ()
-        return self.policy.exclusions_for(request.facts(self._proxies))
+        return self.policy.exclusions_for(self._facts(request))
 
     def _inspect(self, request: Request, body: Body, flagged: list[Verdict]) -> None:
         """Findings go into `flagged` as they come, since a fault may end the reading."""
         policy, fault = body.policy, None
-        rules = policy.denied_texts(request.facts(self._proxies)) if policy.deny else []
+        rules = policy.denied_texts(self._facts(request)) if policy.deny else []
         with self._detector.inspector() as inspector:
             for interpretation in interpretations(request, body, policy):
                 data, kind = interpretation.data, interpretation.kind
@@ -173,7 +191,7 @@ class Firewall:
             complete=verdict.complete,
             findings=verdict.findings,
             time=datetime.now(UTC),
-            client=request.client(self._proxies),
+            client=self._client(request),
             method=request.method[:32],
             target=target,
             referer=referer,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from bartizan.alerts.request import domain_of, path_of
-from bartizan.web.policy.proxies import TrustedProxies
 from bartizan.web.policy.scope import Facts
 
 # The server removed Transfer-Encoding and the guard removes Content-Encoding, so the kernel must
@@ -33,7 +32,7 @@ def _as_text(value: bytes) -> str:
 class Request:
     """A request's method, target (still percent-encoded), headers and peer, without its body."""
 
-    __slots__ = ("_by_name", "_facts", "fault", "headers", "method", "peer", "target")
+    __slots__ = ("_by_name", "facts", "fault", "headers", "method", "peer", "target")
 
     def __init__(
         self, method: str, target: bytes, headers: Iterable[tuple[bytes, bytes]], peer: str
@@ -41,7 +40,7 @@ class Request:
         self.method, self.target, self.peer = method, target, peer
         self.headers = [(name.lower(), value) for name, value in headers]
         self._by_name = dict(self.headers)
-        self._facts: Facts | None = None
+        self.facts: Facts | None = None  # kept by the firewall, which may ask several times
         self.fault: UninspectableError | None = None  # set by a front end that got only part of it
 
     def header(self, name: bytes) -> bytes:
@@ -68,14 +67,14 @@ class Request:
             named.insert(0, domain_of(_as_text(self.target)))
         return [_PORT.sub("", host).rstrip(".").lower() for host in named if host]
 
-    def client(self, proxies: TrustedProxies) -> str:
-        return proxies.client_of(self.peer, _as_text(self.header(b"x-forwarded-for")))
+    @property
+    def forwarded_for(self) -> str:
+        return self.header(b"x-forwarded-for").decode("latin-1")
 
-    def facts(self, proxies: TrustedProxies) -> Facts:
-        if self._facts is None:
-            overrides = self._listed(*_METHOD_OVERRIDES)
-            self._facts = Facts(self.method, self.path, self.hosts, self.client(proxies), overrides)
-        return self._facts
+    @property
+    def method_overrides(self) -> list[str]:
+        is_plain = self._by_name.keys().isdisjoint(_METHOD_OVERRIDES)
+        return [] if is_plain else self._listed(*_METHOD_OVERRIDES)
 
     def _listed(self, *names: bytes) -> list[str]:
         values = [_as_text(self.header(name)) for name in names if name in self._by_name]

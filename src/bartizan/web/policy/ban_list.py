@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Thread
 from weakref import WeakSet, ref
 
-from bartizan.web.policy.addresses import Networks, parse_address, range_of
+from bartizan.web.policy.addresses import Networks, range_of
 
 _LOG = logging.getLogger("bartizan.bans")
 _WATCH_SECONDS = 0.25
@@ -19,19 +19,17 @@ class BanList:
     """The addresses and networks in a file. A thread follows it, so no request waits for it.
 
     Attributes:
+        networks: Replaced whole at each change.
         size: How many entries it has.
     """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._banned, self.size = path, Networks(()), 0
+        self._path, self.networks, self.size = path, Networks(()), 0
         self._version: object = None
         self._bad_lines, self._error = set[str](), ""
         self.refresh()
         _OPEN.add(self)
         _start_watching(self)
-
-    def __contains__(self, client: str) -> bool:
-        return parse_address(client) in self._banned
 
     def refresh(self) -> None:
         """Read the file if it has changed. While it cannot be read, the last list stays."""
@@ -59,7 +57,7 @@ class BanList:
                     ranges.append(range_of(entry))
                 except ValueError:
                     bad_lines[entry] = number
-        self._banned, self.size = Networks.of_ranges(ranges), len(ranges)
+        self.networks, self.size = Networks.of_ranges(ranges), len(ranges)
         if new := [number for entry, number in bad_lines.items() if entry not in self._bad_lines]:
             lines = ", ".join(map(str, new[:_MAX_REPORTED])) + ", ..." * (len(new) > _MAX_REPORTED)
             _LOG.error("%s: skipped what is no address or network, at line %s", self._path, lines)

@@ -28,9 +28,9 @@ from bartizan.web.policy.routes import (
     TextSize,
     stricter,
 )
-from bartizan.web.policy.scope import Facts
+from bartizan.web.policy.scope import Facts, Scope
 
-_TABLES = {"exclude": Exclusion, "route": Route, "deny": Deny}
+_TABLES: dict[str, type[Scope]] = {"exclude": Exclusion, "route": Route, "deny": Deny}
 _CHOICES = {"mode": get_args(Mode), "sensitivity": get_args(Sensitivity), "classes": ATTACKS}
 _MIB = 1 << 20
 _SPOOL_BUDGET = 512 * _MIB

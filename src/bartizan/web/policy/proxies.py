@@ -29,16 +29,19 @@ class TrustedProxies:
         return number in self._networks or (self._trusts_sockets and peer in _SOCKET_PEERS)
 
     def client_of(self, peer: str, forwarded_for: str) -> str:
-        """Return the last address in the chain that is not a trusted proxy, in its bare form.
+        return self.trace(peer, forwarded_for)[0]
+
+    def trace(self, peer: str, forwarded_for: str) -> tuple[str, int | None]:
+        """Return the last address in the chain that is not a trusted proxy, bare and as a number.
 
         Each proxy appends its own peer, so any earlier address may be forged. The chain also ends
         at anything that is no address, such as `unknown`.
         """
         client, number = read_address(peer)
-        while forwarded_for and self._trusts(client, number):
+        while forwarded_for and self._trusts_any and self._trusts(client, number):
             forwarded_for, _, last = forwarded_for.rpartition(",")
-            hop, number = read_address(last)
-            if number is None and hop != _NGINX_SOCKET:
+            hop = read_address(last)
+            if hop[1] is None and hop[0] != _NGINX_SOCKET:
                 break
-            client = hop
-        return client
+            client, number = hop
+        return client, number

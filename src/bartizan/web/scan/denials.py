@@ -1,6 +1,8 @@
 """Rehearse the policy's deny rules on a log."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
@@ -27,8 +29,10 @@ def facts_of(batch: Batch, lines: Array, policy: Policy) -> Iterator[Facts]:
         yield Facts(method, path_of(target), client=client)
 
 
-def find_denials(inspector: Inspector, batch: Batch, rows: Array, policy: Policy) -> Report:
-    """Report each line's first denial among some of a batch's inputs, and mark its input."""
+def find_denials(
+    inspector: Inspector, batch: Batch, lines: Array, policy: Policy
+) -> Iterator[tuple[int, Finding]]:
+    """Yield those of the lines that a rule refuses, each with its finding."""
     known: dict[object, Finding | None] = {}
 
     def search(row: int, rules: tuple[Deny, ...]) -> Finding | None:
@@ -39,23 +43,28 @@ def find_denials(inspector: Inspector, batch: Batch, rows: Array, policy: Policy
             known[key] = find_denied_text(inspector, batch.data, item, rules)
         return known[key]
 
-    rows = rows[np.argsort(batch.inputs["owner"][rows], kind="stable")]
-    lines, firsts = np.unique(batch.inputs["owner"][rows], return_index=True)
-    inputs, reports = (
-        np.split(rows, firsts)[1:],
-        [Report(np.zeros(0, layout(Found)), np.zeros(0, np.uint8))],
-    )
-    for facts, own in zip(facts_of(batch, lines, policy), inputs, strict=True):
+    owners = batch.inputs["owner"]
+    spans = (np.searchsorted(owners, lines, side).tolist() for side in ("left", "right"))
+    for line, facts, first, end in zip(
+        lines.tolist(), facts_of(batch, lines, policy), *spans, strict=True
+    ):
         if rule := policy.denial(facts):
-            reports.append(_as_report(own[0], rule.finding()))
+            yield line, rule.finding()
         elif (rules := tuple(policy.denied_texts(facts))) and not policy.skips(facts):
-            for row in own.tolist():
-                if finding := search(row, rules):
-                    reports.append(_as_report(row, finding))
-                    break
-    report = Report.concat(reports)
-    batch.inputs["logit"][report.found["input"]] = DENIED
-    return report
+            findings = (search(row, rules) for row in range(first, end))
+            if finding := next(filter(None, findings), None):
+                yield line, finding
+
+
+def with_denials(batch: Batch, report: Report, denials: dict[int, Finding]) -> tuple[Batch, Report]:
+    """Add an input and a finding for each denied line, so that its alert is made as others are."""
+    inputs = np.zeros(len(denials), batch.inputs.dtype)
+    inputs["owner"], inputs["logit"] = list(denials), DENIED
+    reports = starmap(_as_report, enumerate(denials.values()))
+    found = report.found.copy()
+    found["input"] += len(inputs)  # denials come first, and so win a tie of scores
+    batch = replace(batch, inputs=np.concatenate([inputs, batch.inputs]))
+    return batch, Report.concat([*reports, Report(found, report.text)])
 
 
 def _as_report(row: int, finding: Finding) -> Report:

@@ -23,7 +23,7 @@ from bartizan.web.logs.times import to_iso
 from bartizan.web.payload.inputs import Root
 from bartizan.web.policy.exclusions import unexcused
 from bartizan.web.policy.policy import Policy
-from bartizan.web.scan.denials import DENIED, facts_of, find_denials
+from bartizan.web.scan.denials import DENIED, facts_of, find_denials, with_denials
 from bartizan.web.scan.results import EXAMPLES, Coverage, LineFaults, ScanResult
 
 _MAX_EXAMPLE = 400
@@ -109,23 +109,22 @@ class Scanner:
             report = self._without_excused(inspector, batch, report)
         alerts = self._alerts(file, batch, report, incomplete) if len(report.found) else None
         visits = self._visits(file, batch, alerts)  # to break a deny rule makes nobody an attacker
-        if self.policy.deny and len((denials := self._denials(inspector, batch)).found):
-            alerts = self._alerts(file, batch, Report.concat([denials, report]), incomplete)
+        if self.policy.deny:
+            lines = self._in_period(batch, np.flatnonzero(outcomes != Outcome.OTHER))
+            if denials := dict(find_denials(inspector, batch, lines, self.policy)):
+                alerts = self._alerts(file, *with_denials(batch, report, denials), incomplete)
         if alerts is None:
             return ScanResult(coverage, [], visits)
         coverage.time_error = "".join(alerts.time_error[alerts.time_error.lengths > 0][:1].tolist())
         return ScanResult(coverage, [alerts], visits)
 
-    def _denials(self, inspector: Inspector, batch: Batch) -> Report:
-        rows = np.arange(len(batch.inputs))
-        if len(rows) and self.period != Period():
-            rows = rows[self.period.holds(batch.times(batch.inputs["owner"]))]
-        return find_denials(inspector, batch, rows, self.policy)
+    def _in_period(self, batch: Batch, lines: Array) -> Array:
+        is_narrowed = len(lines) and self.period != Period()
+        return lines[self.period.holds(batch.times(lines))] if is_narrowed else lines
 
     def _visits(self, file: str, batch: Batch, alerts: AlertTable | None) -> list[Visits]:
         lines = np.flatnonzero((batch.lines["outcome"] == Outcome.REQUEST) & self.reads_visits)
-        if len(lines) and self.period != Period():
-            lines = lines[self.period.holds(batch.times(lines))]
+        lines = self._in_period(batch, lines)
         if not len(lines):
             return []
         return [read_visits(file, batch, lines, batch.clients(lines, self.policy.proxies), alerts)]
