@@ -1,12 +1,14 @@
 """Find a request's client behind the proxies that the operator trusts."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from bartizan.web.policy.addresses import Networks, read_address
 
 _UNIX = "unix"
 _NGINX_SOCKET = "unix:"
 _SOCKET_PEERS = ("", _NGINX_SOCKET, "@")  # as ASGI and WSGI, nginx, and Go's servers name them
+_read_peer = lru_cache(maxsize=1024)(read_address)  # most requests come from a recent peer
 
 
 class TrustedProxies:
@@ -37,7 +39,7 @@ class TrustedProxies:
         Each proxy appends its own peer, so any earlier address may be forged. The chain also ends
         at anything that is no address, such as `unknown`.
         """
-        client, number = read_address(peer)
+        client, number = _read_peer(peer)
         while forwarded_for and self._trusts_any and self._trusts(client, number):
             forwarded_for, _, last = forwarded_for.rpartition(",")
             hop = read_address(last)
