@@ -1,6 +1,7 @@
 """`bartizan serve`"""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -25,26 +26,53 @@ def _require_origin(url: str | None) -> str | None:
 def serve(
     upstream: Annotated[
         str | None,
-        typer.Option(metavar="URL", callback=_require_origin, help="Proxy to this server."),
+        typer.Option(
+            metavar="URL",
+            envvar="BARTIZAN_UPSTREAM",
+            callback=_require_origin,
+            help="Proxy to this server.",
+        ),
     ] = None,
     proxy: Annotated[
         Literal["nginx", "traefik", "caddy"] | None,
-        typer.Option(help="Or answer this proxy's forward-auth requests."),
+        typer.Option(envvar="BARTIZAN_PROXY", help="Or answer this proxy's forward-auth requests."),
     ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8410,
-    admin_host: Annotated[str, typer.Option(help="Where /healthz and /metrics are.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(envvar="BARTIZAN_HOST", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, envvar="BARTIZAN_PORT", help="The port to listen on.")
+    ] = 8410,
+    admin_host: Annotated[
+        str, typer.Option(envvar="BARTIZAN_ADMIN_HOST", help="Where /healthz and /metrics are.")
+    ] = "127.0.0.1",
     admin_port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="[default: the port after --port]")
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            envvar="BARTIZAN_ADMIN_PORT",
+            help="Their port: by default, the one after --port.",
+        ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes.  [default: one a core, up to 4]")
+        int | None,
+        typer.Option(
+            min=1,
+            max=256,
+            envvar="BARTIZAN_WORKERS",
+            help="Processes: by default one a core, up to 4.",
+        ),
     ] = None,
-    config: options.Config = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", envvar="BARTIZAN_CONFIG", help="A policy in TOML."),
+    ] = None,
 ) -> None:
     """Guard any application, as a reverse proxy or as a proxy's forward-auth service.
 
-    Alerts go to standard output. SIGHUP reloads the policy and the model.
+    Alerts go to standard output. SIGHUP reloads the policy and the model. An option on the
+    command line overrides its environment variable.
 
     Example: bartizan serve --upstream http://127.0.0.1:8000 --config policy.toml
     """
