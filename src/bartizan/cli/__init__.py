@@ -12,7 +12,19 @@ import typer
 
 from bartizan import __version__
 from bartizan.alerts.escape import printable
-from bartizan.cli import check, evaluate, flows, process, reproduce, scan, serve, train, tune, warm
+from bartizan.cli import (
+    check,
+    evaluate,
+    flows,
+    policy,
+    process,
+    reproduce,
+    scan,
+    serve,
+    train,
+    tune,
+    warm,
+)
 from bartizan.cli.console import BAD_INPUT, FOUND_ATTACKS, INTERRUPTED, complain, err
 from bartizan.errors import BartizanError
 from bartizan.native.cache import kernel_folder
@@ -35,6 +47,7 @@ app.command()(tune.tune)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(reproduce.reproduce)
+app.add_typer(policy.app, name="policy")
 app.add_typer(flows.app, name="flows")
 
 

@@ -1,5 +1,6 @@
 """`bartizan tune`"""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,12 +9,16 @@ from bartizan.alerts.escape import shorten
 from bartizan.alerts.wording import counted
 from bartizan.cli import options
 from bartizan.cli.console import needing_extra, out, reporting_stages
+from bartizan.cli.policy import show_advice
 
 if TYPE_CHECKING:
+    from bartizan.learn.web.tuning.survey import LogSurvey
     from bartizan.learn.web.tuning.tune import TuningResult
+    from bartizan.web.suggest.traffic import Traffic
 
 _EXAMPLES = 10
 _MAX_EXAMPLE = 100
+_NOTHING_TAUGHT = "No alert is safe to teach as harmless, so no model was written."
 _TAUGHT = "Check these. Texts like them now pass in every field:"
 
 
@@ -24,13 +29,26 @@ def _show(tuned: "TuningResult") -> None:
     out.print(TextTable(("Flagged fields", "Before", "After"), rows), "", crop=False)
     findings = tuned.to_review()
     examples = dict.fromkeys(f"{one.field}  {one.evidence or '(secret)'}" for one in findings)
-    out.print(_TAUGHT if examples else "No alert is safe to teach as harmless.")
+    out.print(_TAUGHT)
     for example in list(examples)[:_EXAMPLES]:
         out.print(f"  {shorten(example, _MAX_EXAMPLE)}", soft_wrap=True)
-    if tuned.exclusions:
-        out.print("\nThese fields seem to carry HTML or code. If they should, add to the policy:")
-        for exclusion in tuned.exclusions:
-            out.print(f"\n{exclusion.to_toml()}", soft_wrap=True)
+
+
+def _explain(found: "LogSurvey") -> None:
+    doubts = Counter(filter(None, found.doubts))
+    if doubts:
+        out.print("Flagged fields that were not taught as harmless, and why:")
+    for doubt, count in doubts.most_common():
+        out.print(f"  {count:>6,}  {doubt}", soft_wrap=True)
+
+
+def _advise(traffic: "Traffic") -> None:
+    from bartizan.web.suggest.suggestions import suggest
+
+    advice = suggest(traffic, traffic.scanner.policy)
+    if advice.suggestions:
+        out.print("\nOrdinary users keep tripping over these fields. To excuse them in the policy:")
+    show_advice(advice)
 
 
 def tune(
@@ -60,8 +78,13 @@ def tune(
         progress("Scanning", 0, 1)
         found = survey(detector, logs)
         progress("Scanning", 1, 1)
-        tuned = tune_model(detector, found, seed, progress)
-    tuned.model.save(folder)
+        tuned = tune_model(detector, found, seed, progress) if found.false_alarms() else None
+    if tuned:
+        tuned.model.save(folder)
     out.print(f"{counted(found.alerts, 'alert')} in {counted(found.requests, 'request')}.\n")
-    _show(tuned)
-    out.print(f"\nWrote the model to {folder}", soft_wrap=True)
+    if tuned:
+        _show(tuned)
+    _explain(found)
+    _advise(tuned.remaining if tuned else found.traffic)
+    ending = f"Wrote the model to {folder}" if tuned else _NOTHING_TAUGHT
+    out.print(f"\n{ending}", soft_wrap=True)

@@ -12,12 +12,20 @@ from pathlib import PurePosixPath
 from bartizan.errors import InputError
 from bartizan.files.streams.remote import is_remote
 from bartizan.files.streams.stream import ZIP, Stream, in_blocks
+from bartizan.web.logs.alert_lines import ALERT_LINE
 from bartizan.web.logs.batches import parse
 from bartizan.web.logs.chunks import Chunk, LineChunker, stated_layout
 from bartizan.web.logs.formats import BY_FILE, role_of
 from bartizan.web.logs.layouts import TARGET_ROLES
 from bartizan.web.logs.parse.line import Outcome
-from bartizan.web.logs.request_files import REQUEST_LINE, in_chunks, read_har, read_http, read_table
+from bartizan.web.logs.request_files import (
+    REQUEST_LINE,
+    NotALogError,
+    in_chunks,
+    read_har,
+    read_http,
+    read_table,
+)
 
 _MAX_WHOLE = 2 << 30  # a HAR file, or a table that is compressed or piped, is read at once
 
@@ -48,6 +56,13 @@ def _ends_lines_with_cr(head: bytes) -> bool:
         return True
     # This is a log of one line, or else an editor has added the LF.
     return Outcome.UNPARSED not in next(parse(b"\n".join([first, later[0]]))).lines["outcome"]
+
+
+def _holds_only_alerts(head: bytes) -> bool:
+    """Whether it has Bartizan's alerts, and no line of an access log among them."""
+    others, alerts = ALERT_LINE.subn(b"", head)
+    outcomes = (batch.lines["outcome"] for batch in parse(others))
+    return bool(alerts) and not any(Outcome.REQUEST in some for some in outcomes)
 
 
 def _kind_of(name: str, head: bytes) -> str:
@@ -89,6 +104,11 @@ class LogFile(Stream):
         later = self.blocks()
         blocks: Iterator[bytes] = chain([head := next(later)], later)
         kind = self.kind(head)
+        if kind != "http" and not self.format and _holds_only_alerts(head):
+            raise NotALogError(
+                f"{self.name} holds Bartizan's own alerts, and is no access log. To find the "
+                f"false alarms among them, run: bartizan policy suggest {self.name}"
+            )
         if kind == "har":
             yield from in_chunks(read_har(self.name, self._whole(blocks)))
         elif kind == "http":

@@ -7,10 +7,10 @@ behaviour: what else the client did, how the site answered, and how many others 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from bartizan.alerts.request import path_of
 from bartizan.alerts.verdict import Finding
 from bartizan.errors import InputError
 from bartizan.native.records import Array
@@ -18,10 +18,11 @@ from bartizan.web.detector import Detector
 from bartizan.web.detector.inspector import Inspector
 from bartizan.web.logs.batches import Batch
 from bartizan.web.logs.files import LogFile
-from bartizan.web.logs.parse.line import Outcome, Role
+from bartizan.web.logs.parse.line import Outcome
 from bartizan.web.payload.inputs import FieldText
 from bartizan.web.policy.proxies import TrustedProxies
-from bartizan.web.scan.scanner import ask_for_findings
+from bartizan.web.scan.scanner import Scanner, ask_for_findings
+from bartizan.web.suggest.traffic import Traffic
 
 MIN_CLIENTS = 5  # regular clients that must raise the same class of alert in a field
 CERTAIN = 0.99  # from this score on, a text casts doubt on its client
@@ -39,7 +40,6 @@ class FlaggedField:
 
     client: str
     served: bool  # the answer was 2xx or 3xx
-    path: str
     finding: Finding
     texts: tuple[FieldText, ...]  # all that was flagged in the same part of the line
 
@@ -57,32 +57,39 @@ class FlaggedField:
 class LogSurvey:
     """What the logs hold: every flagged field, and each client's count of ordinary requests."""
 
+    traffic: Traffic  # which exclusions are suggested from
     requests: int = 0
     alerts: int = 0
     ordinary: Counter[str] = field(default_factory=Counter)  # by client: served and not flagged
     flagged: list[FlaggedField] = field(default_factory=list)
 
-    def recurring(self) -> list[FlaggedField]:
-        """The flagged fields of regular clients, where enough such clients raise the same alert."""
+    def false_alarms(self) -> list[FlaggedField]:
+        """The fields that are safe to teach as harmless."""
+        return [one for one, doubt in zip(self.flagged, self.doubts, strict=True) if not doubt]
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """For each flagged field, why it is not taught as harmless, or an empty string."""
         by_client = defaultdict(list)
         for one in self.flagged:
-            if one.client:
-                by_client[one.client].append(one)
-        regular = (own for own in by_client.values() if self._is_regular(own))
-        return _from_many_clients([one for own in regular for one in own])
-
-    def false_alarms(self) -> list[FlaggedField]:
-        """The recurring fields with mild scores, which are safe to teach as harmless.
-
-        Left out are clients that also sent a certain attack, and fields in which many clients send
-        real code.
-        """
+            by_client[one.client].append(one)
+        irregular = {client: self._irregularity(own) for client, own in by_client.items()}
         suspects = {one.client for one in self.flagged if one.score >= CERTAIN}
-        recurring = self.recurring()
-        code = _from_many_clients([one for one in recurring if one.score >= LIKELY])
-        with_code = {one.group for one in code}
-        mild = (one for one in recurring if one.score < LIKELY and one.group not in with_code)
-        return _from_many_clients([one for one in mild if one.client not in suspects])
+        regular = [one for one in self.flagged if not irregular[one.client]]
+        with_code = _common_groups(one for one in regular if one.score >= LIKELY)
+
+        def doubt(one: FlaggedField) -> str:
+            if one.score >= LIKELY:
+                return f"scored {LIKELY} or more, so it is code and would pass in every field"
+            if one.client in suspects:
+                return "its client also sent a certain attack"
+            if one.group in with_code:
+                return "many clients send real code in the same field"
+            return irregular[one.client]
+
+        common = _common_groups(one for one in regular if not doubt(one))
+        too_few = f"under {MIN_CLIENTS} regular clients raised the same alert"
+        return [doubt(one) or too_few * (one.group not in common) for one in self.flagged]
 
     def attacks(self) -> list[FlaggedField]:
         """The fields that must stay flagged.
@@ -98,44 +105,52 @@ class LogSurvey:
             if one.client in suspects or one.group not in groups or one.score >= LIKELY
         ]
 
-    def _is_regular(self, own: list[FlaggedField]) -> bool:
-        """Whether the client that sent all of `own` behaves like an ordinary visitor."""
-        enough = max(_MIN_ORDINARY, _ORDINARY_PER_ALERT * len(own))
-        groups = {one.group for one in own}
-        served = all(one.served for one in own)
-        return served and self.ordinary[own[0].client] >= enough and len(groups) <= _MAX_GROUPS
+    def _irregularity(self, own: list[FlaggedField]) -> str:
+        """How the client that sent all of `own` differs from a regular visitor, if it does."""
+        ordinary = self.ordinary[own[0].client]
+        if not own[0].client:
+            return "its line names no client"
+        if not all(one.served for one in own):
+            return "the site answered one of its client's alerts with an error"
+        if len({one.group for one in own}) > _MAX_GROUPS:
+            return f"its client raised alerts in over {_MAX_GROUPS} fields"
+        if ordinary < _MIN_ORDINARY:
+            return (
+                f"its client made under {_MIN_ORDINARY} ordinary requests, too few to judge it by"
+            )
+        if ordinary < _ORDINARY_PER_ALERT * len(own):
+            return f"its client made under {_ORDINARY_PER_ALERT} ordinary requests for each alert"
+        return ""
 
 
-def _from_many_clients(flagged: list[FlaggedField]) -> list[FlaggedField]:
+def _common_groups(flagged: Iterable[FlaggedField]) -> set[tuple[str, str]]:
     clients = Counter(group for group, _ in {(one.group, one.client) for one in flagged})
-    return [one for one in flagged if clients[one.group] >= MIN_CLIENTS]
+    return {group for group, count in clients.items() if count >= MIN_CLIENTS}
 
 
-def _flagged_fields(
-    detector: Detector, inspector: Inspector, batch: Batch, rows: Array
-) -> Iterator[FlaggedField]:
+def _flagged_fields(inspector: Inspector, batch: Batch, rows: Array) -> Iterator[FlaggedField]:
     lines = batch.inputs["owner"][rows]
-    columns = (
-        rows,
-        batch.clients(lines, TrustedProxies()),
-        batch.texts(lines, Role.TARGET),
-        batch.lines["status"][lines],
-    )
-    for row, client, target, status in zip(*(one.tolist() for one in columns), strict=True):
+    columns = (rows, batch.clients(lines, TrustedProxies()), batch.lines["status"][lines])
+    for row, client, status in zip(*(one.tolist() for one in columns), strict=True):
         ask_for_findings(item := batch.inputs[row : row + 1])
         findings = inspector.inspect(batch.data, item).findings()
-        path = detector.secrets.mask(path_of(target))
         texts = tuple(map(inspector.text_of, inspector.flagged_fields()))
         for finding in findings:
-            yield FlaggedField(client, 200 <= status < 400, path, finding, texts)
+            yield FlaggedField(client, 200 <= status < 400, finding, texts)
 
 
 def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
     """Scan the logs, and collect what tuning needs to know of them."""
-    result = LogSurvey()
-    batches = (batch for log in logs for chunk in log.chunks() for batch in chunk.batches())
+    result = LogSurvey(traffic := Traffic(Scanner(detector)))
+
+    def batches() -> Iterator[Batch]:
+        for log in logs:
+            for chunk in log.chunks():
+                traffic.add_scanned(traffic.scanner.scan(log.name, chunk))
+                yield from chunk.batches()
+
     with detector.inspector() as inspector:
-        for batch in batches:
+        for batch in batches():
             inspector.inspect(batch.data, batch.inputs)
             is_request, statuses = batch.lines["outcome"] == Outcome.REQUEST, batch.lines["status"]
             is_flagged = batch.inputs["logit"] >= detector.logit_threshold
@@ -146,7 +161,7 @@ def survey(detector: Detector, logs: Iterable[LogFile]) -> LogSurvey:
             result.alerts += len(alerted)
             ordinary = batch.clients(np.setdiff1d(served, alerted), TrustedProxies())
             result.ordinary.update(ordinary.tolist())
-            result.flagged += _flagged_fields(detector, inspector, batch, flagged)
+            result.flagged += _flagged_fields(inspector, batch, flagged)
             if len(result.flagged) > _MAX_FLAGGED:
                 raise InputError(f"over {_MAX_FLAGGED:,} alerts: tune on a shorter log")
     if not result.ordinary.keys() - {""}:

@@ -1,12 +1,8 @@
 """Adapt a model to one site's log, and check that it has lost nothing by it."""
 
-import posixpath
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import cast
-from urllib.parse import unquote
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 import polars as pl
@@ -18,12 +14,12 @@ from bartizan.learn.web.evaluate import check_rows
 from bartizan.learn.web.generate import generate_rows
 from bartizan.learn.web.rows import BENIGN
 from bartizan.learn.web.tuning.fine_tune import fine_tune
-from bartizan.learn.web.tuning.survey import MIN_CLIENTS, FlaggedField, LogSurvey
+from bartizan.learn.web.tuning.survey import FlaggedField, LogSurvey
 from bartizan.web.detector import Detector
 from bartizan.web.detector.model import Model
 from bartizan.web.payload.inputs import FieldText, pack_fields
-from bartizan.web.payload.weights import Attack
-from bartizan.web.policy.exclusions import Exclusion
+from bartizan.web.scan.scanner import Scanner
+from bartizan.web.suggest.traffic import Traffic
 
 _CHECKED_ROWS = 20_000
 _MAX_LOST = 0.005  # of the generated attacks
@@ -45,7 +41,7 @@ class TuningResult:
     model: Model
     taught: list[FlaggedField]
     changes: dict[str, FlaggedCounts]  # how many fields are flagged, of each kind
-    exclusions: list[Exclusion]  # suggested for the policy
+    remaining: Traffic  # with the alerts that the tuned model still raises
 
     def to_review(self) -> list[Finding]:
         """What was taught as harmless, with the likeliest attacks first."""
@@ -72,30 +68,14 @@ def _is_left_out(one: FlaggedField) -> bool:
     return zlib.crc32(one.client.encode()) % _LEFT_OUT_ONE_IN == 0
 
 
-def _common_path(flagged: Sequence[FlaggedField]) -> str:
-    paths = {unquote(one.path) for one in flagged}
-    return min(paths) if len(paths) == 1 else posixpath.join(posixpath.commonpath(paths), "*")
-
-
-def _suggest_exclusions(recurring: Sequence[FlaggedField]) -> Iterator[Exclusion]:
-    """Exclusions for fields in which regular clients write many different texts that stay flagged.
-
-    Requiring many texts rules out a payload that attackers share. Secret fields are skipped,
-    because the user cannot review them.
-    """
-    groups = defaultdict(list)
-    for one in recurring:
-        finding = one.finding
-        if finding.evidence and finding.field.startswith("query.") and one.path[:1] == "/":
-            groups[one.group].append(one)
-    for (field, attack), own in sorted(groups.items()):
-        if min(len({one.client for one in own}), len({one.texts for one in own})) >= MIN_CLIENTS:
-            classes = (cast(Attack, attack),)
-            yield Exclusion(path=_common_path(own), field=field, classes=classes)
-            # Browsers repeat a page's query when they fetch its styles, or follow its links.
-            repeated = f"header.Referer.{field}"
-            if any(one.finding.field == repeated for one in recurring):
-                yield Exclusion(field=repeated, classes=classes)
+def _remaining_traffic(tuned: Detector, survey: LogSurvey) -> Traffic:
+    kept = {(one.client, one.finding.field) for one in _still_flagged(tuned, survey.flagged)}
+    alerts = [
+        replace(alert, findings=findings)
+        for alert in survey.traffic.alerts
+        if (findings := tuple(one for one in alert.findings if (alert.client, one.field) in kept))
+    ]
+    return replace(survey.traffic, scanner=Scanner(tuned), alerts=alerts)
 
 
 def tune(detector: Detector, survey: LogSurvey, seed: int, progress: OnProgress) -> TuningResult:
@@ -128,18 +108,17 @@ def tune(detector: Detector, survey: LogSurvey, seed: int, progress: OnProgress)
     if found.after < (1 - _MAX_LOST) * found.before or kept.after < kept.before:
         raise BartizanError(
             "no model was written: to accept this site's alerts, it would have to pass "
-            f"{kept.before - kept.after} of the log's {kept.before:,} attacks, and "
+            f"{kept.before - kept.after} of the {kept.before:,} that must stay flagged, and "
             f"{found.before - found.after} of {found.before:,} generated ones"
         )
     changes = {
         "From regular clients, taught as harmless": _compare(tuned, taught),
         "  in a trial, from clients left out of it": _compare(trial, left_out),
-        "Taken for attacks": kept,
+        "Not taught, and still flagged": kept,
         "Generated attacks": found,
     }
     card = detector.model.card
     record = {"requests": survey.requests, "taught": len(taught), "seed": seed}
     training = card.training | {"tuned": record}
     model = Model(msgspec.structs.replace(card, training=training), tuned.model.tensors)
-    exclusions = _suggest_exclusions(_still_flagged(tuned, survey.recurring()))
-    return TuningResult(model, taught, changes, list(exclusions))
+    return TuningResult(model, taught, changes, _remaining_traffic(tuned, survey))

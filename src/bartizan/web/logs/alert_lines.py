@@ -1,0 +1,9 @@
+"""Recognise Bartizan's own alerts, which are JSON that could pass for an access log's."""
+
+import re
+
+# A logging prefix may come first. It has no quote, so an alert that a client forges inside a
+# quoted part of its request is not taken for one.
+ALERT_LINE = re.compile(
+    rb'^[^"\n]*(\{ ?"@timestamp":(?=[^\n]*"ruleset": ?"bartizan")[^\n]*)', re.MULTILINE
+)
