@@ -52,11 +52,11 @@ def site(bartizan, tmp_path):
     policy.write_text(POLICY)
     log.touch()
     bans.touch()
-    application = python("gunicorn", "tests.web.serve.forum:app", "--bind", f"127.0.0.1:{forum}")
+    gunicorn = python("gunicorn", "--no-control-socket", "--bind", f"127.0.0.1:{forum}")
     scan = python("bartizan", "scan", log, "--follow", "--attackers", bans)
     with ExitStack() as stack:
         stack.enter_context(running(scan, stdout=DEVNULL))
-        stack.enter_context(running(application, forum))
+        stack.enter_context(running([*gunicorn, "tests.web.serve.forum:app"], forum))
         alerts = stack.enter_context((tmp_path / "alerts.jsonl").open("w"))
         port, _, guard = stack.enter_context(
             serving("--upstream", f"http://127.0.0.1:{forum}", config=policy, stdout=alerts)
