@@ -65,9 +65,10 @@ def test_the_output_is_appended_to_a_policy_once(bartizan, tmp_path):
     assert (again.returncode, again.stdout) == (0, "")
 
 
-def test_scan_says_what_alerts_are(bartizan, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--follow"]])
+def test_scan_says_what_alerts_are(bartizan, tmp_path, options):
     (file := tmp_path / "alerts.jsonl").write_text("".join(users()))
-    done = bartizan("scan", file)
+    done = bartizan("scan", file, *options, timeout=120)
     assert done.returncode == 2
     assert f"bartizan policy suggest {file}" in done.stderr
 

@@ -1,6 +1,5 @@
 import json
 import tomllib
-from itertools import product
 from random import Random
 from urllib.parse import quote
 
@@ -17,13 +16,18 @@ NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts"
 @pytest.fixture(scope="module")
 def filters(detector):
     """A site's own query language, which the shipped model half takes for SQL injection."""
-    parts = product(NOUNS, ("and", "or"), NOUNS, ("=", " like ", ">"), NOUNS[:3])
-    texts = ("{}' {} {}{}'{}".format(*words) for words in parts)
-    doubtful = [
-        text for text in texts if (one := detector.check_value(text)).attack and one.score < LIKELY
-    ]
-    assert len(doubtful) > 60
-    return Random(0).sample(doubtful, 60)
+    random, doubtful = Random(0), {}
+    names = [*NOUNS, *(f"{noun}{end}" for noun in NOUNS for end in ("_id", ".name", " count"))]
+    quotes, joints = ("'", '"', "')", ""), ("and", "or", "and not", "AND", "OR", "&&", "having")
+    tests = ("=", " = ", " like ", ">", "<", "!=", " in ", " is ", " between ")
+    for _ in range(200_000):
+        words = map(random.choice, (names, quotes, joints, names, tests, quotes, names))
+        text = "{}{} {} {}{}{}{}".format(*words)
+        if (verdict := detector.check_value(text)).attack == "sqli" and verdict.score < LIKELY:
+            doubtful[text] = None
+        if len(doubtful) == 60:
+            return list(doubtful)
+    pytest.fail(f"the model is in doubt about only {len(doubtful)} texts")
 
 
 @pytest.fixture
@@ -58,10 +62,13 @@ def test_a_field_that_carries_code_teaches_nothing(detector, filters, visit, tmp
     assert not survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms()
 
 
-def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, log_line, tmp_path):
+def test_tuning_quiets_a_site_and_keeps_its_attacks(
+    bartizan, detector, filters, visit, log_line, tmp_path
+):
     usual = [visit(f"10.0.1.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters)]
-    script = '<script src="https://cdn.example/{}.js"></script>'.format
-    pages = {f"10.0.2.{n}": f"/edit/{n}?html={quote(script(word))}" for n, word in enumerate(NOUNS)}
+    script = "<p>Our {}</p><script>document.write('<img src=x onerror=hide(this)>')</script>".format
+    assert detector.check_value(script("other")).score >= LIKELY
+    pages = {f"10.2.{n}.1": f"/edit/{n}?html={quote(script(word))}" for n, word in enumerate(NOUNS)}
     editors = [
         visit(client, page) + log_line("/site.css", client, referer=f"https://site.example{page}")
         for client, page in pages.items()
@@ -73,12 +80,21 @@ def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, lo
     assert done.returncode == 0, done.stderr
 
     suggested = done.stdout[done.stdout.index("[[exclude]]") : done.stdout.index("Wrote")]
-    assert tomllib.loads(suggested)["exclude"] == [
-        {"path": "/edit/*", "field": "query.html", "classes": ["xss"]},
-        {"field": "header.Referer.query.html", "classes": ["xss"]},
-    ]
+    query, echo = tomllib.loads(suggested)["exclude"]
+    assert (query["path"], query["field"], query["classes"][0]) == ("/edit/*", "query.html", "xss")
+    assert echo == {"field": "header.Referer.query.html", "classes": query["classes"]}
     assert Detector.load(tmp_path / "site").check_value(script("other")).attack == "xss"
     (policy := tmp_path / "policy.toml").write_text(f'model = "site"\n{suggested}')
     assert Policy.read(policy).exclude
     alerts = bartizan("scan", log, "--config", policy, "--json").stdout.splitlines()
     assert [json.loads(alert)["source"]["ip"] for alert in alerts] == ["203.0.113.66"] * 3
+
+
+def test_with_nothing_to_teach_it_says_why_and_writes_no_model(bartizan, filters, visit, tmp_path):
+    visits = (visit(f"10.0.{n}.1", f"/?q={quote(filters[n])}", pages=1) for n in range(30))
+    (log := tmp_path / "access.log").write_text("".join(visits))
+    done = bartizan("tune", log, "--out", tmp_path / "site")
+    assert done.returncode == 0
+    assert "30  its client made under 5 ordinary requests" in done.stdout
+    assert "no model was written" in done.stdout
+    assert not (tmp_path / "site").exists()

@@ -96,7 +96,8 @@ class LogFile(Stream):
         """Whether `--follow` should watch it. A log with CR line ends is a copy, so it cannot."""
         if self.size and not is_remote(self.name):
             with suppress(InputError), closing(self.blocks()) as blocks:  # the scan reports it
-                next(blocks)
+                if _holds_only_alerts(next(blocks)) and not self.format:
+                    return False
         return not self.is_packed and super().can_grow()
 
     def chunks(self) -> Iterator[Chunk]:

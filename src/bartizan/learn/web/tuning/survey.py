@@ -115,9 +115,7 @@ class LogSurvey:
         if len({one.group for one in own}) > _MAX_GROUPS:
             return f"its client raised alerts in over {_MAX_GROUPS} fields"
         if ordinary < _MIN_ORDINARY:
-            return (
-                f"its client made under {_MIN_ORDINARY} ordinary requests, too few to judge it by"
-            )
+            return f"its client made under {_MIN_ORDINARY} ordinary requests, too few to judge by"
         if ordinary < _ORDINARY_PER_ALERT * len(own):
             return f"its client made under {_ORDINARY_PER_ALERT} ordinary requests for each alert"
         return ""
