@@ -28,7 +28,8 @@ def alert(n, text=None, field="body.html", attack="xss", score=0.99, **stated):
     finding = Finding(field, attack, score, 40, text or page(n), (0, 4))
     usual = {"client": f"10.0.{n}.1", "target": f"/pages/{n}", "method": "POST", "agent": "Mozilla"}
     parts = usual | {"time": START + timedelta(minutes=20 * n), "referer": ""} | stated
-    document = ecs.guard_document(Alert("xss", score, True, (finding,), **parts), "id", False, "")
+    flagged = Alert("xss", score, True, (finding,), **parts)
+    document = ecs.guard_document(flagged, "id", False, "", "site.example", "")
     document["rule"]["category"] = attack
     return ecs.to_line(document)
 
@@ -188,3 +189,8 @@ def test_a_log_is_quieted_but_for_its_attackers(advise, detector, log_line, tmp_
     proposed, declined = advise(lines + hunts)
     assert not proposed
     assert "query.q at /search" in declined
+
+
+def test_an_exclusion_for_one_host_counts_only_there(advise):
+    assert advise(users(), exclude=[EDITOR | {"hosts": ["site.example"]}]) == ([], "")
+    assert advise(users(), exclude=[EDITOR | {"hosts": ["other.example"]}])[0] == [EDITOR]

@@ -9,7 +9,7 @@ from bartizan.alerts.request import Alert
 from bartizan.alerts.verdict import Finding
 from bartizan.web.payload.weights import ATTACKS
 from bartizan.web.policy.addresses import parse_address
-from bartizan.web.policy.exclusions import plain_path
+from bartizan.web.policy.paths import plain_path
 
 REFERER = "header.Referer."
 # A number, a UUID or hash, a number with a title, a long token, or a secret that has been masked.
@@ -91,7 +91,7 @@ def _join_slugs(places: dict[Place, list[Hit]]) -> dict[Place, list[Hit]]:
         if len(set(by_part.values())) >= _NAMES
         or len({network for part, network in by_part.items() if "-" in part}) >= _SLUGS
     }
-    joined = defaultdict(list)
+    joined: dict[Place, list[Hit]] = defaultdict(list)
     for place, hits in places.items():
         joined[next((wider for wider, _ in _widened(place) if wider in varied), place)] += hits
     return joined
@@ -103,5 +103,6 @@ def group_by_place(alerts: Iterable[Alert]) -> dict[Place, list[Hit]]:
     for alert in alerts:
         for finding in alert.findings:
             if alert.attack in ATTACKS and finding.attack in ATTACKS and finding.attack != "probe":
-                places[_place_of(hit := Hit(alert, finding))].append(hit)
+                hit = Hit(alert, finding)
+                places[_place_of(hit)].append(hit)
     return _join_slugs(places)

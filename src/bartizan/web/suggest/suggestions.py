@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from bartizan.alerts.escape import printable, shorten
+from bartizan.alerts.request import domain_of
 from bartizan.alerts.wording import counted
 from bartizan.web.detector import Detector
 from bartizan.web.payload.weights import ATTACKS, Attack
 from bartizan.web.policy.exclusions import Exclusion
 from bartizan.web.policy.policy import Policy
+from bartizan.web.policy.scope import Facts
 from bartizan.web.suggest.places import Hit, Place, count_networks, group_by_place
 from bartizan.web.suggest.texts import quotes_code
 from bartizan.web.suggest.traffic import Traffic
@@ -104,7 +105,10 @@ def _classes(testimony: Sequence[Hit], replay: _Replay) -> tuple[Attack, ...]:
 
 def _excused(policy: Policy, hit: Hit) -> set[str]:
     """The classes that the policy does not report in the hit's field."""
-    applying = policy.exclusions(hit.alert.method, hit.alert.path)
+    alert, host = hit.alert, domain_of(hit.alert.target).lower()
+    applying = policy.exclusions_for(
+        Facts(alert.method, alert.path, [host] if host else [], alert.client)
+    )
     covering = (one for one in applying if one.covers(hit.finding.field.split(".")))
     muted = set(ATTACKS).difference(policy.classes)
     return {*muted, *(attack for one in covering for attack in one.classes)}
@@ -128,8 +132,7 @@ def _comments(hits: Sequence[Hit], testimony: Sequence[Hit]) -> Iterator[str]:
 def _echo(policy: Policy, echo: Place, classes: set[Attack]) -> Iterator[Suggestion]:
     """Browsers send the echo on any route, so only an exclusion with no other key excuses it."""
     for one in policy.exclude:
-        is_everywhere = msgspec.to_builtins(one).keys() <= {"field", "classes"}
-        if is_everywhere and one.covers(echo.field.split(".")):
+        if one.is_everywhere and one.covers(echo.field.split(".")):
             classes = classes - set(one.classes)
     if left := tuple(attack for attack in policy.classes if attack in classes):
         comment = "Browsers repeat a page's query in the Referer of what the page loads."
