@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from bartizan.errors import BartizanError, InputError
 from bartizan.web.payload.weights import ATTACKS
 from bartizan.web.policy.exclusions import Exclusion
@@ -119,16 +117,15 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
 
 def _risk(exclusion: Exclusion) -> str:
     """What an exclusion turns off, if that is more than a false alarm calls for."""
-    keys = msgspec.to_builtins(exclusion).keys()
     has_route = exclusion.path == "/" or bool((exclusion.path or "").strip("/*"))
     where = f"at {exclusion.path}" if has_route else "on every path"
     has_field = bool((exclusion.field or "").partition(".")[2].strip(".*"))
     has_classes = len(set(exclusion.classes)) < len(ATTACKS)
     classes = ", ".join(exclusion.classes) if has_classes else "every class"
     if exclusion.is_total:
-        senders = " for its clients" * ("clients" in keys)
+        senders = " for its clients" * bool(exclusion.clients)
         return f"turns off all inspection and all limits {where}{senders}: name a field or classes"
-    if "clients" in keys:
+    if exclusion.clients:
         return ""
     if not has_field and not (has_route and has_classes and exclusion.field):
         fields = f"all of {exclusion.field.partition('.')[0]}" if exclusion.field else "every field"

@@ -10,7 +10,7 @@ from itertools import chain
 import msgspec
 
 from bartizan.alerts.attacker import Attacker
-from bartizan.alerts.request import Alert
+from bartizan.alerts.request import Alert, domain_of
 from bartizan.alerts.verdict import Finding
 from bartizan.errors import InputError
 from bartizan.web.attackers.assessment import assess
@@ -30,6 +30,7 @@ class _Part(msgspec.Struct):
     category: str = ""
     address: str = ""
     original: str = ""
+    domain: str = ""
     method: str = ""
     status_code: int | None = None
     findings: tuple[Finding, ...] = ()
@@ -53,6 +54,9 @@ class _Document(msgspec.Struct):
 def _read_alert(line: bytes) -> Alert:
     stated, _ = json.JSONDecoder().raw_decode(line.decode("utf-8", "replace"))
     document = msgspec.convert(stated, _Document)
+    # An `Alert` keeps its host in its target, as a proxy's log does.
+    origin, target = f"http://{document.url.domain}", document.url.original
+    has_host = target.startswith("/") and domain_of(origin)
     return Alert(
         attack=document.rule.category,
         score=max((one.score for one in document.bartizan.findings), default=0),
@@ -61,7 +65,7 @@ def _read_alert(line: bytes) -> Alert:
         time=document.time.astimezone(UTC),
         client=document.source.address,
         method=document.http.request.method,
-        target=document.url.original,
+        target=origin + target if has_host else target,
         referer="",
         agent=document.user_agent.original,
         status=document.http.response.status_code,

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from bartizan.alerts.attacker import Attacker
-from bartizan.alerts.request import Alert
+from bartizan.alerts.request import BAN, DENY, Alert
 from bartizan.alerts.verdict import Finding
 from bartizan.alerts.wording import counted
 from bartizan.web.attackers.signs import names_tool
@@ -48,7 +48,7 @@ def _known_suspects(alerts: Sequence[Alert], attackers: Iterable[Attacker]) -> d
     for alert in alerts:
         if names_tool(alert.agent):
             suspects[alert.client] = "used attack tools"
-        elif alert.attack in ("deny", "ban"):
+        elif alert.attack in (DENY, BAN):
             suspects[alert.client] = "banned or denied"
         elif "probe" in (alert.attack, *(one.attack for one in alert.findings)):
             suspects[alert.client] = "also sent probes"
