@@ -26,7 +26,7 @@ def blocks(page, language):
 
 def typed(text):
     return re.findall(
-        r"(?m)(?:^|\$ |\| |Example: (?:\S+=\S+ )?)bartizan (.*?)(?: +[#>] .*)?$", text
+        r"(?m)(?:^|\$ |\| |Example: (?:\S+=\S+ )?)bartizan (.*?)(?: +(?:#|>>?) .*)?$", text
     )
 
 
@@ -54,6 +54,8 @@ def users_files(tmp_path, monkeypatch, flows, urls):
         Path(folder).mkdir()
     for name in ("access.log", "logs/access.log", "policy.toml"):
         shutil.copy(f"examples/{Path(name).name}", name)
+    scanned = CliRunner().invoke(app, ["scan", "access.log", "--json"], catch_exceptions=False)
+    Path("alerts.jsonl").write_text(scanned.stdout)
     for seed, day in enumerate(("monday", "tuesday")):
         Path(f"{day}.pcap").write_bytes(as_capture(connections(seed)))
     for seed, name in enumerate(("labelled", "monday", "tuesday", "today")):

@@ -43,6 +43,9 @@ class Site(NamedTuple):
         whole_lines = (self.folder / "alerts.jsonl").read_text().split("\n")[:-1]
         return list(map(json.loads, whole_lines))
 
+    def banned(self):
+        return set((self.folder / "bans.txt").read_text().split())
+
 
 @pytest.fixture
 def site(bartizan, tmp_path):
@@ -116,10 +119,11 @@ def test_an_operator_goes_from_monitoring_to_blocking(bartizan, site):
         status = site.status(request)
         assert status == 403 if request in attacks else status < 400, (request, suggested.stdout)
 
+    wait_for(site.banned)  # so `scan` has started, and its start is not timed
     guesser = second.new_client()
     assert guess_until_refused(site, guesser) < SECONDS_TO_BAN
     assert site.status(guesser.get("/")) == 403
-    banned = set((site.folder / "bans.txt").read_text().split())
+    banned = site.banned()
     assert guesser.address in banned
     assert banned.isdisjoint(map(sender, ordinary))
     assert banned.isdisjoint(alert["source"]["ip"] for alert in false_alarms)
