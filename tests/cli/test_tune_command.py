@@ -1,5 +1,6 @@
 import json
 import tomllib
+from itertools import islice, product
 from random import Random
 from urllib.parse import quote
 
@@ -15,19 +16,23 @@ NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts"
 
 @pytest.fixture(scope="module")
 def filters(detector):
-    """A site's own query language, which the shipped model half takes for SQL injection."""
-    random, doubtful = Random(0), {}
-    names = [*NOUNS, *(f"{noun}{end}" for noun in NOUNS for end in ("_id", ".name", " count"))]
-    quotes, joints = ("'", '"', "')", ""), ("and", "or", "and not", "AND", "OR", "&&", "having")
-    tests = ("=", " = ", " like ", ">", "<", "!=", " in ", " is ", " between ")
-    for _ in range(200_000):
-        words = map(random.choice, (names, quotes, joints, names, tests, quotes, names))
-        text = "{}{} {} {}{}{}{}".format(*words)
-        if (verdict := detector.check_value(text)).attack == "sqli" and verdict.score < LIKELY:
-            doubtful[text] = None
-        if len(doubtful) == 60:
-            return list(doubtful)
-    pytest.fail(f"the model is in doubt about only {len(doubtful)} texts")
+    """A site's own query language, which the shipped model half takes for SQL injection.
+
+    Which language that is depends on the model, so many are tried, the least like an attack first.
+    """
+
+    def is_doubtful(text):
+        verdict = detector.check_url(f"/list?f={quote(text)}")
+        return verdict.attack == "sqli" and verdict.score < LIKELY
+
+    names = [f"{noun}{end}" for noun in NOUNS for end in ("", "_id", ".name", ".count")]
+    triples = Random(0).sample(list(product(names, repeat=3)), 3000)
+    tests = (" is ", " between ", " in ", " like ", ">", "<", "!=", " = ", "=")
+    for joint, mark, test in product(("and not", "and", "&&", "or"), ("'", '"', "')", ""), tests):
+        texts = (f"{one}{mark} {joint} {two}{test}{mark}{three}" for one, two, three in triples)
+        if len(doubtful := list(islice(filter(is_doubtful, texts), 60))) == 60:
+            return doubtful
+    pytest.fail("the model is in doubt about none of these languages")
 
 
 @pytest.fixture
@@ -41,7 +46,7 @@ def visit(log_line):
 def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_path):
     def taught(clients, *more, **conduct):
         visits = (
-            visit(f"10.0.0.{n}", f"/?f={quote(filters[n])}", **conduct) for n in range(clients)
+            visit(f"10.0.0.{n}", f"/list?f={quote(filters[n])}", **conduct) for n in range(clients)
         )
         (tmp_path / "log").write_text("".join([*visits, *more]))
         return len(survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms())
@@ -56,7 +61,7 @@ def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_pa
 def test_a_field_that_carries_code_teaches_nothing(detector, filters, visit, tmp_path):
     queries = [f"{noun}' or {n}={n} and sleep({n})#" for n, noun in enumerate(NOUNS)]
     visits = (
-        visit(f"10.0.0.{n}", f"/?f={quote(text)}") for n, text in enumerate(filters + queries)
+        visit(f"10.0.0.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters + queries)
     )
     (tmp_path / "log").write_text("".join(visits))
     assert not survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms()
@@ -91,7 +96,7 @@ def test_tuning_quiets_a_site_and_keeps_its_attacks(
 
 
 def test_with_nothing_to_teach_it_says_why_and_writes_no_model(bartizan, filters, visit, tmp_path):
-    visits = (visit(f"10.0.{n}.1", f"/?q={quote(filters[n])}", pages=1) for n in range(30))
+    visits = (visit(f"10.0.{n}.1", f"/list?f={quote(filters[n])}", pages=1) for n in range(30))
     (log := tmp_path / "access.log").write_text("".join(visits))
     done = bartizan("tune", log, "--out", tmp_path / "site")
     assert done.returncode == 0
