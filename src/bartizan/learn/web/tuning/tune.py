@@ -102,7 +102,7 @@ def tune(detector: Detector, survey: LogSurvey, seed: int, progress: OnProgress)
     trial = teach("A trial without some clients", [one for one in taught if not _is_left_out(one)])
     tuned = teach("Tuning", taught)
     fresh = generate_rows(_CHECKED_ROWS, seed + 1).filter(pl.col("label") != BENIGN)
-    caught = fresh.filter(check_rows(detector, fresh)["flagged"])
+    caught = check_rows(detector, fresh).filter("flagged")
     found = FlaggedCounts(caught.height, int(check_rows(tuned, caught)["flagged"].sum()))
     kept = _compare(tuned, attacks)
     if found.after < (1 - _MAX_LOST) * found.before or kept.after < kept.before:
