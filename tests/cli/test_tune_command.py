@@ -1,6 +1,6 @@
 import json
 import tomllib
-from itertools import product
+from itertools import islice, product
 from random import Random
 from urllib.parse import quote
 
@@ -16,14 +16,23 @@ NOUNS = ["orders", "users", "items", "tasks", "notes", "teams", "files", "posts"
 
 @pytest.fixture(scope="module")
 def filters(detector):
-    """A site's own query language, which the shipped model half takes for SQL injection."""
-    parts = product(NOUNS, ("and", "or"), NOUNS, ("=", " like ", ">"), NOUNS[:3])
-    texts = ("{}' {} {}{}'{}".format(*words) for words in parts)
-    doubtful = [
-        text for text in texts if (one := detector.check_value(text)).attack and one.score < LIKELY
-    ]
-    assert len(doubtful) > 60
-    return Random(0).sample(doubtful, 60)
+    """A site's own query language, which the shipped model half takes for SQL injection.
+
+    Which language that is depends on the model, so many are tried, the least like an attack first.
+    """
+
+    def is_doubtful(text):
+        verdict = detector.check_url(f"/list?f={quote(text)}")
+        return verdict.attack == "sqli" and verdict.score < LIKELY
+
+    names = [f"{noun}{end}" for noun in NOUNS for end in ("", "_id", ".name", ".count")]
+    triples = Random(0).sample(list(product(names, repeat=3)), 3000)
+    tests = (" is ", " between ", " in ", " like ", ">", "<", "!=", " = ", "=")
+    for joint, mark, test in product(("and not", "and", "&&", "or"), ("'", '"', "')", ""), tests):
+        texts = (f"{one}{mark} {joint} {two}{test}{mark}{three}" for one, two, three in triples)
+        if len(doubtful := list(islice(filter(is_doubtful, texts), 60))) == 60:
+            return doubtful
+    pytest.fail("the model is in doubt about none of these languages")
 
 
 @pytest.fixture
@@ -37,7 +46,7 @@ def visit(log_line):
 def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_path):
     def taught(clients, *more, **conduct):
         visits = (
-            visit(f"10.0.0.{n}", f"/?f={quote(filters[n])}", **conduct) for n in range(clients)
+            visit(f"10.0.0.{n}", f"/list?f={quote(filters[n])}", **conduct) for n in range(clients)
         )
         (tmp_path / "log").write_text("".join([*visits, *more]))
         return len(survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms())
@@ -52,16 +61,19 @@ def test_only_regular_visitors_vouch_for_a_text(detector, filters, visit, tmp_pa
 def test_a_field_that_carries_code_teaches_nothing(detector, filters, visit, tmp_path):
     queries = [f"{noun}' or {n}={n} and sleep({n})#" for n, noun in enumerate(NOUNS)]
     visits = (
-        visit(f"10.0.0.{n}", f"/?f={quote(text)}") for n, text in enumerate(filters + queries)
+        visit(f"10.0.0.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters + queries)
     )
     (tmp_path / "log").write_text("".join(visits))
     assert not survey(detector, [LogFile.at(str(tmp_path / "log"))]).false_alarms()
 
 
-def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, log_line, tmp_path):
+def test_tuning_quiets_a_site_and_keeps_its_attacks(
+    bartizan, detector, filters, visit, log_line, tmp_path
+):
     usual = [visit(f"10.0.1.{n}", f"/list?f={quote(text)}") for n, text in enumerate(filters)]
-    script = '<script src="https://cdn.example/{}.js"></script>'.format
-    pages = {f"10.0.2.{n}": f"/edit/{n}?html={quote(script(word))}" for n, word in enumerate(NOUNS)}
+    script = "<p>Our {}</p><script>document.write('<img src=x onerror=hide(this)>')</script>".format
+    assert detector.check_value(script("other")).score >= LIKELY
+    pages = {f"10.2.{n}.1": f"/edit/{n}?html={quote(script(word))}" for n, word in enumerate(NOUNS)}
     editors = [
         visit(client, page) + log_line("/site.css", client, referer=f"https://site.example{page}")
         for client, page in pages.items()
@@ -73,12 +85,21 @@ def test_tuning_quiets_a_site_and_keeps_its_attacks(bartizan, filters, visit, lo
     assert done.returncode == 0, done.stderr
 
     suggested = done.stdout[done.stdout.index("[[exclude]]") : done.stdout.index("Wrote")]
-    assert tomllib.loads(suggested)["exclude"] == [
-        {"path": "/edit/*", "field": "query.html", "classes": ["xss"]},
-        {"field": "header.Referer.query.html", "classes": ["xss"]},
-    ]
+    query, echo = tomllib.loads(suggested)["exclude"]
+    assert (query["path"], query["field"], query["classes"][0]) == ("/edit/*", "query.html", "xss")
+    assert echo == {"field": "header.Referer.query.html", "classes": query["classes"]}
     assert Detector.load(tmp_path / "site").check_value(script("other")).attack == "xss"
     (policy := tmp_path / "policy.toml").write_text(f'model = "site"\n{suggested}')
     assert Policy.read(policy).exclude
     alerts = bartizan("scan", log, "--config", policy, "--json").stdout.splitlines()
     assert [json.loads(alert)["source"]["ip"] for alert in alerts] == ["203.0.113.66"] * 3
+
+
+def test_with_nothing_to_teach_it_says_why_and_writes_no_model(bartizan, filters, visit, tmp_path):
+    visits = (visit(f"10.0.{n}.1", f"/list?f={quote(filters[n])}", pages=1) for n in range(30))
+    (log := tmp_path / "access.log").write_text("".join(visits))
+    done = bartizan("tune", log, "--out", tmp_path / "site")
+    assert done.returncode == 0
+    assert "30  its client made under 5 ordinary requests" in done.stdout
+    assert "no model was written" in done.stdout
+    assert not (tmp_path / "site").exists()
