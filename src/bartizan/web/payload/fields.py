@@ -86,7 +86,7 @@ class Field:
     scored: Bool
     is_plain: Bool  # a name, host or path that cannot break out of anything, but may be a target
     covered: Bool  # it lies within text that is also scored uncut
-    repeats: Bool  # part of a header, and so likely to be seen again
+    repeats: Bool  # a root that is likely to be seen again, such as a log's user agent
     moved_by: Int  # the offset of the altered copy that is scored from the original text, or 0
     # Set by the model, for scored fields:
     logit: Float
@@ -130,7 +130,7 @@ def add_field(tree: Tree, parent: int, span: Span, kind: int, escapes: int) -> i
     field.depth = field.layers = field.moved_by = 0
     if parent != NO_PARENT:
         above: Field = tree.fields[parent]
-        field.depth, field.layers, field.repeats = above.depth + 1, above.layers, above.repeats
+        field.depth, field.layers = above.depth + 1, above.layers
         field.covered, tree.depth = above.covered, max(tree.depth, field.depth)
     return index
 

@@ -1,4 +1,4 @@
-"""Scores of headers and paths seen before, since a site's user agents and pages repeat.
+"""Scores of fields seen before, since a site's user agents, paths and parameters repeat.
 
 A hit compares the whole text, so a crafted collision cannot borrow another text's score.
 """
@@ -36,8 +36,8 @@ class ScoreCache:
 
 @kernel
 def admits(score_cache: ScoreCache, field: Field) -> bool:
-    """Whether the field is worth caching: it is short, and plain or part of a header."""
-    repeats = field.repeats or field.is_plain
+    """Whether the field is worth caching: it is short, and a header or part of a request."""
+    repeats = field.repeats or field.depth > 0
     return score_cache.enabled and repeats and 0 < field.end - field.start <= _MAX_LENGTH
 
 

@@ -142,7 +142,6 @@ def split_request(tree: Tree, index: int) -> None:
     request_line = chars.trim(text, at, line_end)
     add_field(tree, index, request_line, Kind.REQUEST_LINE.value, 0)
     headers = add_part(tree, index, RequestPart.HEADER.value, NO_NAME, Kind.GROUP.value, 0)
-    tree.fields[headers].repeats = True
     at, content_type, chunked, compressed = line_end + 1, NO_NAME, False, False
     while at < end:
         name, value, at = read_header(tree, at, end)
