@@ -33,7 +33,7 @@ _SHARES = (0.1, 0.1, 0.8)  # of the draws: harmless texts, the site's attacks, g
 _DRAWS = 120_000
 _BATCH_NODES = 8192
 _MARGIN = 2  # in logits: harmless texts go this far below the threshold
-_OPTIMISER = optax.adam(5e-3)
+_OPTIMISER = optax.adam(1e-3)
 
 
 def _with_vectors(network: GCN, vectors: tuple[jax.Array, jax.Array]) -> GCN:
