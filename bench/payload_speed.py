@@ -66,9 +66,7 @@ def calls(corpus: Path) -> None:
     attacks, detector = workloads.texts(corpus, "fuzzdb", "h5sc", benign=False), Detector()
     with_findings = _each(lambda text: detector.check_value(text).findings, attacks)
     print(f"On the attack lists, reading `findings` too makes it {with_findings:.1f} µs.\n")
-    print_table(
-        ("One call each", "Bartizan", "No header cache", "libinjection", "ModSecurity"), rows
-    )
+    print_table(("One call each", "Bartizan", "No cache", "libinjection", "ModSecurity"), rows)
 
 
 def _bare_libinjection(text: str) -> bool:
@@ -128,7 +126,7 @@ def scan(corpus: Path) -> None:
         }
         per_line = {
             "warm": _scan_warm(log, True),
-            "warm, no header cache": _scan_warm(log, False),
+            "warm, no cache": _scan_warm(log, False),
             "the command, with start-up": runs["1 million lines, one core"].cpu / LINES * 1e6,
         }
         print_table(

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 _MAX_DECLINED = 20
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write and check a policy.")
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Write and check a policy.\n\nExample: bartizan policy check policy.toml",
+)
 
 
 def show_advice(advice: "Advice") -> None:

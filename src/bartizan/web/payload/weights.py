@@ -107,10 +107,10 @@ class Weights:
     grams: Annotated[Array, np.float32, (1 << GRAM_BITS, MAX_WIDTH)]
     second_weights: Annotated[Array, np.float32, (MAX_WIDTH, RELATIONS, CLASSES)]
     contexts: Annotated[Array, np.float32, (MAX_CONTEXTS, MAX_WIDTH)]  # with the first bias added
-    second_bias: Annotated[Array, np.float32, (1, CLASSES)]
     ids: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
     pmi: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
     context_ids: Annotated[hash_table.HashTable, layout(hash_table.HashTable)]
+    second_bias: Annotated[Array, np.float32, (1, CLASSES)]  # here, it misaligns no table
     window: Long
     reads_plain: Bool
     reads_as_paper: Bool

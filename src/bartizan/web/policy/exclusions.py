@@ -49,7 +49,10 @@ class Exclusion(Scope, frozen=True):
     def to_toml(self) -> str:
         stated = msgspec.to_builtins(self).items()
         return "\n".join(
-            ["[[exclude]]", *(f"{key} = {json.dumps(value)}" for key, value in stated)]
+            [
+                "[[exclude]]",
+                *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in stated),
+            ]
         )
 
 
