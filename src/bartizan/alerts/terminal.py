@@ -110,7 +110,7 @@ def _breach_lines(breach: Breach) -> Iterator[Text]:
     seen = breach.evidence
     request = shorten(f"{seen.method} {seen.target}", _MAX_TARGET)
     yield Text.assemble("  ", (request, "bold"), "  ", _status(seen.status or 0))
-    place = printable(f"{breach.address}, {seen.file}:{seen.line}")
+    place = printable(f"{breach.address}, {seen.file}:{seen.line}".lstrip(", "))
     yield Text.assemble(f"    {breach.text} ", (f"({place})", "dim"))
 
 

@@ -212,3 +212,53 @@ def test_a_flood_does_not_push_out_other_evidence(site, judge, monkeypatch):
     assessment = judge(site, piece=20_000)
     assert list(verdicts(assessment)) == [HOSTILE, "203.0.113.1"]
     assert "too low" in assessment.advice[0]
+
+
+def test_clients_that_get_in_or_are_sent_on_are_not_named(site, judge):
+    for number in range(12):
+        site.ask("198.51.100.1", "/login", 20 * number, (302, 0), method="POST")
+        site.ask("198.51.100.1", "/about", 20 * number)
+        site.ask("198.51.100.2", "/api/login", 300 * number, (200, 90), agent="node", method="POST")
+        site.ask(
+            "198.51.100.3", "/xmlrpc.php", 5 * number, (200, 400), agent="Jetpack", method="POST"
+        )
+        site.ask(
+            "198.51.100.4", "/actuator/prometheus", 15 * number, (403, 9), agent="Prometheus/2"
+        )
+    site.ask("198.51.100.5", "/download.php?id=3", answer=(302, 0), agent="Wget/1.21")
+    site.ask("198.51.100.6", "/about", agent="OpenMapTiles/3 Burpple/5.1")
+    assert judge(site).attackers == []
+
+
+def test_a_forged_referer_hides_no_prober(site, judge):
+    site.view(HOSTILE, "/about")
+    for path in ("/.env", "/backup.sql", "/.aws/credentials", "/.git/config"):
+        site.ask(HOSTILE, path, answer=(200, 92) if "git" in path else None, referer=ORIGIN + "/")
+    assert [breach.evidence.target for breach in judge(site).breaches] == ["/.git/config"]
+
+
+def test_a_slow_guesser_stays_named_once_it_is_in(site, judge):
+    guess(site, HOSTILE, 100, (200, 1850), pace=60)
+    guess(site, HOSTILE, 1, (302, 0), start=6000)
+    site.ask(HOSTILE, "/about", 6001)
+    assert [breach.address for breach in judge(site).breaches] == [HOSTILE]
+
+
+def test_a_rate_limit_is_no_sign_of_a_right_guess(site, judge):
+    guess(site, HOSTILE, 5, (200, 1850))
+    guess(site, HOSTILE, 50, (429, 10), start=10)
+    assert judge(site).breaches == []
+
+
+def test_another_site_cannot_get_its_visitors_banned_at_the_root(site, judge):
+    for payload in ("<svg onload=alert(1)>", "1' or 1=1--", "../../../etc/passwd"):
+        site.ask("198.51.100.1", f"/?q={quote(payload)}", referer="https://trap.example/")
+    assert verdicts(judge(site)) == {"198.51.100.1": ({"payload"}, False)}
+
+
+@pytest.mark.parametrize("unknown", [(301, 169), (200, 5125)])
+def test_a_list_of_plain_words_is_a_hunt_too(site, judge, unknown):
+    site.unknown = unknown
+    for word in (*WORDS, *(f"{word}2" for word in WORDS)):
+        site.ask(HOSTILE, f"/{word}")
+    assert verdicts(judge(site)) == {HOSTILE: ({"hunting"}, True)}

@@ -39,18 +39,23 @@ def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[st
     yield "another site may have made a visitor's browser send this", conduct.total(is_own) == 0
 
     payloads = conduct.distinct(is_own & conduct.attacking, conduct.visits["payload"])
-    paths = conduct.distinct(is_own & conduct.hunting, conduct.visits["path"])
+    doors, misses = (
+        conduct.distinct(is_own & some, conduct.visits["path"])
+        for some in (conduct.trying_doors, conduct.hunting)
+    )
     guesses = conduct.total(is_own & conduct.guessing_together, conduct.count)
     # A person may type one odd search or address. A program that does so means it.
     is_program = ~conduct.is_browser & ~conduct.is_crawler & (client["served"] == 0)
-    is_unprompted = ~conduct.browses & (conduct.visits["referer_host"] == 0) & ~conduct.is_crawler
+    is_unprompted = ~conduct.browses & ~conduct.visits["is_led"] & ~conduct.is_crawler
     is_exploit = (
         conduct.attacking
         & is_unprompted
         & (conduct.is_probe | ~conduct.path["is_served"] & (conduct.status >= 400))
     )
     is_plain = is_exploit | conduct.using_tool | conduct.relaying | conduct.guessing
-    is_plain |= is_program & ~conduct.guessing_together
+    is_plain |= is_program & (conduct.attacking | conduct.trying_doors)
     is_regular = client["served"] > 2 * hostile
-    is_enough = payloads + paths + guesses >= np.where(is_regular, _PERSISTENT, _DELIBERATE)
+    is_enough = payloads + np.maximum(doors, misses // 3) + guesses >= np.where(
+        is_regular, _PERSISTENT, _DELIBERATE
+    )
     yield "too little to rule out an accident", ~is_enough & (conduct.total(is_own & is_plain) == 0)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from bartizan.native.records import Array
-from bartizan.web.attackers.conduct import Conduct
+from bartizan.web.attackers.conduct import SENT_ON, Conduct
 
-_INTERNAL_ERROR = 500
+_INTERNAL_ERROR, _WRONG_PASSWORD = 500, (400, 401, 403, 422)
 _MUCH_LARGER, _QUOTED_PAYLOAD = 2, 1000  # a factor, and the bytes that an echo may add
 
 
@@ -36,5 +36,10 @@ def _last_guesses(conduct: Conduct) -> Array:
     guessing, status = conduct.guessing, conduct.status
     is_usual = guessing & (2 * conduct.count > conduct.total(guessing, conduct.count))
     usual, since = (conduct.total(is_usual, one) for one in (status, conduct.tallies["first"]))
-    is_friendlier = (status < 400) & np.where(usual >= 400, True, (usual == 200) & (status >= 300))
-    return np.asarray(guessing & ~is_usual & is_friendlier & (conduct.tallies["first"] >= since))
+    is_sent_on = np.isin(status, SENT_ON)
+    is_friendlier = np.where(
+        usual == 200,
+        is_sent_on,
+        np.isin(usual, _WRONG_PASSWORD) & (is_sent_on | (status // 100 == 2)),
+    )
+    return np.asarray(guessing & is_friendlier & (conduct.tallies["first"] > since))

@@ -18,16 +18,18 @@ from bartizan.web.attackers.history import History
 from bartizan.web.attackers.visits import POPULAR, ROOT
 
 # Distinct paths: guessed ones from a stranger, guessed ones from any client, and any at all.
-_FEW_MISSES, _MANY_MISSES, _COUNTLESS_MISSES = 4, 8, 25
+_FEW_MISSES, _MANY_MISSES, _COUNTLESS_MISSES = 4, 8, 20
 _FEW_STRANGERS = 5  # that ask for the same missing script, which is then no old bookmark
 _POLLED = 5  # requests for one path, from which a client is watching it rather than hunting
 _FLAGGED_BY_CHANCE = 2  # distinct texts that an ordinary visitor may have flagged
 _GUESSES, _GUESSING_PACE = 10, 30  # attempts, and the most seconds between them on average
-_HAMMERING_PACE = 3
+_HAMMERING_PACE, _RELENTLESS = 3, 50  # seconds, and attempts
 _CROWD = 15  # clients that share out the guesses at one login
 _CATCH_ALL_PATHS, _SIZE_MARGIN = 3, 48
 _QUESTION_MARK, _SLASH = byte_set(b"?"), byte_set(b"/")
 _UNAUTHORISED, _SERVER_ERRORS = 401, 500
+_GUARDED = 401, 403
+SENT_ON = 302, 303, 307  # by the application, whereas a server gives a 301 for any path
 
 
 class Conduct:
@@ -75,7 +77,7 @@ class Conduct:
     @cached_property
     def is_linked(self) -> Array:
         """Some page leads to its path, even if the link is dead."""
-        followed = (self.visits["referer_host"] != 0) & self.browses & ~self.is_attack
+        followed = self.visits["is_led"] & self.browses & ~self.is_attack
         return np.asarray(
             self.path["is_linked"] | np.isin(self.visits["path"], self.visits["path"][followed])
         )
@@ -87,13 +89,9 @@ class Conduct:
         is_known = self.is_linked | (paths == ROOT) | (self.path["reads"] >= POPULAR)
         is_unknown = self.visits["is_served"] & ~is_known & (sizes >= 0)
         is_sought = is_unknown & (self.is_probe | self.path_matches(signs.DOOR, is_unknown))
-        seen = np.sort(sizes[_firsts(is_sought, paths)])
-        margins = _SIZE_MARGIN * (sizes > 4 * _SIZE_MARGIN)  # a page may quote the path or a token
-        alike = np.searchsorted(seen, sizes + margins, "right") - np.searchsorted(
-            seen, sizes - margins
-        )
-        root_size = self._history.paths[np.array([ROOT])]["largest"].item()
-        return np.asarray(is_unknown & ((alike >= _CATCH_ALL_PATHS) | (sizes == (root_size or -1))))
+        is_repeated = _count_alike(sizes, sizes[_firsts(is_sought, paths)]) >= _CATCH_ALL_PATHS
+        is_like_root = _count_alike(sizes, np.array(list(self._history.root_sizes), np.int64)) > 0
+        return np.asarray(is_unknown & (is_repeated | is_like_root))
 
     @cached_property
     def payloads(self) -> Array:
@@ -105,8 +103,11 @@ class Conduct:
         """Alerts, but not the odd one from a visitor, or from a crawler that follows a link."""
         is_regular = self.browses | (self.client["served"] > 2 * self.payloads)
         is_by_chance = is_regular & (self.payloads <= _FLAGGED_BY_CHANCE)
-        is_led = (self.visits["referer_host"] != 0) | self.is_linked | self.is_crawler
-        is_excused = np.where(self.is_probe, is_regular & is_led, is_by_chance)
+        is_led = self.visits["is_led"] | self.is_linked | self.is_crawler
+        # A site may offer many files that look like probes, but then it has them.
+        is_offered = self.is_crawler | (self.total(self.is_probe & (self.status >= 400)) == 0)
+        is_download = is_regular & is_led & (is_offered | is_by_chance)
+        is_excused = np.where(self.is_probe, is_download, is_by_chance)
         return np.asarray(self.is_attack & ~is_excused)
 
     @cached_property
@@ -128,7 +129,7 @@ class Conduct:
         is_door |= is_archive & (_firsts(is_archive, self.visits["path"]).sum() >= _CROWD)
         # A monitor asks for one path again and again, and a crawler works through stale links.
         is_routine = (self.count >= _POLLED) | self.is_crawler
-        is_miss &= ~is_routine | (is_door & self._is_refused & (self.status != _UNAUTHORISED))
+        is_miss &= ~is_routine | (is_door & self._is_refused & ~np.isin(self.status, _GUARDED))
         return is_miss, is_door & is_miss
 
     @cached_property
@@ -137,24 +138,33 @@ class Conduct:
         (is_miss, is_door), paths = self._misses, self.visits["path"]
         misses, is_refused = self.distinct(is_miss, paths), is_miss & self._is_refused
         is_missing = is_refused & (self.status >= 400) & (self.status != _UNAUTHORISED)
+        is_absent = is_refused & ~np.isin(self.status, SENT_ON)
         is_script = self.path_matches(signs.SCRIPT, is_miss)
         may_be_bookmark = self.is_browser & self.visits["reads"] & (misses == 1)
         may_be_bookmark &= self.clients_at_path(is_script & ~self.browses) < _FEW_STRANGERS
         is_telling = is_door | (is_script & ~may_be_bookmark)
         # Word lists guess near the root, whereas links go stale at any depth.
         is_guess = is_telling | self.path_matches(signs.SHALLOW, is_miss)
-        has_many = (self.distinct(is_guess, paths) >= _MANY_MISSES) | (misses >= _COUNTLESS_MISSES)
+        guesses = self.distinct(is_guess, paths)
+        has_many = (guesses >= _MANY_MISSES) | (misses >= _COUNTLESS_MISSES)
 
         pages = self.client["served"] - self.total(self.is_catch_all & ~self.is_attack, self.count)
         is_outsider = ~self.browses & ~self.is_crawler
         is_stranger = is_outsider & (pages <= 0)
         rules = (
-            is_stranger & (self.total(is_refused & is_telling & ~self.is_cross_site) > 0),
+            is_stranger & (self.total(is_absent & is_telling & ~self.is_cross_site) > 0),
             is_stranger & (self.distinct(is_missing & is_guess, paths) >= _FEW_MISSES),
             is_outsider & (self.distinct(is_missing & is_door, paths) > pages),
+            is_outsider & (guesses >= _COUNTLESS_MISSES) & (guesses > pages),
             has_many & (misses > pages) & (self.total(is_telling | is_missing) > 0),
         )
         return np.asarray(is_miss & np.any(rules, axis=0) & ~self.is_attack)
+
+    @cached_property
+    def trying_doors(self) -> Array:
+        """The part of a hunt that cannot be a stale link."""
+        is_script = self.path_matches(signs.SCRIPT, self.hunting)
+        return self.hunting & (self._misses[1] | is_script)
 
     @cached_property
     def _has_path(self) -> Array:
@@ -181,12 +191,12 @@ class Conduct:
     @cached_property
     def attempts(self) -> Array:
         """Posts to a login, and requests that a password prompt refuses in rapid succession."""
-        is_post = ~self.visits["reads"] & ~self.quotes.method.equals("OPTIONS") & ~self.is_attack
+        is_post = self.quotes.method.equals("POST") & ~self.is_attack
         is_token = self.path_matches(signs.TOKEN, is_post & (self.status < 400))
         # A page whose session has ended, or a monitor, is refused as often but at its own pace.
         seconds = self.tallies["last"] - self.tallies["first"]
         is_hammered = (self.count >= _GUESSES) & (seconds < _HAMMERING_PACE * self.count)
-        is_hammered &= (self.status == _UNAUTHORISED) & (self.visits["referer_host"] == 0)
+        is_hammered &= (self.status == _UNAUTHORISED) & ~self.visits["is_led"]
         is_prompt = self.path_matches(signs.DOOR, is_hammered & ~self.browses)
         return self.path_matches(signs.LOGIN, is_post | is_hammered) & ~is_token | is_prompt
 
@@ -206,12 +216,27 @@ class Conduct:
         seconds = np.zeros(len(self.owner), np.int64)
         spans = (self.tallies["last"] - self.tallies["first"]) * self.attempts
         np.maximum.at(seconds, self.owner, spans)
-        is_quick = seconds[self.owner] < _GUESSING_PACE * attempts
-        is_main_work = 4 * attempts > self.client["requests"]
-        is_refused = 2 * self.total(self.attempts & (self.status >= 400), self.count) > attempts
-        is_slow = self._does_nothing_else & (is_refused | ~self.is_crawler)
-        is_quick &= is_main_work | (attempts >= 10 * _GUESSES) & is_refused
-        return self.attempts & (attempts >= _GUESSES) & (is_quick | is_slow)
+        is_timed = self.tallies["first"] != 0
+        is_quick = is_timed & (seconds[self.owner] < _GUESSING_PACE * attempts)
+
+        def mostly(is_so: Array) -> Array:
+            return 2 * self.total(self.attempts & is_so, self.count) > attempts
+
+        is_refused, is_relentless = mostly(self.status >= 400), attempts >= _RELENTLESS
+        # An API refuses a wrong password, and a monitor or an application says what it is.
+        may_succeed = ~is_refused & (
+            mostly(self.path_matches(signs.API, self.attempts)) | self.is_crawler
+        )
+        gets_in = mostly(np.isin(self.status, SENT_ON)) & ~self._does_nothing_else
+        gets_in &= self.client["served"] >= attempts
+        requests = self.client["requests"]
+        rules = (
+            is_quick & (4 * attempts > requests) & (is_relentless | ~may_succeed),
+            is_quick & is_relentless & is_refused,
+            ~may_succeed & self._does_nothing_else,
+            ~may_succeed & is_relentless & (2 * attempts > requests),
+        )
+        return self.attempts & (attempts >= _GUESSES) & np.any(rules, axis=0) & ~gets_in
 
     @cached_property
     def guessing_together(self) -> Array:
@@ -232,7 +257,9 @@ class Conduct:
             for some in (is_lone, self.attempts)
         )
         return np.asarray(
-            is_lone & (crowd >= _CROWD) & ((2 * crowd > everyone) | (2 * tried > all_tried))
+            is_lone
+            & (crowd >= _CROWD)
+            & ((2 * crowd > everyone) | (tried > 10 * (all_tried - tried)))
         )
 
     def clients_at_path(self, is_counted: Array) -> Array:
@@ -246,3 +273,10 @@ def _firsts(is_counted: Array, keys: Array) -> Array:
     rows, is_first = np.flatnonzero(is_counted), np.zeros(len(keys), bool)
     is_first[rows[group(keys[rows])[1]]] = True
     return is_first
+
+
+def _count_alike(sizes: Array, others: Array) -> Array:
+    """How many of the others are nearly each size. A page may quote its path, or hold a token."""
+    others, margins = np.sort(others), np.minimum(sizes // 50, _SIZE_MARGIN)
+    after = np.searchsorted(others, sizes + margins, "right")
+    return after - np.searchsorted(others, sizes - margins)

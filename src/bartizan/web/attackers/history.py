@@ -11,7 +11,7 @@ from bartizan.web.attackers.visits import ROOT, Quotes, Tally, Visits
 
 MAX_TALLIES = 400_000
 _MAX_CLIENTS = _MAX_PATHS = 2_000_000
-_MAX_HOSTS, _MAX_SAMPLED = 100_000, 20_000
+_MAX_HOSTS, _MAX_SAMPLED, _MAX_ROOT_SIZES = 100_000, 20_000, 1000
 _MAX_QUOTED_BYTES = 100 << 20
 _AGENT_BITS = 31
 
@@ -49,6 +49,7 @@ class History:
 
     Attributes:
         targets: For each file, how many of the targets that were read are paths, and how many URLs.
+        root_sizes: The sizes with which `/` was served.
         has_forgotten: The log went past a limit, so some counts are too low.
     """
 
@@ -58,6 +59,7 @@ class History:
         self._quotes: list[Quotes] = []
         self.files: dict[str, int] = {}
         self.targets: list[Array] = []
+        self.root_sizes = set[int]()
         self.sampled_clients = Counter[str]()
         self.first = self.last = self._quoted_bytes = 0
         self.has_forgotten = False
@@ -84,7 +86,7 @@ class History:
         self.targets += [np.zeros(2, np.int64)] * (file == len(self.targets))
         visits.tallies["file"] = file
         is_ordinary = every["is_served"] & ((every["payload"] == 0) | every["is_echo"])
-        is_followed = is_ordinary & (every["referer_host"] != 0) & every["reads"]
+        is_followed = is_ordinary & every["is_led"] & every["reads"]
         self._add_clients(every, is_ordinary, is_followed)
         self._add_paths(every, is_ordinary, is_followed)
         self._add_tallies(visits)
@@ -116,7 +118,13 @@ class History:
         np.maximum.at(paths["largest"], served, every["size"][is_ordinary])
         hosts = self._hosts.rows(keys := every["referer_host"][is_followed])
         self._hosts.records["key"][hosts] = keys
-        np.add.at(self._hosts.records["followed"], hosts, 1)
+        # Other sites send only their origin, so a Referer with a path says far more.
+        weights = np.where(every["referer_path"][is_followed] == ROOT, 1, 100)
+        np.add.at(self._hosts.records["followed"], hosts, weights)
+        roots = every["size"][is_ordinary & (every["path"] == ROOT) & (every["size"] > 0)]
+        self.root_sizes.update(
+            np.unique(roots)[: max(_MAX_ROOT_SIZES - len(self.root_sizes), 0)].tolist()
+        )
 
     def _add_tallies(self, visits: Visits) -> None:
         known, later = len(self._tallies), visits.tallies

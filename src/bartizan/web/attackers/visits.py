@@ -20,6 +20,7 @@ from bartizan.web.payload.split.urls import skip_origin
 ROOT = 0  # the key of the path `/`
 POPULAR = 100  # reads, from which a path is the site's own although nothing links to it
 _GET, _HEAD = chars.literal(b"get"), chars.literal(b"head")
+_WWW = chars.literal(b"www.")
 _NOT_MODIFIED = 304
 _SAMPLED = 16  # clients of each batch, to tell whether the log shows only proxies
 
@@ -30,12 +31,13 @@ class Visit:
     client: Long
     path: Long  # the same for paths that differ only in an id
     agent: Long
-    referer_host: Long  # 0 unless the Referer is a URL, and of another page than this one
+    referer_host: Long  # without `www.`, or 0 unless the Referer is a URL
     referer_path: Long
     payload: Long  # 0 unless it raised an alert
     likeness: Long  # the same for one client's requests that tell the same
     size: Long
     status: Int
+    is_led: Bool  # its Referer is another page
     reads: Bool  # it is a GET or HEAD
     names_host: Bool  # its target is a whole URL
     is_served: Bool  # it was answered 2xx or 304
@@ -107,10 +109,13 @@ def _read_referer(text: Bytes, line: Line, visit: Visit) -> None:
     """Tools often send their target as the Referer, or a bare name. No link led them here."""
     start, end = get_span(line, Role.REFERER.value)
     path = skip_origin(text, start, end)
-    key = _path_key(text, (path, end))
-    if path > start and key != visit.path:
-        host = chars.find(text, start, path, chars.SLASH)
-        visit.referer_host, visit.referer_path = key_of(text, host, path), key
+    visit.referer_path = _path_key(text, (path, end))
+    visit.is_led = path > start and visit.referer_path != visit.path
+    # From another site, browsers send only its origin, which says nothing of the page.
+    if visit.is_led or (path > start and visit.path == ROOT):
+        host = chars.find(text, start, path, chars.SLASH) + len("//")
+        host += len(_WWW) * chars.starts_with(text, host, path, _WWW)
+        visit.referer_host = key_of(text, host, path)
 
 
 @entry_point
@@ -137,7 +142,9 @@ def _read_visits(
         _read_referer(text, line, visit)
         asked = mix(mix(visit.path, key_of(text, method[0], method[1])), visit.payload)
         sender = mix(mix(visit.client, visit.agent), visit.referer_host)
-        visit.likeness = mix(mix(asked, sender), 2 * line.status + visit.names_host)
+        visit.likeness = mix(
+            mix(asked, sender), 4 * line.status + 2 * visit.is_led + visit.names_host
+        )
 
 
 def _tally(batch: Batch, lines: Array, visits: Array) -> tuple[Array, Array]:
@@ -156,7 +163,7 @@ def _may_tell(batch: Batch, lines: Array, visits: Array) -> Array:
     What this batch shows to be known is known to the whole history too, so no verdict changes.
     """
     is_read = visits["reads"] & visits["is_served"] & (visits["payload"] == 0)
-    is_followed, (paths, _) = is_read & (visits["referer_host"] != 0), group(visits["path"])
+    is_followed, (paths, _) = is_read & visits["is_led"], group(visits["path"])
     is_known = (np.bincount(paths, is_followed) > 0) | (np.bincount(paths, is_read) >= POPULAR)
     is_plain = is_read & (is_known[paths] | (visits["path"] == ROOT))
     unled = np.flatnonzero(is_plain & ~is_followed)

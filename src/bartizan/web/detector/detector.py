@@ -41,7 +41,7 @@ class Detector:
         secret_names: Words that make a field's name secret, so that findings omit its text.
             Cookies and Authorization are always secret.
         classes: The classes of attack to report.
-        remember_headers: Reuse the scores of headers and other short fields seen before. It changes no result.
+        remember_headers: Reuse the scores of short fields seen before. It changes no result.
 
     Example:
         >>> Detector().check_url("/search?q=%3Csvg+onload=alert(1)%3E").attack
