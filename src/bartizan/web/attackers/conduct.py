@@ -236,7 +236,7 @@ class Conduct:
             ~may_succeed & self._does_nothing_else,
             ~may_succeed & is_relentless & (2 * attempts > requests),
         )
-        return self.attempts & (attempts >= _GUESSES) & np.any(rules, axis=0) & ~gets_in
+        return np.asarray(self.attempts & (attempts >= _GUESSES) & np.any(rules, axis=0) & ~gets_in)
 
     @cached_property
     def guessing_together(self) -> Array:
@@ -279,4 +279,4 @@ def _count_alike(sizes: Array, others: Array) -> Array:
     """How many of the others are nearly each size. A page may quote its path, or hold a token."""
     others, margins = np.sort(others), np.minimum(sizes // 50, _SIZE_MARGIN)
     after = np.searchsorted(others, sizes + margins, "right")
-    return after - np.searchsorted(others, sizes - margins)
+    return np.asarray(after - np.searchsorted(others, sizes - margins))
