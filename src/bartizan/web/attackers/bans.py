@@ -53,7 +53,8 @@ def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[st
         & (conduct.is_probe | ~conduct.path["is_served"] & (conduct.status >= 400))
     )
     is_plain = is_exploit | conduct.using_tool | conduct.relaying | conduct.guessing
-    is_plain |= is_program & (conduct.attacking | conduct.trying_doors)
+    is_refused = (conduct.status >= 400) | (doors > 1)  # a lone redirect may only add a slash
+    is_plain |= is_program & (conduct.attacking | conduct.trying_doors & is_refused)
     is_regular = client["served"] > 2 * hostile
     is_enough = payloads + np.maximum(doors, misses // 3) + guesses >= np.where(
         is_regular, _PERSISTENT, _DELIBERATE
