@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,8 +11,10 @@ import time
 from functools import partial
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from bartizan.web.detector.model import SHIPPED
 from testbed.packets import handshake, pcap, timed
 from testbed.servers import EXAMPLES, python, running
 
@@ -108,13 +111,16 @@ main()
     assert b"\x1b" not in done.stderr
 
 
-def test_a_full_disk_leaves_the_earlier_model_whole(bartizan, tmp_path):
-    assert bartizan("tune", SCAN[1], "--out", tmp_path).returncode == 0
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+def test_a_full_disk_leaves_the_earlier_model_whole(bartizan, urls, tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    pl.concat(urls(150)).write_csv(tmp_path / "rows.csv")
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100_000, 100_000))
-    done = bartizan("tune", SCAN[1], "--out", tmp_path, "--seed", 1, preexec_fn=limit)
+    done = bartizan(
+        "train", tmp_path / "rows.csv", "--out", folder, "--steps", 50, preexec_fn=limit
+    )
     assert (done.returncode, "cannot write a model" in done.stderr) == (2, True)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from bartizan.estimators import GCNClassifier
 from bartizan.learn.web.generate import generate_rows
 from bartizan.web.payload.fields import MAX_INPUT
+from bartizan.web.payload.weights import ATTACKS
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def fitted():
 def test_it_names_the_class_of_new_rows(fitted):
     fresh = generate_rows(1000, seed=6)
     chances = fitted.predict_proba(fresh.select("text"))
-    assert fitted.classes_.tolist() == ["benign", "cmdi", "sqli", "traversal", "xss"]
+    assert fitted.classes_.tolist() == sorted(["benign", *ATTACKS])
     np.testing.assert_allclose(chances.sum(axis=1), 1)
     assert pickle.loads(pickle.dumps(fitted)).score(fresh["text"], fresh["label"]) > 0.85
 

@@ -61,7 +61,8 @@ def test_the_systemd_units_command_alerts_as_lines_are_completed(bartizan, log, 
         line.partition("=")[::2]
         for line in (EXAMPLES / "bartizan-scan.service").read_text().splitlines()
     )
-    command = python(*unit["ExecStart"].split()[1:-1], log, "--output", tmp_path / "alerts.csv")
+    words = unit["ExecStart"].replace("/var/lib/bartizan", str(tmp_path)).split()
+    command = python(*words[1:-1], log, "--output", tmp_path / "alerts.csv")
     old = log_line("/old?q=%3Csvg+onload=alert(2)%3E")
     new = old.replace("2025", "2125").replace("old", "new")
     log.write_text(old + new + new[:70])

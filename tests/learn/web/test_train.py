@@ -19,7 +19,7 @@ SMALL = replace(PRESETS["default"], epochs=3, generated=0.1, min_generated=0)
 
 @pytest.fixture(scope="module")
 def rows():
-    return generate_rows(3000, seed=1)
+    return generate_rows(7500, seed=1)
 
 
 def test_train_then_evaluate_on_new_rows(bartizan, rows, tmp_path):

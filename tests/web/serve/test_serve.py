@@ -169,6 +169,7 @@ def test_killed_workers_let_nothing_through_and_come_back(bartizan):
         assert [ask(port, target).status for target in ("/", ATTACK)] == [502, 403]
         # nginx's question, which would else pass as a request for `/` without the body.
         assert ask(port, headers={"X-Original-Body": "length=5"}).status == 500
+        alerts = [json.loads(process.stdout.readline())]  # a thread writes it, so wait for that
         for worker in workers_of(process):
             os.kill(worker, signal.SIGKILL)
         assert wait_for(lambda: status_if_any(port, ATTACK)) == 403
@@ -177,7 +178,7 @@ def test_killed_workers_let_nothing_through_and_come_back(bartizan):
             in ask(admin, "/metrics").body
         )
         process.terminate()
-        alerts = list(map(json.loads, process.stdout))
+        alerts += map(json.loads, process.stdout)
     assert (process.returncode, [alert["rule"]["category"] for alert in alerts]) == (0, ["xss"] * 2)
 
 

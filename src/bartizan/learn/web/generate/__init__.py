@@ -59,7 +59,8 @@ class _Kind(NamedTuple):
 _KINDS = (
     _Kind("xss", "xss", 9),
     _Kind("sqli", "sqli", 12),
-    _Kind("sql_in_path", "sqli", 0.5, _PATH),
+    _Kind("cut_short", "sqli", 0.3),
+    _Kind("sql_in_path", "sqli", 1, _PATH),
     _Kind("sqli", "sqli", 0.4, "referer_name"),
     _Kind("cmdi", "cmdi", 6),
     _Kind("traversal", "traversal", 3),

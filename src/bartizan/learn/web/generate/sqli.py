@@ -13,8 +13,10 @@ _BALANCED = [
 RULES = {
     "sql_in_path": """
         «folders»/«number» «logic» «number»=«number»¦«folders»/«sql_number» «sql_attack»«sql_ending?»
-        «folders»/«tautology»
+        «folders»/«tautology»¦«folders?»/«cut_short»¦«folders»/«cut_short»¦/«letter»/«cut_short»
     """,
+    "cut_short": "«sql_account»'«parens?»«space?»«sql_comment»¦«sql_account»'--¦«sql_account»'#",
+    "sql_account": "admin¦admin¦root¦administrator¦«word»¦«word»¦«number»",
     "sqli": """
         «sql_opening» «sql_attack»«sql_ending»¦«sql_opening» «sql_attack»«sql_ending»
         «sql_opening» «sql_attack»¦«sql_string»«sql_attack»«sql_ending»¦«tautology»¦«tautology»
