@@ -31,9 +31,8 @@ def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[st
     """Yield each reason not to ban, with the tallies of the clients that it holds for."""
     client, hostile = conduct.client, conduct.total(is_hostile, conduct.count)
     is_shared = np.bitwise_count(client["following_agents"]) >= _SHARED_AGENTS
-    is_shared |= (np.bitwise_count(client["served_agents"]) >= _SHARED_AGENTS) & (
-        client["served"] > 2 * hostile
-    )
+    is_regular = client["served"] > 2 * hostile
+    is_shared |= (np.bitwise_count(client["served_agents"]) >= _SHARED_AGENTS) & is_regular
     yield "many people share this address", is_shared
     is_own = is_hostile & ~conduct.is_cross_site
     yield "another site may have made a visitor's browser send this", conduct.total(is_own) == 0
@@ -55,7 +54,6 @@ def conduct_objections(conduct: Conduct, is_hostile: Array) -> Iterator[tuple[st
     is_plain = is_exploit | conduct.using_tool | conduct.relaying | conduct.guessing
     is_refused = (conduct.status >= 400) | (doors > 1)  # a lone redirect may only add a slash
     is_plain |= is_program & (conduct.attacking | conduct.trying_doors & is_refused)
-    is_regular = client["served"] > 2 * hostile
     is_enough = payloads + np.maximum(doors, misses // 3) + guesses >= np.where(
         is_regular, _PERSISTENT, _DELIBERATE
     )
