@@ -1,5 +1,6 @@
 """Records found by a 64-bit key, many at a time, in a table that grows."""
 
+import hashlib
 import secrets
 
 import numpy as np
@@ -8,7 +9,7 @@ from bartizan.native.hash_table import wrapping_product
 from bartizan.native.jit import entry_point, kernel
 from bartizan.native.records import Array, Bytes, Ints, Longs, layout
 
-_WEIGHTS = np.random.default_rng(0).integers(0, 1 << 64, 256, np.uint64)
+_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(256 * 8), "<u8")  # random, but fixed
 _MIXER = 0x1E3779B97F4A7C15
 _SALT = secrets.randbits(62)  # unknown to clients, so that they cannot crowd the slots
 _FIRST_SIZE = 1024
