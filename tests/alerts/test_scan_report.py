@@ -267,6 +267,7 @@ def test_a_scan_as_a_page(bartizan, tab, log_line, tmp_path):
     assert "onerror=alert(1)" in first  # it was answered with 200
     assert tab.texts("#alerts article:first-child mark")
     assert any("query.password secret" in one for one in others)
+    assert tab.run("document.querySelectorAll('img').length") == 0
     assert "site.log" in tab.text("#input")
     assert "1 line could not be parsed" in tab.text("#gaps")
 
